@@ -1,0 +1,17 @@
+# The default study. It needs no network. docs/config.md lists every key, and
+# workflow/presets/ holds larger studies: snakemake --cores 2 --configfile workflow/presets/NAME.yaml
+
+results_dir: results
+data_mirror: null # a folder or URL that stands in for the data sets' own hosts
+
+experiments:
+  - name: noise
+    task: refine
+    datasets: [digits, csbm] # or your own: {name: mine, file: graph.npz}
+    split: random # 60% training, 20% validation, 20% test
+    splits: 3
+    seeds: 1 # backbone seeds a split
+    backbones: [mlp, gcn]
+    corruption: { kind: gaussian, severities: [0, 0.5, 1, 1.5, 2], draws: 2 }
+    methods: [none, appnp, ppr_prob, pts]
+    trials: 250 # for each method, severity and draw

@@ -1,0 +1,34 @@
+rule train:
+    """Train a backbone on clean features, and freeze it."""
+    input:
+        JOBS.inputs,
+    output:
+        RESULTS + "/{job,checkpoints/.+}.npz",
+    log:
+        LOG,
+    threads: JOBS.threads
+    resources:
+        mem_mb=JOBS.mem_mb,
+        runtime=JOBS.minutes,
+    params:
+        command=JOBS.command,
+    shell:
+        RUN
+
+
+rule predict:
+    """Cache its output at every severity and draw."""
+    input:
+        JOBS.inputs,
+    output:
+        RESULTS + "/{job,predictions/.+}.npz",
+    log:
+        LOG,
+    threads: JOBS.threads
+    resources:
+        mem_mb=JOBS.mem_mb,
+        runtime=JOBS.minutes,
+    params:
+        command=JOBS.command,
+    shell:
+        RUN

@@ -1,0 +1,16 @@
+rule noise_field:
+    """Store the seed and the scales that regenerate a corruption's draws."""
+    input:
+        JOBS.inputs,
+    output:
+        RESULTS + "/{job,noise_fields/.+}.npz",
+    log:
+        LOG,
+    threads: JOBS.threads
+    resources:
+        mem_mb=JOBS.mem_mb,
+        runtime=JOBS.minutes,
+    params:
+        command=JOBS.command,
+    shell:
+        RUN

@@ -1,0 +1,5 @@
+"""``python -m nodehone``."""
+
+from nodehone.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""One file a public function of nodehone, named as it is called."""

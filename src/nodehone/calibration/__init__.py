@@ -1,0 +1,1 @@
+"""One file a calibrator: a method that makes confidences believable."""

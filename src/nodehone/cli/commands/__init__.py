@@ -1,0 +1,1 @@
+"""One file a subcommand, named as it is typed."""

@@ -1,0 +1,49 @@
+"""``nodehone sql``."""
+
+import shutil
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from nodehone.cli.locations import ResultsOption, results_folder
+from nodehone.core.errors import InputError
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def command(
+    query: Annotated[str, typer.Argument(help="For example: FROM leaderboard")],
+    results: ResultsOption = None,
+    output_format: Annotated[Format, typer.Option("--format")] = Format.TABLE,
+) -> None:
+    """Query the results database, read-only."""
+    import duckdb
+
+    from nodehone.report.tables import as_csv
+    from nodehone.store.database import open_database
+
+    with open_database(results_folder(results)) as connection:
+        try:
+            relation = connection.sql(query)
+            if relation is None:  # a statement without a result, such as COPY
+                return
+            if output_format is Format.CSV:
+                print(as_csv(relation.df()), end="")
+            elif output_format is Format.JSON:
+                print(
+                    relation.df().to_json(orient="records", double_precision=15, date_format="iso")
+                )
+            elif sys.stdout.isatty():
+                relation.show(max_rows=200, max_width=shutil.get_terminal_size().columns)
+            else:
+                relation.show(max_rows=sys.maxsize // 2, max_width=100_000)
+        except duckdb.Error as error:
+            views = connection.execute("SHOW TABLES").fetchall()
+            names = ", ".join(name for (name,) in views)
+            raise InputError(f"{error}\nThe database has: {names}.") from error

@@ -1,0 +1,27 @@
+"""The entry point: gathers the subcommands, and turns bad input into a one-line message."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from nodehone.cli import commands
+from nodehone.core.errors import InputError
+
+
+def build_app() -> typer.Typer:
+    """Each module of ``commands`` has a function ``command`` and, if it needs any, ``SETTINGS``."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback(help="What to do with a node predictor's output.")(lambda: None)
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{found.name}")
+        app.command(found.name, context_settings=getattr(module, "SETTINGS", None))(module.command)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="nodehone")
+    except InputError as error:
+        sys.exit(f"nodehone: {error}")

@@ -1,0 +1,1 @@
+"""Conformal scores and procedures: sets and intervals with a stated coverage."""

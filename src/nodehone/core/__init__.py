@@ -1,0 +1,1 @@
+"""What every layer shares: graphs, label roles, predictions, registries, seeds and errors."""

@@ -1,0 +1,158 @@
+"""Checks on users' arrays. Each returns a NumPy array that the rest of the code can trust."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from nodehone.core.errors import InputError
+from nodehone.core.types import Array, Floats, Ints
+
+# Admits half precision and probabilities saved with two decimals, but not logits or counts.
+_ROW_SUM_TOLERANCE = 0.05
+
+
+def _is_tensor(value: Any) -> bool:
+    torch = sys.modules.get("torch")  # nobody holds a tensor without having imported torch
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def as_numpy(value: Any, where: str) -> Array:
+    """A NumPy view or copy of an array, a tensor or nested lists of numbers."""
+    if _is_tensor(value):
+        tensor = value.detach().cpu()
+        value = (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise InputError(f"{where} has rows of different lengths; pass a full array.") from None
+    if array.dtype.kind not in "biuf":
+        found = "None" if value is None else f"values of type {array.dtype}"
+        raise InputError(f"{where} holds {found}; pass a dense array of numbers.")
+    return array
+
+
+def like(result: Array, original: Any) -> Any:
+    """``result`` as the kind of array that ``original`` is, with its precision and device."""
+    floats = result.dtype.kind == "f"
+    if _is_tensor(original):
+        dtype = original.dtype if floats and original.is_floating_point() else None
+        return sys.modules["torch"].as_tensor(result, dtype=dtype, device=original.device)
+    if floats and isinstance(original, np.ndarray) and original.dtype.kind == "f":
+        return result.astype(original.dtype, copy=False)
+    return result
+
+
+def checked_matrix(value: Any, where: str, shape: str = "[nodes, classes]") -> Floats:
+    """A finite two-dimensional float array with at least one row and one column."""
+    matrix = as_numpy(value, where)
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise InputError(f"{where} has shape {list(matrix.shape)}; pass {shape}.")
+    if matrix.dtype not in (np.float32, np.float64):
+        matrix = matrix.astype(np.float64)
+    if not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
+        row, column = np.argwhere(~np.isfinite(matrix))[0]
+        raise InputError(
+            f"{where}[{row}, {column}] is {matrix[row, column]}; every value must be finite, "
+            "so replace NaN and infinite values."
+        )
+    return matrix
+
+
+def checked_probs(value: Any, where: str = "probs") -> Floats:
+    """An [N, C] array of non-negative rows that sum to 1. Rounded rows are renormalised."""
+    probs = checked_matrix(value, where)
+    hint = "If these are logits or log-probabilities, apply softmax first."
+    if probs.min() < 0:
+        row, column = np.argwhere(probs < 0)[0]
+        raise InputError(
+            f"{where}[{row}, {column}] is {probs[row, column]:g}; probabilities cannot be "
+            f"negative. {hint}"
+        )
+    sums = probs.sum(axis=1, dtype=np.float64)
+    worst = int(np.abs(sums - 1).argmax())
+    error = abs(sums[worst] - 1)
+    if error > _ROW_SUM_TOLERANCE:
+        raise InputError(f"{where}[{worst}] sums to {sums[worst]:g}; rows must sum to 1. {hint}")
+    return probs / sums[:, None] if error > 1e-5 else probs
+
+
+def checked_integers(value: Any, where: str) -> Ints:
+    """Whole numbers, which may have been stored as floats."""
+    array = as_numpy(value, where)
+    if array.dtype.kind == "f":
+        fractional = ~np.isfinite(array) | (array != np.floor(array))
+        if fractional.any():
+            raise InputError(f"{where} holds {array[fractional][0]}; pass whole numbers.")
+    return array if array.dtype.kind == "i" else array.astype(np.int64)
+
+
+def _check_node_ids(ids: Ints, num_nodes: int, where: str) -> None:
+    if ids.size and (ids.min() < 0 or ids.max() >= num_nodes):
+        found = ids.min() if ids.min() < 0 else ids.max()
+        hint = " If they start at 1, subtract 1." if found == num_nodes else ""
+        raise InputError(
+            f"{where} names node {found}, but there are {num_nodes} nodes; "
+            f"node ids must lie in 0..{num_nodes - 1}.{hint}"
+        )
+
+
+def checked_edge_index(value: Any, num_nodes: int, where: str = "edge_index") -> Ints:
+    """A [2, E] array of node ids."""
+    edges = checked_integers(value, where)
+    if edges.size == 0:
+        return np.empty((2, 0), dtype=np.int64)
+    if edges.ndim != 2 or len(edges) != 2:
+        hint = " Transpose it." if edges.ndim == 2 and edges.shape[1] == 2 else ""
+        raise InputError(f"{where} has shape {list(edges.shape)}; pass [2, edges].{hint}")
+    _check_node_ids(edges, num_nodes, where)
+    return edges
+
+
+def checked_index(value: Any, num_nodes: int, where: str) -> Ints:
+    """At least one distinct node id, given as ids or as a boolean mask."""
+    array = as_numpy(value, where)
+    if array.ndim != 1:
+        raise InputError(f"{where} has shape {list(array.shape)}; pass node ids or a mask.")
+    if array.dtype == bool:
+        if len(array) != num_nodes:
+            raise InputError(
+                f"{where} is a mask of {len(array)} entries; pass one for each of the "
+                f"{num_nodes} nodes."
+            )
+        array = np.flatnonzero(array)
+    index = checked_integers(array, where).astype(np.int64)
+    if len(index) == 0:
+        raise InputError(f"{where} is empty; pass at least one node.")
+    _check_node_ids(index, num_nodes, where)
+    ids, counts = np.unique(index, return_counts=True)
+    if counts.max() > 1:
+        raise InputError(
+            f"{where} names node {ids[counts.argmax()]} {counts.max()} times; list each node "
+            "once. If it is a mask of 0s and 1s, convert it to bool."
+        )
+    return index
+
+
+def checked_vector(value: Any, num_nodes: int, where: str) -> Array:
+    """One number a node, given as [N] or [N, 1]."""
+    array = as_numpy(value, where)
+    if array.shape not in ((num_nodes,), (num_nodes, 1)):
+        raise InputError(
+            f"{where} has shape {list(array.shape)}; pass one value for each of the "
+            f"{num_nodes} nodes."
+        )
+    return array.reshape(num_nodes)
+
+
+def checked_classes(value: Any, num_classes: int, where: str) -> Ints:
+    """Class ids in 0..C-1."""
+    classes = checked_integers(value, where).astype(np.int64)
+    unknown = (classes < 0) | (classes >= num_classes)
+    if unknown.any():
+        raise InputError(
+            f"{where} holds the class {classes[unknown][0]}, but the prediction has "
+            f"{num_classes} classes; number them 0..{num_classes - 1}, and leave unlabelled "
+            "nodes out."
+        )
+    return classes

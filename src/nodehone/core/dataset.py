@@ -1,0 +1,79 @@
+"""A graph with features and labels."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from nodehone.core.graph import Graph, Sparse
+from nodehone.core.roles import Labels, Split
+from nodehone.core.types import Array, Floats, Ints
+
+UNLABELLED = -1
+_SPARSE_BELOW = 0.15  # share of non-zero features under which sparse products are faster
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Float32 ``features`` [N, F], ``labels`` [N] and a graph.
+
+    Labels are class ids, with ``UNLABELLED`` for none, or floats for regression, with NaN for
+    none. ``supplied`` holds the splits that come with the data, by kind, and ``attributes``
+    further values of each node, such as its year or region.
+    """
+
+    features: Floats | Sparse
+    labels: Array
+    graph: Graph
+    supplied: dict[str, list[Split]] = field(default_factory=dict)
+    attributes: dict[str, Array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, features: Any, labels: Array, edge_index: Any, **rest: Any) -> Self:
+        """Build one from raw arrays, choosing the storage that suits the features."""
+        nonzero = features.nnz if sparse.issparse(features) else np.count_nonzero(features)
+        if nonzero < _SPARSE_BELOW * features.shape[0] * features.shape[1]:
+            features = Sparse(features, dtype=np.float32)
+            features.sum_duplicates()
+        else:
+            features = np.ascontiguousarray(dense(features), dtype=np.float32)
+        labels = labels.astype(np.float64 if labels.dtype.kind == "f" else np.int64)
+        return cls(features, labels, Graph.from_edge_index(edge_index, len(labels)), **rest)
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.labels)
+
+    @property
+    def is_regression(self) -> bool:
+        return self.labels.dtype.kind == "f"
+
+    @property
+    def num_classes(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def labelled(self) -> Ints:
+        """The nodes that have a label."""
+        known = ~np.isnan(self.labels) if self.is_regression else self.labels != UNLABELLED
+        return np.flatnonzero(known)
+
+    def labels_of(self, index: Ints) -> Labels:
+        return Labels(index, self.labels[index])
+
+    def subset(self, nodes: Ints) -> Self:
+        """The data induced by ``nodes``, renumbered in their order."""
+        return replace(
+            self,
+            features=self.features[nodes],
+            labels=self.labels[nodes],
+            graph=self.graph.subgraph(nodes),
+            supplied={},
+            attributes={name: values[nodes] for name, values in self.attributes.items()},
+        )
+
+
+def dense(features: Any) -> Floats:
+    """Features as a dense array, whichever way they are stored."""
+    return np.asarray(features.toarray() if sparse.issparse(features) else features)

@@ -1,0 +1,1 @@
+"""Data sets, their downloads, splits and corruptions."""

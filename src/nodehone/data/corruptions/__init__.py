@@ -1,0 +1,1 @@
+"""One file a corruption. Every module here is imported to list them."""

@@ -1,0 +1,24 @@
+"""Uniformly random splits of the labelled nodes."""
+
+import numpy as np
+
+from nodehone.core.dataset import Dataset
+from nodehone.core.roles import Split
+from nodehone.core.types import OpenFraction
+from nodehone.data.splitting import split_kind
+
+
+@split_kind("random")
+def random(
+    dataset: Dataset,
+    number: int,
+    rng: np.random.Generator,
+    *,
+    train: OpenFraction = 0.6,
+    val: OpenFraction = 0.2,
+) -> Split:
+    """Give these shares to training and validation and the rest to test, ignoring the classes."""
+    nodes = rng.permutation(dataset.labelled)
+    cuts = [round(train * len(nodes)), round((train + val) * len(nodes))]
+    first, second, third = map(np.sort, np.split(nodes, cuts))
+    return Split(first, second, third)

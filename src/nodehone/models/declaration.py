@@ -1,0 +1,91 @@
+"""What backbones and recipes declare. Nothing here imports torch."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from nodehone.core.options import Function, checked_options, default_options, options_for
+from nodehone.core.registry import Registry
+from nodehone.core.types import Options
+
+F = TypeVar("F", bound=Function)
+
+Settings = Callable[[str, str], Options]
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """``build(features, outputs, **options)`` returns an untrained torch module.
+
+    That is a :class:`~nodehone.models.network.Network`, or any module called as
+    ``module(x, edge_index)``.
+
+    Attributes:
+        recipe: The recipe it gets when the config names none; by default, the task's.
+        settings: Given the names of the recipe and the data set, the options that differ from
+            the defaults.
+    """
+
+    name: str
+    build: Function
+    recipe: str | None = None
+    settings: Settings | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """``train(training, **options)`` returns a :class:`~nodehone.models.training.Trained`.
+
+    Attributes:
+        settings: Given the names of the backbone and the data set, the options that differ from
+            the defaults. The backbone's own settings win over these.
+        exposed: Whether training sees a draw of the experiment's corruption.
+        regression: Whether it fits values instead of classes.
+    """
+
+    name: str
+    train: Function
+    settings: Settings | None = None
+    exposed: bool = False
+    regression: bool = False
+
+
+BACKBONES: Registry[Backbone] = Registry("backbone", "nodehone.models.backbones")
+RECIPES: Registry[Recipe] = Registry("recipe", "nodehone.models.recipes")
+
+
+def backbone(name: str, **declaration: Any) -> Callable[[F], F]:
+    """Register the decorated function as a :class:`Backbone`."""
+
+    def register(function: F) -> F:
+        BACKBONES.add(name, Backbone(name, function, **declaration))
+        return function
+
+    return register
+
+
+def recipe(name: str, **declaration: Any) -> Callable[[F], F]:
+    """Register the decorated function as a :class:`Recipe`."""
+
+    def register(function: F) -> F:
+        RECIPES.add(name, Recipe(name, function, **declaration))
+        return function
+
+    return register
+
+
+def model_options(
+    backbone: Backbone, recipe: Recipe, dataset: str, given: Mapping[str, Any], where: str
+) -> Options:
+    """Every option of the pair: defaults, then settings, then what the user gave."""
+    functions = (backbone.build, recipe.train)
+    settings = {
+        **(recipe.settings(backbone.name, dataset) if recipe.settings else {}),
+        **(backbone.settings(recipe.name, dataset) if backbone.settings else {}),
+    }
+    return {
+        **default_options(*functions),
+        **options_for(backbone.build, settings),
+        **options_for(recipe.train, settings),
+        **checked_options(given, *functions, where=where, beside=("label", "recipe")),
+    }

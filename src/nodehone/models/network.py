@@ -1,0 +1,43 @@
+"""The interface between a backbone and the rest of the suite."""
+
+from collections.abc import Iterator
+
+from torch import Tensor, nn
+
+from nodehone.models.graph_data import GraphData
+
+
+class Network(nn.Module):
+    """Maps a :class:`GraphData` to logits [N, C]."""
+
+    def forward(self, data: GraphData) -> Tensor:
+        raise NotImplementedError
+
+    def readouts(self, data: GraphData) -> dict[str, Tensor]:
+        """What the cached prediction holds. Methods ask for these by name.
+
+        ``logits`` is always there. Others, where the network has them: ``probs`` if they are not
+        the softmax of the logits; ``embeddings`` [N, d]; the last layer's ``gram`` matrix WᵀW
+        [C, C] and ``bias`` [C]; sampled logits ``samples`` [S, N, C] with ``sample_weights`` [S].
+        """
+        return {"logits": self(data)}
+
+    def last_layer_parameters(self) -> Iterator[nn.Parameter]:
+        """The classifier's parameters, for recipes that treat them apart."""
+        return iter(())
+
+
+class PyGNetwork(Network):
+    """Adapts any module called as ``module(x, edge_index)``."""
+
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module = module
+
+    def forward(self, data: GraphData) -> Tensor:
+        logits: Tensor = self.module(data.dense_x, data.edge_index)
+        return logits
+
+
+def as_network(module: nn.Module) -> Network:
+    return module if isinstance(module, Network) else PyGNetwork(module)

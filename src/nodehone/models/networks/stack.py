@@ -1,0 +1,94 @@
+"""MLP, GCN and GraphSAGE: one stack of layers that differ in how they use the graph."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from nodehone.models.graph_data import Features, GraphData, dropout, linear
+from nodehone.models.network import Network
+
+
+class DenseLayer(nn.Module):
+    """h W + b."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(inputs, outputs)
+
+    def forward(self, h: Features, data: GraphData) -> Tensor:
+        return linear(h, self.linear)
+
+    def gram(self) -> Tensor:
+        return self.linear.weight @ self.linear.weight.T
+
+
+class GCNLayer(DenseLayer):
+    """S h W + b (Kipf and Welling, 2017), started as PyG's ``GCNConv`` is."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        nn.init.xavier_uniform_(self.linear.weight)
+        nn.init.zeros_(self.linear.bias)
+
+    def forward(self, h: Features, data: GraphData) -> Tensor:
+        return data.propagate(linear(h, self.linear, bias=False)) + self.linear.bias
+
+
+class SAGELayer(DenseLayer):
+    """h W + mean of the neighbours' h W' + b (Hamilton, Ying and Leskovec, 2017)."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        self.neighbors = nn.Linear(inputs, outputs, bias=False)
+
+    def forward(self, h: Features, data: GraphData) -> Tensor:
+        return linear(h, self.linear) + data.propagate(linear(h, self.neighbors), "mean")
+
+    def gram(self) -> Tensor:
+        return super().gram() + self.neighbors.weight @ self.neighbors.weight.T
+
+
+class Stack(Network):
+    """Each hidden layer is followed by optional batch norm, ReLU and dropout."""
+
+    def __init__(
+        self,
+        layer: type[DenseLayer],
+        widths: list[int],
+        *,
+        dropout: float,
+        input_dropout: float,
+        batch_norm: bool,
+    ) -> None:
+        super().__init__()
+        *hidden, self.last = (layer(inputs, outputs) for inputs, outputs in pairwise(widths))
+        self.hidden = nn.ModuleList(hidden)
+        norm = nn.BatchNorm1d if batch_norm else nn.Identity
+        self.norms = nn.ModuleList(norm(width) for width in widths[1:-1])
+        self.dropout = dropout
+        self.input_dropout = input_dropout
+
+    def embed(self, data: GraphData) -> Features:
+        """The last layer's input."""
+        h = dropout(data.x, self.input_dropout, self.training)
+        for layer, norm in zip(self.hidden, self.norms, strict=True):
+            h = dropout(torch.relu_(norm(layer(h, data))), self.dropout, self.training)
+        return h
+
+    def forward(self, data: GraphData) -> Tensor:
+        logits: Tensor = self.last(self.embed(data), data)
+        return logits
+
+    def readouts(self, data: GraphData) -> dict[str, Tensor]:
+        embeddings = self.embed(data)
+        return {
+            "logits": self.last(embeddings, data),
+            "embeddings": embeddings.to_dense(),
+            "gram": self.last.gram(),
+            "bias": self.last.linear.bias,
+        }
+
+    def last_layer_parameters(self) -> Iterator[nn.Parameter]:
+        return self.last.parameters()

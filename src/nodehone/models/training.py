@@ -1,0 +1,165 @@
+"""What a recipe is handed, what it returns, and the loop that recipes share."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nodehone.core.dataset import UNLABELLED, Dataset
+from nodehone.core.errors import InputError
+from nodehone.core.options import options_for
+from nodehone.core.roles import Labels, Split
+from nodehone.core.types import Array, Options
+from nodehone.models.declaration import Backbone
+from nodehone.models.graph_data import GraphData
+from nodehone.models.network import Network, as_network
+
+Selection = Literal["accuracy", "loss"]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A frozen network. ``details`` go to the ``runs`` view: epochs, choices, retrainings."""
+
+    network: Network
+    outputs: int
+    normalize: bool
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Training:
+    """One training problem. Labels outside the training and validation parts are blanked.
+
+    Where the split has ``visible`` nodes, ``dataset`` and ``split`` are already cut down to them.
+    ``exposure`` is the whole data set under a draw of its own, for recipes that declare it, and
+    ``whole_split`` numbers its nodes.
+    """
+
+    dataset: Dataset
+    split: Split
+    whole_split: Split
+    classes: int
+    backbone: Backbone
+    options: Options
+    seed: int
+    device: torch.device
+    exposure: Dataset | None = None
+
+    def build(self, outputs: int | None = None, seed: int | None = None) -> Network:
+        """A fresh network. It seeds torch, so that retraining repeats exactly."""
+        torch.manual_seed(self.seed if seed is None else seed)
+        features = self.dataset.features.shape[1]
+        network = build_network(self.backbone, self.options, features, outputs or self.classes)
+        return network.to(self.device)
+
+    def data(self, *, normalize: bool) -> GraphData:
+        return GraphData.of(self.dataset, self.device, normalize=normalize)
+
+    def labels(self, part: str) -> tuple[Tensor, Tensor]:
+        """The node ids and labels of ``train``, ``val`` or another part whose name ends so."""
+        labels: Labels = self.dataset.labels_of(self.split.part(part))
+        index, values = (
+            torch.as_tensor(a, device=self.device) for a in (labels.index, labels.values)
+        )
+        return index, values.float() if self.dataset.is_regression else values
+
+
+def build_network(backbone: Backbone, options: Options, features: int, outputs: int) -> Network:
+    return as_network(backbone.build(features, outputs, **options_for(backbone.build, options)))
+
+
+def _open_parts(split: Split) -> dict[str, Array]:
+    further = {name: nodes for name, nodes in split.extra.items() if name.endswith("val")}
+    return {"train": split.train, "val": split.val, **further}
+
+
+def blinded(dataset: Dataset, split: Split) -> Dataset:
+    """``dataset`` with no labels but those of the training and validation parts."""
+    known = np.concatenate(list(_open_parts(split).values()))
+    labels = np.full_like(dataset.labels, np.nan if dataset.is_regression else UNLABELLED)
+    labels[known] = dataset.labels[known]
+    return replace(dataset, labels=labels, supplied={})
+
+
+def visible_part(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
+    """What training sees: everything, or the subgraph of the split's ``visible`` nodes."""
+    if "visible" not in split.extra:
+        return dataset, split
+    visible = np.sort(split.extra["visible"])
+    parts = {name: np.searchsorted(visible, nodes) for name, nodes in _open_parts(split).items()}
+    train, val = parts.pop("train"), parts.pop("val")
+    return dataset.subset(visible), Split(train, val, np.empty(0, dtype=np.int64), parts)
+
+
+def run_epochs(
+    network: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    loss: Callable[[int], Tensor],
+    validation_error: Callable[[], float],
+    *,
+    epochs: int,
+    patience: int | None,
+) -> dict[str, Any]:
+    """Train full-batch, then restore the earliest epoch of least error and freeze the network."""
+    best_error, best_epoch, best_state = math.inf, 0, {}
+    for epoch in range(1, epochs + 1):
+        network.train()
+        optimizer.zero_grad()
+        loss(epoch).backward()  # type: ignore[no-untyped-call]
+        optimizer.step()
+        network.eval()
+        with torch.no_grad():
+            error = validation_error()
+        if error < best_error:
+            best_error, best_epoch = error, epoch
+            best_state = {name: value.clone() for name, value in network.state_dict().items()}
+        elif patience is not None and epoch - best_epoch >= patience:
+            break
+    if not best_epoch:
+        raise InputError(
+            "Training diverged: no epoch had a finite validation error. Lower `learning_rate`, "
+            "or scale the features."
+        )
+    network.load_state_dict(best_state)
+    return {"epochs": epoch, "best_epoch": best_epoch, "validation_error": best_error}
+
+
+def classification_error(logits: Tensor, labels: Tensor, selection: Selection) -> float:
+    """The error rate, or the cross-entropy. It is NaN if the logits are."""
+    loss = float(nn.functional.cross_entropy(logits, labels))
+    if selection == "loss" or math.isnan(loss):
+        return loss
+    return float((logits.argmax(dim=1) != labels).float().mean())
+
+
+def train_classifier(
+    training: Training,
+    *,
+    learning_rate: float,
+    weight_decay: float,
+    epochs: int,
+    patience: int | None,
+    selection: Selection,
+    normalize: bool,
+) -> Trained:
+    """Adam on the training nodes' cross-entropy. The forward pass covers all nodes."""
+    network = training.build()
+    data = training.data(normalize=normalize)
+    train, train_labels = training.labels("train")
+    val, val_labels = training.labels("val")
+    details = run_epochs(
+        network,
+        torch.optim.Adam(
+            network.parameters(), learning_rate, weight_decay=weight_decay, fused=True
+        ),
+        lambda _: nn.functional.cross_entropy(network(data)[train], train_labels),
+        lambda: classification_error(network(data)[val], val_labels, selection),
+        epochs=epochs,
+        patience=patience,
+    )
+    return Trained(network, training.classes, normalize, details)

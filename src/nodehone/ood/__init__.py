@@ -1,0 +1,1 @@
+"""One file an out-of-distribution score. Larger always means more unusual."""

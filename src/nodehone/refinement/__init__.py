@@ -1,0 +1,1 @@
+"""One file a refiner: a method that uses the graph to make predictions more accurate."""

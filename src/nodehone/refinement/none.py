@@ -1,0 +1,10 @@
+"""The untouched prediction."""
+
+from nodehone.core.method import UNTOUCHED, refiner
+from nodehone.core.types import Floats
+
+
+@refiner(UNTOUCHED, traits=("keeps_argmax",))
+def none(probs: Floats) -> Floats:
+    """The backbone's probabilities as they are: the baseline of every comparison."""
+    return probs.copy()

@@ -1,0 +1,1 @@
+"""Leaderboards and figures, read from the database alone."""

@@ -1,0 +1,1 @@
+"""One file a figure or table. Every module here is imported to list them."""

@@ -1,0 +1,97 @@
+"""Tables as Markdown, LaTeX and CSV. Whatever a user named stays plain text in each."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "σ": r"$\sigma$",
+    "−": "$-$",
+    "\n": " ",
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+}
+
+
+@dataclass(frozen=True)
+class Bold:
+    text: str
+
+
+Cell = str | Bold
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first ``text_columns`` columns are aligned left, and the rest right."""
+
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    text_columns: int = 1
+
+
+def markdown_text(cell: Cell) -> str:
+    if isinstance(cell, Bold):
+        return f"**{markdown_text(cell.text)}**"
+    # An underscore inside a word is already literal.
+    return re.sub(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(cell.splitlines()))
+
+
+def latex_text(cell: Cell) -> str:
+    if isinstance(cell, Bold):
+        return rf"\textbf{{{latex_text(cell.text)}}}"
+    return "".join(_LATEX.get(character, character) for character in cell)
+
+
+def as_markdown(table: Table) -> str:
+    rule = ["---"] * table.text_columns + ["--:"] * (len(table.header) - table.text_columns)
+    rows = [map(markdown_text, table.header), rule, *(map(markdown_text, r) for r in table.rows)]
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    return "\n".join([f"## {markdown_text(table.title)}", "", *lines, ""])
+
+
+def as_latex(table: Table) -> str:
+    """A floating table that needs ``booktabs``."""
+    columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
+    header, *rows = (
+        " & ".join(map(latex_text, row)) + r" \\" for row in [table.header, *table.rows]
+    )
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{latex_text(table.title)}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        header,
+        r"\midrule",
+        *rows,
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def spreadsheet_text(value: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula.
+
+    Text that starts with an apostrophe gets one too, so that different texts stay different.
+    """
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r", "'")):
+        return f"'{value}"
+    return value
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    safe = frame.astype(object).map(spreadsheet_text)
+    return safe.rename(columns=spreadsheet_text).to_csv(index=False, lineterminator="\n")

@@ -1,0 +1,1 @@
+"""Artifacts, shards and the database built from them."""

@@ -1,0 +1,80 @@
+"""Data sets, splits and noise fields as array files."""
+
+from pathlib import Path
+
+from nodehone.core.dataset import Dataset
+from nodehone.core.graph import Graph, Sparse
+from nodehone.core.roles import Split
+from nodehone.core.types import Array
+from nodehone.data.corruption import NoiseField
+from nodehone.store.arrays import ArrayFile, grouped, write_arrays
+
+
+def _split_arrays(split: Split) -> dict[str, Array]:
+    return {"train": split.train, "val": split.val, "test": split.test, **split.extra}
+
+
+def _split_from(arrays: dict[str, Array]) -> Split:
+    return Split(arrays.pop("train"), arrays.pop("val"), arrays.pop("test"), arrays)
+
+
+def write_split(path: Path, split: Split) -> None:
+    write_arrays(path, "split", _split_arrays(split).items())
+
+
+def read_split(path: Path) -> Split:
+    return _split_from(dict(ArrayFile(path, "split")))
+
+
+def write_dataset(path: Path, dataset: Dataset) -> None:
+    features, graph = dataset.features, dataset.graph
+    arrays = [("labels", dataset.labels), ("indptr", graph.indptr), ("indices", graph.indices)]
+    if isinstance(features, Sparse):
+        parts = {"data": features.data, "indices": features.indices, "indptr": features.indptr}
+        arrays += grouped("features", parts)
+    else:
+        arrays.append(("features", features))
+    arrays += grouped("attributes", dataset.attributes)
+    for kind, splits in dataset.supplied.items():
+        for number, split in enumerate(splits):
+            arrays += grouped(f"supplied/{kind}/{number}", _split_arrays(split))
+    counts = {kind: len(splits) for kind, splits in dataset.supplied.items()}
+    write_arrays(path, "data set", arrays, shape=list(map(int, features.shape)), supplied=counts)
+
+
+def read_dataset(path: Path, *, supplied: bool = False) -> Dataset:
+    """Only the split stage needs the ``supplied`` splits, so the others skip them."""
+    file = ArrayFile(path, "data set")
+    features: Array | Sparse
+    if parts := file.group("features"):
+        csr = (parts["data"], parts["indices"], parts["indptr"])
+        features = Sparse(csr, shape=tuple(file.header["shape"]))
+    else:
+        features = file["features"]
+    splits = {
+        kind: [_split_from(file.group(f"supplied/{kind}/{number}")) for number in range(count)]
+        for kind, count in file.header["supplied"].items()
+        if supplied
+    }
+    graph = Graph(file["indptr"], file["indices"])
+    return Dataset(features, file["labels"], graph, splits, file.group("attributes"))
+
+
+def write_noise_field(path: Path, field: NoiseField) -> None:
+    write_arrays(
+        path,
+        "noise field",
+        field.arrays.items(),
+        corruption=field.kind,
+        options=field.options,
+        seed=field.seed,
+        fingerprint=field.fingerprint,
+    )
+
+
+def read_noise_field(path: Path) -> NoiseField:
+    file = ArrayFile(path, "noise field")
+    header = file.header
+    return NoiseField(
+        header["corruption"], header["options"], header["seed"], dict(file), header["fingerprint"]
+    )

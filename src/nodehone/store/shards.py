@@ -1,0 +1,138 @@
+"""The shard: one job's metrics, trials, curves and fitted parameters, in one Parquet file."""
+
+import io
+import json
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from nodehone.core.errors import InapplicableError
+from nodehone.core.method import Fitted
+from nodehone.core.types import Array, Options
+from nodehone.data.corruption import Condition
+from nodehone.store.versions import check_version, damaged
+
+VERSION = 1
+_VERSION_KEY = b"nodehone.shard.version"
+
+# `kind` says which of the later columns a row uses: metric, trial, curve, fit or skip.
+SCHEMA = pa.schema(
+    [
+        ("job", pa.string()),
+        ("kind", pa.string()),
+        ("severity", pa.float64()),
+        ("draw", pa.int32()),
+        ("part", pa.string()),
+        ("name", pa.string()),  # of the metric, the curve or the method
+        ("value", pa.float64()),
+        ("reason", pa.string()),
+        ("trial", pa.int32()),
+        ("params", pa.string()),
+        ("selected", pa.bool_()),
+        ("arrays", pa.binary()),  # fitted arrays, as an .npz without pickles
+        ("series", pa.string()),
+        ("x", pa.float64()),
+        ("weight", pa.float64()),
+    ],
+    metadata={_VERSION_KEY: str(VERSION)},
+)
+
+
+def _finite(value: float) -> float | None:
+    # NaN would win arg_max and poison avg in SQL.
+    return float(value) if math.isfinite(value) else None
+
+
+def _to_json(params: Options) -> str:
+    return json.dumps(params, default=lambda scalar: scalar.item())
+
+
+class ShardWriter:
+    """Collects the rows of the job ``key``."""
+
+    def __init__(self, key: str) -> None:
+        self._key = key
+        self._rows: list[dict[str, Any]] = []
+
+    def _add(self, kind: str, at: Condition, **columns: Any) -> None:
+        row = {"job": self._key, "kind": kind, "severity": at.severity, "draw": at.draw}
+        self._rows.append(row | columns)
+
+    def add_metrics(self, at: Condition, part: str, metrics: Mapping[str, float]) -> None:
+        for name, value in metrics.items():
+            reason = None if math.isfinite(value) else f"undefined here: it came to {value}"
+            self._add("metric", at, part=part, name=name, value=_finite(value), reason=reason)
+
+    def add_curve(
+        self,
+        at: Condition,
+        name: str,
+        x: Sequence[float] | Array,
+        y: Sequence[float] | Array,
+        *,
+        part: str = "test",
+        series: str = "",
+        weight: Sequence[float] | Array | None = None,
+    ) -> None:
+        """Points for a figure. ``weight`` is how many nodes each stands for."""
+        weights = np.ones(len(x)) if weight is None else weight
+        for point_x, point_y, point_weight in zip(x, y, weights, strict=True):
+            point = {"x": float(point_x), "value": _finite(point_y), "weight": float(point_weight)}
+            self._add("curve", at, part=part, name=name, series=series, **point)
+
+    def add_fit(self, at: Condition, method: str, fitted: Fitted) -> None:
+        """Every trial, and the parameters that let a later job apply the method again."""
+        for number, trial in enumerate(fitted.trials):
+            self._add(
+                "trial",
+                at,
+                name=method,
+                trial=number,
+                params=_to_json(trial.params),
+                value=_finite(trial.value),
+                selected=number == fitted.selected,
+            )
+        arrays: Options = {k: v for k, v in fitted.params.items() if isinstance(v, np.ndarray)}
+        scalars = {name: value for name, value in fitted.params.items() if name not in arrays}
+        buffer = io.BytesIO()
+        if arrays:
+            np.savez(buffer, allow_pickle=False, **arrays)
+        self._add("fit", at, name=method, params=_to_json(scalars), arrays=buffer.getvalue())
+
+    def skip(self, reason: str) -> None:
+        """Replace all rows by the reason why the job's method cannot run."""
+        self._rows = [{"job": self._key, "kind": "skip", "reason": reason}]
+
+    def write(self, path: Path) -> None:
+        table = pa.Table.from_pylist(self._rows, SCHEMA)
+        pq.write_table(table, path, compression="zstd")
+
+
+def read_shard(path: Path) -> pa.Table:
+    try:
+        table = pq.ParquetFile(path).read(use_threads=False)
+        version = int(table.schema.metadata[_VERSION_KEY])
+    except (pa.ArrowException, OSError, KeyError, TypeError) as error:
+        raise damaged(path, error) from error
+    check_version(path, version, VERSION)
+    return table
+
+
+def read_fits(path: Path) -> dict[tuple[Condition, str], Options]:
+    """Fitted parameters by condition and method. A skipped job's reason is raised again."""
+    table = read_shard(path)
+    wanted = [kind in ("fit", "skip") for kind in table["kind"].to_pylist()]
+    fits = {}
+    for row in table.filter(pa.array(wanted, pa.bool_())).to_pylist():
+        if row["kind"] == "skip":
+            raise InapplicableError(row["reason"])
+        params = json.loads(row["params"])
+        if row["arrays"]:
+            params |= dict(np.load(io.BytesIO(row["arrays"]), allow_pickle=False))
+        fits[Condition(row["severity"], row["draw"]), row["name"]] = params
+    return fits

@@ -1,0 +1,1 @@
+"""One file an analysis. Every module here is imported to list them."""

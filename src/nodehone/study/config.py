@@ -1,0 +1,103 @@
+"""The one place where a config is validated, before any job runs."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from nodehone.core.errors import ConfigError, InputError, suggestion, unknown_choice
+from nodehone.core.options import advice
+from nodehone.core.plugins import load_plugins
+from nodehone.study.design import Design, check_distinct, design_of
+from nodehone.study.job import Settings
+from nodehone.study.schema import Config, Experiment
+from nodehone.study.task import TASKS
+
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Study:
+    """A validated config. ``settings`` say where things are, and never change a result."""
+
+    settings: Settings
+    device: str
+    designs: list[Design]
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The mapping in a YAML or JSON file."""
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise ConfigError(f"{path} cannot be read: {error}") from error
+    if not isinstance(content, dict):
+        raise ConfigError(f"{path} holds no mapping; it needs at least `experiments:`.")
+    return content
+
+
+def load_study(config: Mapping[str, Any], origin: str = "config") -> Study:
+    """Validate and coerce ``config``. Errors start with ``origin``, the name of its file."""
+    try:
+        return _study(config)
+    except InputError as error:
+        raise ConfigError(f"{origin}: {error}") from None
+
+
+def _study(raw: Mapping[str, Any]) -> Study:
+    config = _validated(Config, raw, "")
+    load_plugins(config.plugins)
+    designs = [_design(entry, f"experiments[{n}]") for n, entry in enumerate(config.experiments)]
+    check_distinct([design.experiment.name for design in designs], "experiments", key="name")
+    results = os.path.normpath(Path(config.results_dir).expanduser())
+    mirror = config.data_mirror or os.environ.get("NODEHONE_DATA_MIRROR") or None
+    settings = Settings(
+        results=results,
+        downloads=str(Path(config.downloads_dir or Path(results, "downloads")).expanduser()),
+        mirror=mirror and os.path.expanduser(mirror),  # noqa: PTH111 (Path would mangle a URL)
+        plugins=config.plugins,
+    )
+    return Study(settings, config.device, designs)
+
+
+def _design(entry: Mapping[str, Any], where: str) -> Design:
+    if "task" not in entry:
+        _validated(Experiment, entry, where)  # says whether the key is missing or misspelt
+    task = TASKS.get(str(entry["task"]), f"{where}.task")
+    return design_of(_validated(task.schema, entry, where), task, where)
+
+
+def _validated(model: type[M], raw: Mapping[str, Any], where: str) -> M:
+    try:
+        return model.model_validate(raw)
+    except ValidationError as error:
+        # A misspelt key also makes the right one go missing; the misspelling is the news.
+        first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+        raise _explained(first, model, where) from None
+
+
+def _explained(details: ErrorDetails, model: type[BaseModel], parent: str) -> InputError:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in details["loc"])
+    where = (parent + "".join(steps)).removeprefix(".")
+    found = details["input"]
+    match details["type"]:
+        case "extra_forbidden":
+            key = details["loc"][-1]
+            return InputError(f"{where} is not a key; {suggestion(key, model.model_fields)}")
+        case "missing":
+            return InputError(f"{where} is missing; add it.")
+        case "literal_error" if len(details["loc"]) == 1:
+            known = get_args(model.model_fields[str(details["loc"][0])].annotation)
+            return unknown_choice(where, found, map(str, known))
+        case "list_type":
+            return InputError(f"{where} is {found!r}; it should be a list, such as [{found}].")
+        case "too_short" | "string_too_short":
+            return InputError(f"{where} is empty; fill it in.")
+        case "model_type":
+            return InputError(f"{where} is {found!r}; it should be a name or a mapping.")
+    return InputError(f"{where} is {found!r}; {advice(details['msg'])}")

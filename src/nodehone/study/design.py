@@ -1,0 +1,193 @@
+"""An experiment with every name looked up and every option checked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nodehone.core.chain import Chain, chain_name, parse_chain
+from nodehone.core.errors import InputError
+from nodehone.core.options import checked_options
+from nodehone.core.types import Options
+from nodehone.data.corruption import CORRUPTIONS, Corruption
+from nodehone.data.own import FILE_KEYS, describe_own, load_own
+from nodehone.data.source import SOURCES, Size, Source
+from nodehone.data.splitting import SPLITS, SplitKind
+from nodehone.models.declaration import BACKBONES, RECIPES, Backbone, Recipe, model_options
+from nodehone.study.schema import BackboneChoice, CorruptionChoice, DatasetChoice, Experiment
+from nodehone.study.task import ANALYSES, Analysis, Entrant, Task
+
+_DEFAULT_SPLITS = 3
+
+
+@dataclass(frozen=True)
+class ModelDesign:
+    label: str
+    backbone: Backbone
+    recipe: Recipe
+    options: Options
+
+
+@dataclass(frozen=True)
+class DataDesign:
+    """``source`` is None for the user's own ``files``. Recipes adapt their models to the data."""
+
+    label: str
+    name: str
+    source: Source | None
+    files: dict[str, Path]
+    options: Options
+    size: Size
+    split: SplitKind
+    split_options: Options
+    splits: int
+    models: tuple[ModelDesign, ...] = ()
+
+
+@dataclass(frozen=True)
+class NoiseDesign:
+    corruption: Corruption
+    options: Options
+    severities: list[float]
+    draws: int
+
+
+@dataclass(frozen=True)
+class Design:
+    experiment: Experiment
+    task: Task
+    data: list[DataDesign]
+    noise: NoiseDesign
+    chains: dict[str, Chain]
+    analyses: dict[str, tuple[Analysis, Options]]
+
+
+def design_of(experiment: Experiment, task: Task, where: str) -> Design:
+    """Resolve ``experiment``, or raise an ``InputError`` that names the key at fault."""
+    data = []
+    for number, choice in enumerate(experiment.datasets):
+        design = _data(choice, experiment, f"{where}.datasets[{number}]", where)
+        data.append(replace(design, models=_models(experiment.backbones, design, task, where)))
+    check_distinct([design.label for design in data], f"{where}.datasets")
+
+    chains = [
+        parse_chain(choice.name, task.stages, choice.options, f"{where}.methods[{number}]")
+        for number, choice in enumerate(experiment.methods)
+    ]
+    labels = [
+        c.label or chain_name(chain) for c, chain in zip(experiment.methods, chains, strict=True)
+    ]
+    check_distinct(labels, f"{where}.methods")
+    for number, chain in enumerate(chains):
+        _check_entrants(chain, data, task, experiment, f"{where}.methods[{number}]")
+
+    analyses = {}
+    check_distinct([c.label or c.name for c in experiment.analyses], f"{where}.analyses")
+    for number, named in enumerate(experiment.analyses):
+        key = f"{where}.analyses[{number}]"
+        analysis = ANALYSES.get(named.name, key)
+        options = checked_options(named.options, analysis.function, where=key)
+        analyses[named.label or named.name] = (analysis, options)
+
+    noise = _noise(experiment.corruption, f"{where}.corruption")
+    return Design(experiment, task, data, noise, dict(zip(labels, chains, strict=True)), analyses)
+
+
+def check_distinct(labels: Sequence[str], where: str, key: str = "label") -> None:
+    for label, count in Counter(labels).items():
+        if count > 1:
+            raise InputError(f'{where} holds "{label}" {count} times; give each its own `{key}`.')
+
+
+def _data(choice: DatasetChoice, experiment: Experiment, where: str, parent: str) -> DataDesign:
+    options = choice.options
+    files = {key: Path(str(options.pop(key))).expanduser() for key in FILE_KEYS if key in options}
+    keys = (*DatasetChoice.model_fields, *FILE_KEYS)
+    source = None
+    if files:
+        options = checked_options(options, load_own, where=where, beside=keys)
+        try:
+            size, public = describe_own(files, **options)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
+        supplied = {"public": public}
+    else:
+        source = SOURCES.get(choice.name, where)
+        options = checked_options(options, source.load, where=where, beside=keys)
+        size, supplied = source.size, dict(source.supplied)
+        size = replace(size, **{k: v for k, v in options.items() if k in vars(size)})
+
+    split = choice.split or experiment.split
+    split_key = f"{where if choice.split else parent}.split"
+    kind = SPLITS.get(split.name, split_key)
+    split_options = checked_options(split.options, kind.function, where=split_key)
+    splits = choice.splits or experiment.splits
+    if kind.supplied:
+        available = supplied.get(kind.supplied, 0)
+        if not available:
+            raise InputError(
+                f'{split_key} is "{kind.name}", but {choice.name} has none; use "random".'
+            )
+        if splits and splits > available:
+            raise InputError(
+                f"{where if choice.splits else parent}.splits is {splits}, but {choice.name} has "
+                f"{available} {kind.name}; set it to {available}, or leave it out."
+            )
+        splits = splits or available
+    label, count = choice.label or choice.name, splits or _DEFAULT_SPLITS
+    return DataDesign(label, choice.name, source, files, options, size, kind, split_options, count)
+
+
+def _models(
+    choices: Sequence[BackboneChoice], data: DataDesign, task: Task, parent: str
+) -> tuple[ModelDesign, ...]:
+    regression = data.size.classes == 0
+    default = task.regression_recipe if regression else task.recipe
+    if default is None:
+        raise InputError(
+            f"{parent}.datasets holds {data.label}, whose labels are values, but the task "
+            f"{task.name} needs classes; choose another data set."
+        )
+    repeated = {name for name, count in Counter(c.name for c in choices).items() if count > 1}
+    models = []
+    for number, choice in enumerate(choices):
+        where = f"{parent}.backbones[{number}]"
+        backbone = BACKBONES.get(choice.name, where)
+        recipe = RECIPES.get(choice.recipe or backbone.recipe or default, f"{where}.recipe")
+        if recipe.regression != regression:
+            raise InputError(
+                f'{where}.recipe is "{recipe.name}", which does not suit the labels of '
+                f'{data.label}; use "{default}".'
+            )
+        options = model_options(backbone, recipe, data.name, choice.options, where)
+        qualified = choice.name in repeated and choice.recipe
+        label = choice.label or (f"{choice.name}/{recipe.name}" if qualified else choice.name)
+        models.append(ModelDesign(label, backbone, recipe, options))
+    check_distinct([model.label for model in models], f"{parent}.backbones")
+    return tuple(models)
+
+
+def _noise(choice: CorruptionChoice, where: str) -> NoiseDesign:
+    corruption = CORRUPTIONS.get(choice.kind, f"{where}.kind")
+    given = dict(choice.model_extra or {})
+    options = checked_options(given, *corruption.functions, where=where, beside=vars(choice))
+    severities = sorted(set(choice.severities or corruption.severities))
+    if severities[-1] > corruption.max_severity:
+        raise InputError(
+            f"{where}.severities holds {severities[-1]:g}, but {corruption.name} goes no higher "
+            f"than {corruption.max_severity:g}; lower it."
+        )
+    return NoiseDesign(corruption, options, severities, choice.draws)
+
+
+def _check_entrants(
+    chain: Chain, data: list[DataDesign], task: Task, experiment: Experiment, where: str
+) -> None:
+    if task.check is None:
+        return
+    for design in data:
+        for model in design.models:
+            try:
+                task.check(Entrant(chain, model.recipe, design.split), experiment)
+            except InputError as error:
+                raise InputError(f"{where}: {error}") from error

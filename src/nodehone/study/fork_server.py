@@ -1,0 +1,100 @@
+"""Imports torch, Numba and the rest once, and forks a process for each local job.
+
+Importing takes longer than most jobs do. The server lives as long as the Snakemake that started
+it, and a job as long as its launcher, so killing either leaves nothing behind.
+"""
+
+import gc
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from nodehone.study import runner
+from nodehone.study.launch import SERVER_VARIABLE, SINGLE_THREADED
+
+
+def start() -> subprocess.Popen[bytes]:
+    """Start a server for the jobs of this process. It stops when its standard input closes."""
+    address = str(Path(tempfile.mkdtemp(prefix="nodehone-"), "socket"))  # a private folder
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address)
+        listener.listen(socket.SOMAXCONN)
+        server = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            env=os.environ | SINGLE_THREADED,
+        )
+    os.environ[SERVER_VARIABLE] = address
+    return server
+
+
+def _serve(listener: socket.socket) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # jobs report through their socket
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+        launcher, _ = listener.accept()
+        with launcher, suppress(ConnectionError, json.JSONDecodeError):
+            _, streams, _, _ = socket.recv_fds(launcher, 1, 2)
+            with launcher.makefile("rb") as lines:
+                request = json.loads(lines.readline())
+            with suppress(Exception):  # the job will meet the same error, and log it
+                _preload(request["job"]["stage"], tuple(request["job"]["libraries"]))
+            if os.fork() == 0:
+                listener.close()
+                _be_job(launcher, streams, request)
+            for stream in streams:
+                os.close(stream)
+    address = Path(listener.getsockname())
+    address.unlink()
+    address.parent.rmdir()
+
+
+@cache
+def _preload(stage: str, libraries: tuple[str, ...]) -> None:
+    # Derived jobs are few, and DuckDB starts threads that a fork would lose.
+    if not libraries:
+        return
+    runner.runner_of(stage)
+    for name in libraries:
+        with suppress(ImportError):  # `from a import b` lists a.b, module or not
+            import_module(name)
+    if stage == "train":
+        import_module("torch._dynamo")  # every optimiser imports it on first use
+    if stage in ("evaluate", "analyse"):
+        import_module("nodehone.core.method").METHODS.entries()
+    if "numba" in sys.modules:
+        import_module("numba.core.registry").cpu_target.target_context.refresh()
+    gc.freeze()  # a collection in a job would copy every page that it walks
+
+
+def _be_job(launcher: socket.socket, streams: list[int], request: dict[str, Any]) -> NoReturn:
+    def die_with_launcher() -> None:
+        with suppress(OSError):
+            launcher.recv(1)
+        os._exit(1)
+
+    try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        for stream, standard in zip(streams, (sys.stdout, sys.stderr), strict=True):
+            os.dup2(stream, standard.fileno())
+        threading.Thread(target=die_with_launcher, daemon=True).start()
+        launcher.send(bytes([runner.main(request)]))
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve(socket.socket(fileno=int(sys.argv[1])))
+    os._exit(0)  # unloading torch takes a second, and there is nothing to save

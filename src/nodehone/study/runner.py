@@ -1,0 +1,99 @@
+"""Run one job in this process: time it, record it, and leave its output whole or absent."""
+
+import json
+import os
+import platform
+import resource
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import nodehone
+from nodehone.core.errors import InputError
+from nodehone.core.files import atomic_path, sha256_of
+from nodehone.core.plugins import load_plugins
+from nodehone.store.records import Record
+from nodehone.study.job import Context, Job, Outcome, Settings
+
+_REPORTED_LIBRARIES = ("numpy", "scipy", "numba", "torch", "torch_geometric", "optuna", "rustuna")
+
+
+def runner_of(stage: str) -> Callable[[Context], Outcome | None]:
+    run: Callable[[Context], Outcome | None] = import_module(f"nodehone.study.stages.{stage}").run
+    return run
+
+
+def run_job(job: Job, settings: Settings) -> None:
+    """Run ``job``. Unless it is derived, its record says how it went, also when it fails."""
+    run, results = runner_of(job.stage), Path(settings.results)
+    if job.derived:
+        run(Context(job, settings, results / job.output))
+        return
+    started = (time.perf_counter(), time.process_time())
+    with atomic_path(results / job.output) as partial:
+        try:
+            outcome = run(Context(job, settings, partial)) or Outcome()
+        except Exception as error:
+            _record(job, started, status="failed", reason=_describe(error)).write(results)
+            raise
+        _record(
+            job,
+            started,
+            status="skipped" if outcome.skipped_because else "done",
+            reason=outcome.skipped_because,
+            output_checksum=sha256_of(partial),
+            details=outcome.details,
+        ).write(results)
+
+
+def _describe(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
+def _record(job: Job, started: tuple[float, float], **outcome: Any) -> Record:
+    loaded = [sys.modules[name] for name in _REPORTED_LIBRARIES if name in sys.modules]
+    versions = {module.__name__: str(getattr(module, "__version__", "")) for module in loaded}
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return Record(
+        job=job.key,
+        seconds=time.perf_counter() - started[0],
+        cpu_seconds=time.process_time() - started[1],
+        peak_memory_mb=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 2**20,
+        versions={
+            "nodehone": nodehone.__version__,
+            "python": platform.python_version(),
+            **versions,
+        },
+        device=job.spec["device"] if job.stage in ("train", "predict") else "cpu",
+        source_digest=job.source,
+        finished_at=datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S"),
+        **{"output_checksum": None, **outcome},
+    )
+
+
+def main(request: dict[str, Any]) -> int:
+    """Run a rule's request. Standard output is the log; a failure is also told on the console."""
+    job, settings = Job(**request["job"]), Settings(**request["settings"])
+    os.environ["OMP_NUM_THREADS"] = str(request["threads"])
+    with os.fdopen(os.dup(sys.stderr.fileno()), "w") as console:
+        if job.stage != "download":  # whose progress belongs on the console
+            os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
+        try:
+            load_plugins(settings.plugins)
+            run_job(job, settings)
+        except Exception as error:
+            traceback.print_exc(file=sys.stdout)
+            print(f"nodehone: {job.stage} failed: {_describe(error)}", file=console)
+            return 1
+        finally:
+            sys.stdout.flush()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(json.loads(sys.argv[1])))

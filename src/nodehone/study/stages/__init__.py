@@ -1,0 +1,1 @@
+"""One runner a stage of the workflow."""

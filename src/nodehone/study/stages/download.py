@@ -1,0 +1,14 @@
+"""Fetch a data set's files, and write a receipt with their checksums."""
+
+import json
+from pathlib import Path
+
+from nodehone.data.download import download
+from nodehone.data.source import SOURCES
+from nodehone.study.job import Context
+
+
+def run(context: Context) -> None:
+    files = SOURCES.get(context.spec["dataset"]).files
+    checksums = download(files, Path(context.settings.downloads), context.settings.mirror)
+    context.output.write_text(json.dumps({"version": 1, "checksums": checksums}), encoding="utf-8")

@@ -1,0 +1,11 @@
+"""Render an experiment's leaderboard from the database."""
+
+from nodehone.report.leaderboard import write_leaderboard
+from nodehone.report.reader import ExperimentReader
+from nodehone.store.database import open_database
+from nodehone.study.job import Context
+
+
+def run(context: Context) -> None:
+    with open_database(context.results) as connection:
+        write_leaderboard(ExperimentReader(connection, context.spec["experiment"]), context.output)

@@ -1,0 +1,39 @@
+"""Train a backbone on clean features, and freeze it."""
+
+import torch
+
+from nodehone.core.options import options_for
+from nodehone.core.seeds import derive_seed
+from nodehone.models.declaration import BACKBONES, RECIPES
+from nodehone.models.graph_data import torch_device
+from nodehone.models.training import Training, blinded, visible_part
+from nodehone.store.artifacts import read_dataset, read_noise_field, read_split
+from nodehone.store.checkpoints import write_checkpoint
+from nodehone.study.job import Context, Outcome
+
+
+def run(context: Context) -> Outcome:
+    spec = context.spec
+    torch.set_num_threads(spec["threads"])
+    whole, whole_split = read_dataset(context.input("dataset")), read_split(context.input("split"))
+    exposure = None
+    if "noise_field" in context.job.inputs:
+        field = read_noise_field(context.input("noise_field"))
+        drawn = field.apply(whole, whole_split, spec["exposure_severity"], "exposure")
+        exposure = blinded(drawn, whole_split)
+    dataset, split = visible_part(blinded(whole, whole_split), whole_split)
+    training = Training(
+        dataset=dataset,
+        split=split,
+        whole_split=whole_split,
+        classes=0 if whole.is_regression else whole.num_classes,
+        backbone=BACKBONES.get(spec["backbone"]),
+        options=spec["options"],
+        seed=derive_seed("train", *spec["cell"]),
+        device=torch_device(spec["device"]),
+        exposure=exposure,
+    )
+    train = RECIPES.get(spec["recipe"]).train
+    trained = train(training, **options_for(train, spec["options"]))
+    write_checkpoint(context.output, trained, spec["backbone"], spec["options"])
+    return Outcome(details=trained.details)

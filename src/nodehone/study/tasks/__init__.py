@@ -1,0 +1,1 @@
+"""One file a task. Every module here is imported to list them."""

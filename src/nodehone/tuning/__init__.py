@@ -1,0 +1,1 @@
+"""Choosing a method's parameters on validation nodes."""
