@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +10,7 @@ from scipy import sparse
 from nodehone.core.checks import checked_edge_index
 from nodehone.core.types import Floats, Ints
 
-Sparse = sparse.csr_array
+Sparse: TypeAlias = sparse.csr_array
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,7 +50,9 @@ def _pattern(matrix: Sparse, device: torch.device) -> list[Tensor]:
 
 def _csr(pattern: list[Tensor], values: Tensor, shape: tuple[int, ...]) -> Tensor:
     with warnings.catch_warnings(action="ignore"):  # torch calls its CSR support "beta"
-        return torch.sparse_csr_tensor(*pattern, values, size=shape, check_invariants=False)
+        return torch.sparse_csr_tensor(
+            pattern[0], pattern[1], values, shape, check_invariants=False
+        )
 
 
 class _Product(torch.autograd.Function):

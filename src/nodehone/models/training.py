@@ -110,7 +110,7 @@ def run_epochs(
     for epoch in range(1, epochs + 1):
         network.train()
         optimizer.zero_grad()
-        loss(epoch).backward()  # type: ignore[no-untyped-call]
+        loss(epoch).backward()
         optimizer.step()
         network.eval()
         with torch.no_grad():

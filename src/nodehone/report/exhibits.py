@@ -30,7 +30,7 @@ MAKERS: Registry[Maker] = Registry("exhibit", "nodehone.report.figures")
 
 
 def exhibits(maker: Maker) -> Maker:
-    """Register a generator. It runs for every experiment, and yields nothing where it has no data."""
+    """Register a generator. It runs for every experiment, and may yield nothing."""
     MAKERS.add(maker.__name__, maker)
     return maker
 
@@ -42,7 +42,7 @@ def exhibits_of(reader: ExperimentReader) -> Iterator[Exhibit]:
 
 
 def write_exhibits(reader: ExperimentReader, index: Path) -> None:
-    """Write figures as PNG and PDF and tables as Markdown and LaTeX, then ``index`` to list them."""
+    """Write figures as PNG and PDF and tables as Markdown and LaTeX; ``index`` lists them."""
     listed = []
     with mpl.rc_context(STYLE):
         for exhibit in exhibits_of(reader):

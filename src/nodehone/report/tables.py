@@ -1,6 +1,7 @@
 """Tables as Markdown, LaTeX and CSV. Whatever a user named stays plain text in each."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -53,9 +54,14 @@ def latex_text(cell: Cell) -> str:
     return "".join(_LATEX.get(character, character) for character in cell)
 
 
+def _rendered(table: Table, render: Callable[[Cell], str]) -> list[list[str]]:
+    return [list(map(render, table.header)), *(list(map(render, row)) for row in table.rows)]
+
+
 def as_markdown(table: Table) -> str:
     rule = ["---"] * table.text_columns + ["--:"] * (len(table.header) - table.text_columns)
-    rows = [map(markdown_text, table.header), rule, *(map(markdown_text, r) for r in table.rows)]
+    header, *body = _rendered(table, markdown_text)
+    rows = [header, rule, *body]
     lines = [f"| {' | '.join(row)} |" for row in rows]
     return "\n".join([f"## {markdown_text(table.title)}", "", *lines, ""])
 
@@ -63,9 +69,7 @@ def as_markdown(table: Table) -> str:
 def as_latex(table: Table) -> str:
     """A floating table that needs ``booktabs``."""
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
-    header, *rows = (
-        " & ".join(map(latex_text, row)) + r" \\" for row in [table.header, *table.rows]
-    )
+    header, *rows = (" & ".join(row) + r" \\" for row in _rendered(table, latex_text))
     lines = [
         r"\begin{table}",
         r"\centering",

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from nodehone.core.dataset import Dataset
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.roles import Split
@@ -29,7 +31,7 @@ def read_split(path: Path) -> Split:
 def write_dataset(path: Path, dataset: Dataset) -> None:
     features, graph = dataset.features, dataset.graph
     arrays = [("labels", dataset.labels), ("indptr", graph.indptr), ("indices", graph.indices)]
-    if isinstance(features, Sparse):
+    if not isinstance(features, np.ndarray):
         parts = {"data": features.data, "indices": features.indices, "indptr": features.indptr}
         arrays += grouped("features", parts)
     else:

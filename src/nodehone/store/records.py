@@ -38,8 +38,8 @@ class Record:
     versions: dict[str, str]
     device: str
     source_digest: str
-    output_checksum: str | None
     finished_at: str
+    output_checksum: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod

@@ -72,7 +72,7 @@ def _record(job: Job, started: tuple[float, float], **outcome: Any) -> Record:
         device=job.spec["device"] if job.stage in ("train", "predict") else "cpu",
         source_digest=job.source,
         finished_at=datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S"),
-        **{"output_checksum": None, **outcome},
+        **outcome,
     )
 
 

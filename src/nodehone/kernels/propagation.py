@@ -1,0 +1,138 @@
+"""Running a recurrence on a graph: one trial, or one trial in each vector lane."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+
+from nodehone.core.graph import Graph
+from nodehone.core.threads import available_threads
+from nodehone.core.types import Floats, Ints
+from nodehone.kernels.recurrence import Recurrence, Setting
+from nodehone.kernels.step import VECTOR_BYTES, Layout, step_kernel
+
+LANES = VECTOR_BYTES // 4
+_VECTORS_PER_THREAD = 1_000_000  # with less to gather, waking a thread costs more than it saves
+_CACHE_BYTES = 2**20  # a state that fits the core's own cache gains nothing from prefetching
+
+
+def _aligned_zeros(count: int, dtype: np.dtype[np.floating]) -> Floats:
+    buffer = np.zeros(count * dtype.itemsize + VECTOR_BYTES, dtype=np.uint8)
+    start = -buffer.ctypes.data % VECTOR_BYTES
+    return buffer[start : start + count * dtype.itemsize].view(dtype)
+
+
+class Propagation:
+    """The state of ``lanes`` trials: 1, or ``LANES`` in float32.
+
+    ``anchor`` is [N, C], or [N, C, lanes] to give each lane its own. Rows are independent within
+    a step, so results do not depend on the number of threads.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        anchor: Floats,
+        recurrence: Recurrence,
+        *,
+        lanes: int = 1,
+        dtype: type[np.floating] = np.float32,
+    ) -> None:
+        nodes, self._classes = anchor.shape[:2]
+        self.lanes, self._graph = lanes, graph
+        precision = np.dtype(dtype)
+        width = VECTOR_BYTES // precision.itemsize
+        row_vectors = self._classes if lanes > 1 else -(-self._classes // width)
+        # One trial reads the anchor where it lies; on a large graph a copy would be gigabytes.
+        self._anchor = np.require(anchor, precision if lanes > 1 else None, ["C", "W"]).ravel()
+        degree = np.maximum(graph.degree + recurrence.self_loops, 1)
+        self._scale = (degree**-0.5).astype(precision)
+        self._weights = np.zeros((3, width), precision)
+        self._state, self._spare = (
+            _aligned_zeros(nodes * row_vectors * width, precision) for _ in range(2)
+        )
+        layout = Layout(
+            dtype=precision.name,
+            anchor_dtype=self._anchor.dtype.name,
+            row_vectors=row_vectors,
+            trial_lanes=lanes > 1,
+            lane_anchors=lanes > 1 and anchor.ndim == 3,
+            prefetches=self._state.nbytes > _CACHE_BYTES,
+        )
+        self._kernel = step_kernel(layout, recurrence)
+        self._ranges = _balanced_ranges(graph, row_vectors)
+        self._changes = np.zeros((len(self._ranges), width), precision)
+        self._pool = ThreadPoolExecutor(len(self._ranges) - 1) if len(self._ranges) > 1 else None
+
+    def _rows(self) -> Floats:
+        """The scaled state as [N, C, lanes], without padding."""
+        return self._state.reshape(self._graph.num_nodes, -1, self.lanes)[:, : self._classes]
+
+    def restart(self, setting: Setting, start: Floats, lane: int = 0) -> None:
+        """Set a lane to U = ``start`` [N, C], to go on under ``setting``."""
+        weights = (setting.anchor_weight, setting.neighbor_weight, setting.strength)
+        self._weights[:, slice(lane, lane + 1) if self.lanes > 1 else slice(None)] = np.array(
+            weights
+        )[:, None]
+        np.multiply(start, self._scale[:, None], out=self._rows()[:, :, lane], casting="same_kind")
+
+    def step(self) -> Floats:
+        """Advance every lane, and return the largest change in each, in units of D^-½ U."""
+        others = range(1, len(self._ranges))
+        started = (
+            [self._pool.submit(self._step_range, part) for part in others] if self._pool else []
+        )
+        self._step_range(0)
+        for future in started:
+            future.result()
+        self._state, self._spare = self._spare, self._state
+        squares: Floats = self._changes.reshape(-1, self.lanes).max(axis=0)
+        return np.sqrt(squares)
+
+    def _step_range(self, part: int) -> None:
+        graph = self._graph
+        self._kernel(
+            graph.indptr,
+            graph.indices,
+            self._scale,
+            self._anchor,
+            self._weights.ravel(),
+            self._classes,
+            self._state,
+            self._spare,
+            self._changes[part],
+            *self._ranges[part],
+        )
+
+    def read(self, nodes: Ints | slice = slice(None), lane: int = 0) -> Floats:
+        """A copy of U at ``nodes``."""
+        values: Floats = self._rows()[:, :, lane][nodes] / self._scale[nodes, None]
+        return values
+
+    def finish(self) -> Floats:
+        """U of a single trial, in the memory that the spare state leaves."""
+        del self._spare
+        return self.read()
+
+
+def _balanced_ranges(graph: Graph, row_vectors: int) -> list[tuple[int, int]]:
+    """Consecutive ranges of nodes with about equal work, one for each thread worth starting."""
+    work = graph.indptr + 8 * np.arange(graph.num_nodes + 1)  # a reaction costs about 8 edges
+    threads = int(np.clip(work[-1] * row_vectors // _VECTORS_PER_THREAD, 1, available_threads()))
+    cuts = np.searchsorted(work, np.linspace(0, work[-1], threads + 1))
+    return list(pairwise(cuts.tolist()))
+
+
+def propagate(
+    graph: Graph,
+    anchor: Floats,
+    recurrence: Recurrence,
+    setting: Setting,
+    start: Floats | None = None,
+) -> Floats:
+    """U after ``setting.steps`` steps from ``start``, by default the anchor. In float64."""
+    propagation = Propagation(graph, anchor, recurrence, dtype=np.float64)
+    propagation.restart(setting, anchor if start is None else start)
+    for _ in range(setting.steps):
+        propagation.step()
+    return propagation.finish()

@@ -1,0 +1,163 @@
+"""The compiled step: gather, restart and react, a block of rows at a time.
+
+A row is a run of cache-line-sized vectors. A vector holds either neighbouring classes of one
+trial, or one class of many trials, one trial a lane. Rows are stored multiplied by D^-½, so
+gathering needs no edge weights.
+"""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+from nodehone.core.probability import FLOOR
+from nodehone.kernels import vectors
+from nodehone.kernels.recurrence import Reaction, Recurrence
+from nodehone.kernels.vectors import (
+    exp,
+    filled,
+    first,
+    largest_lane,
+    load,
+    load_first,
+    maximum,
+    minimum,
+    prefetch,
+    store,
+    sum_of_lanes,
+)
+
+VECTOR_BYTES = 64
+_MAX_ACCUMULATORS = 16  # vectors summed in one pass over a row's neighbours
+_BLOCK_ROWS = 8  # reacting several rows in a run lets their long dependency chains overlap
+_PREFETCH_VECTORS = 48  # how far ahead of the sum the neighbours' rows are requested
+_TINY_MASS = 1e-30
+
+
+class Layout(NamedTuple):
+    """What a kernel is compiled for. In the class layout, the class count is not part of it."""
+
+    dtype: str
+    anchor_dtype: str
+    row_vectors: int
+    trial_lanes: bool
+    lane_anchors: bool  # each lane has its own anchor, stored like the state
+    prefetches: bool
+
+
+@cache
+def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
+    """Compile the step, or load it from Numba's cache."""
+    lanes = VECTOR_BYTES // np.dtype(layout.dtype).itemsize
+    row_vectors, trial_lanes, lane_anchors, prefetches = layout[2:]
+    row = row_vectors * lanes
+    span = min(row_vectors, _MAX_ACCUMULATORS) * lanes
+    ahead = max(2, _PREFETCH_VECTORS // row_vectors)
+    self_loops, clips = recurrence.self_loops, recurrence.clip is not None
+    low, high = recurrence.clip or (0.0, 0.0)
+    reaction = recurrence.reaction
+    sharpens = reaction in (Reaction.SHARPEN, Reaction.SHARPEN_TO_ONE)
+    softens = reaction in (Reaction.SOFTMAX, Reaction.ADD_SOFTMAX)
+    keeps_mass, adds = reaction is Reaction.SHARPEN, reaction is Reaction.ADD_SOFTMAX
+
+    def step(
+        indptr: Any,
+        indices: Any,
+        scale: Any,
+        anchor: Any,
+        weights: Any,
+        classes: int,
+        state: Any,
+        result: Any,
+        change: Any,
+        begin: int,
+        end: int,
+    ) -> None:
+        anchor_weight = load(weights, 0, lanes)
+        neighbor_weight = load(weights, lanes, lanes)
+        strength = load(weights, 2 * lanes, lanes)
+        zero, one = filled(strength, 0), filled(strength, 1)
+        moved = zero
+        sums = np.empty(_BLOCK_ROWS * row, dtype=state.dtype)
+        last_edge = len(indices) - 1
+
+        for block in range(begin, end, _BLOCK_ROWS):
+            block_end = min(block + _BLOCK_ROWS, end)
+
+            for node in range(block, block_end):
+                for start in range(0, row, span):
+                    offset = min(start, row - span)  # a last, short span overlaps the one before
+                    total = load(state, node * row + offset, span)
+                    if not self_loops:
+                        total = filled(total, 0)
+                    for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+                        if prefetches:
+                            soon = indices[np.uint64(min(int(edge) + ahead, last_edge))]
+                            for line in range(0, span, lanes):
+                                prefetch(state, soon * row + offset + line)
+                        total = total + load(state, indices[edge] * row + offset, span)
+                    store(sums, (node - block) * row + offset, total)
+
+            for node in range(block, block_end):
+                here, there = (node - block) * row, node * row
+                gathered_weight = neighbor_weight * scale[node]
+                mass, top = zero, filled(zero, -np.inf)
+                for k in range(row_vectors):
+                    real = (
+                        lanes if trial_lanes else classes - k * lanes
+                    )  # lanes that are no padding
+                    if lane_anchors:
+                        pull = load(anchor, there + k * lanes, lanes)
+                    elif trial_lanes:
+                        pull = filled(zero, anchor[np.uint64(node * row_vectors + k)])
+                    else:
+                        pull = load_first(zero, anchor, node * classes + k * lanes, real)
+                    v = pull * anchor_weight + load(sums, here + k * lanes, lanes) * gathered_weight
+                    if clips:
+                        v = minimum(maximum(v, low), high)
+                    store(sums, here + k * lanes, v)
+                    mass, top = mass + v, maximum(top, first(v, real, -np.inf))
+
+                # The new row is kept·V + factor·shares, with the shares held in `result`.
+                factor = zero
+                if sharpens or softens:
+                    if not trial_lanes:
+                        mass, top = sum_of_lanes(mass), largest_lane(top)
+                    inverse = one / maximum(mass, _TINY_MASS)
+                    steepness = strength * inverse
+                    total_share = zero
+                    for k in range(row_vectors):
+                        real = lanes if trial_lanes else classes - k * lanes
+                        v = load(sums, here + k * lanes, lanes)
+                        if sharpens:  # softmax(ln p + ηp) ∝ p·exp(η(p − max p))
+                            share = maximum(v * inverse, FLOOR) * exp((v - top) * steepness)
+                        else:
+                            share = exp(v - top)
+                        share = first(share, real, 0)
+                        store(result, there + k * lanes, share)
+                        total_share = total_share + share
+                    if not trial_lanes:
+                        total_share = sum_of_lanes(total_share)
+                    factor = (mass if keeps_mass else strength if adds else one) / total_share
+
+                for k in range(row_vectors):
+                    v = load(sums, here + k * lanes, lanes)
+                    if sharpens or softens:
+                        reacted = load(result, there + k * lanes, lanes) * factor
+                        v = v + reacted if adds else reacted
+                    v = v * scale[node]
+                    store(result, there + k * lanes, v)
+                    difference = v - load(state, there + k * lanes, lanes)
+                    moved = maximum(moved, difference * difference)
+        store(change, 0, moved)
+
+    # Numba names its cache files after the function and notices edits to this file only. A name
+    # for each variant also keeps jobs that compile at the same time from mixing up their files.
+    identity = repr((layout, recurrence)).encode() + Path(vectors.__file__).read_bytes()
+    step.__qualname__ = f"step_{hashlib.sha256(identity).hexdigest()[:16]}"
+    compiled: Callable[..., None] = numba.njit(cache=True, nogil=True, error_model="numpy")(step)
+    return compiled

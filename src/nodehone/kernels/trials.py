@@ -1,0 +1,87 @@
+"""Scoring many trials of a non-linear recurrence, side by side in the vector lanes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
+
+from nodehone.core.graph import Graph
+from nodehone.core.method import Scores
+from nodehone.core.roles import Labels
+from nodehone.core.types import Floats, Ints
+from nodehone.kernels.powers import Settings, StoredPowers, hit_rate, powers_fit
+from nodehone.kernels.propagation import LANES, Propagation
+from nodehone.kernels.recurrence import Reaction, Recurrence
+from nodehone.kernels.step import VECTOR_BYTES
+
+_LANE_STATE_BYTES = 2**25  # past the shared cache, memory sets the pace and lanes gain nothing
+_REORDER_EDGES = 5_000_000  # reordering copies the graph
+_SETTLED = 1e-3  # a trial ends early once its steps left could move no entry by this much
+
+
+def lanes_for(anchor: Floats) -> int:
+    """Decided by the problem alone, because the lane count shapes the search."""
+    return LANES if anchor.size * VECTOR_BYTES <= _LANE_STATE_BYTES else 1
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The components that hold validation nodes, renumbered so that neighbours lie close."""
+
+    nodes: Ints | slice
+    graph: Graph
+    val: Labels
+
+    @classmethod
+    def of(cls, graph: Graph, val: Labels) -> Self:
+        if not 0 < graph.num_edges <= _REORDER_EDGES:
+            return cls(slice(None), graph, val)
+        adjacency = graph.adjacency()
+        order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
+        _, component = connected_components(adjacency, connection="strong")
+        nodes = order[np.isin(component[order], component[val.index])]
+        position = np.empty(graph.num_nodes, np.int64)
+        position[nodes] = np.arange(len(nodes))
+        return cls(nodes, graph.subgraph(nodes), Labels(position[val.index], val.values))
+
+
+def score_recurrence(
+    graph: Graph,
+    anchor: Floats,
+    val: Labels,
+    recurrence: Recurrence,
+    settings: Settings,
+    start: Floats | None = None,
+) -> Scores:
+    """Validation accuracies, in the order in which trials end. A free lane takes the next trial."""
+    reach = Reach.of(graph, val)
+    graph, val, anchor = reach.graph, reach.val, anchor[reach.nodes]
+    linear_at_zero = recurrence in (Recurrence(Reaction.SHARPEN), Recurrence(Reaction.ADD_SOFTMAX))
+    shortcut = linear_at_zero and start is None and powers_fit(anchor, val)
+    powers = StoredPowers(graph, anchor, val) if shortcut else None
+    start = anchor if start is None else start[reach.nodes]
+
+    propagation = Propagation(graph, anchor, recurrence, lanes=lanes_for(anchor))
+    trial_in: dict[int, int] = {}
+    steps_left = np.full(propagation.lanes, np.nan)  # NaN marks an idle lane
+
+    def fill(lane: int) -> Scores:
+        for number, setting in settings:
+            if setting.steps == 0:
+                yield number, hit_rate(start[val.index], val)
+            elif powers and setting.strength == 0:
+                yield number, powers.accuracy(setting)
+            else:
+                propagation.restart(setting, start, lane)
+                trial_in[lane], steps_left[lane] = number, setting.steps
+                return
+        steps_left[lane] = np.nan
+
+    for lane in range(propagation.lanes):
+        yield from fill(lane)
+    while trial_in:
+        steps_left -= 1
+        for lane in np.flatnonzero(propagation.step() * steps_left < _SETTLED).tolist():
+            yield trial_in.pop(lane), hit_rate(propagation.read(val.index, lane), val)
+            yield from fill(lane)

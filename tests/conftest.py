@@ -1,0 +1,37 @@
+import os
+
+# Tests run side by side, and their arrays are too small to gain from threads.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import pytest
+from hypothesis import settings
+
+from nodehone.data.download import download
+from nodehone.data.source import SOURCES
+
+from support import MIRROR
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    """The folder of real graphs. CI must have it."""
+    if not (MIRROR / "SHA256SUMS").exists():
+        reason = f"no mirror of real graphs at {MIRROR}; set NODEHONE_DATA_MIRROR"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return str(MIRROR)
+
+
+@pytest.fixture(scope="session")
+def real_graph(mirror, tmp_path_factory):
+    """Loads a data set of the mirror by name."""
+    downloads = tmp_path_factory.mktemp("downloads")
+
+    def load(name, **options):
+        source = SOURCES.get(name)
+        download(source.files, downloads, mirror)
+        return source.load(downloads, **options)
+
+    return load
