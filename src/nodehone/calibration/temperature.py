@@ -1,0 +1,46 @@
+"""Temperature scaling."""
+
+import math
+
+import numpy as np
+from scipy.optimize import brentq
+
+from nodehone.core.method import calibrator
+from nodehone.core.probability import softmax
+from nodehone.core.roles import Labels
+from nodehone.core.types import Floats, Ints, Options, Positive
+
+COLDEST, HOTTEST = 0.01, 100.0
+
+
+def best_temperature(logits: Floats, labels: Ints) -> float:
+    """The T from 0.01 to 100 of least NLL. That is convex in 1/T, so its slope has one zero."""
+    margins = logits.astype(np.float64) - logits[np.arange(len(labels)), labels, None]
+
+    def slope(log_temperature: float) -> float:
+        return float((softmax(margins * math.exp(-log_temperature)) * margins).sum())
+
+    start = slope(0)
+    if start == 0:
+        return 1.0
+    bound = HOTTEST if start > 0 else COLDEST
+    if np.sign(slope(math.log(bound))) != -np.sign(start):
+        return bound
+    return math.exp(brentq(slope, 0, math.log(bound), xtol=1e-12))
+
+
+def fit(logits: Floats, val: Labels, *, temperature: Positive | None = None) -> Options:
+    """``on_bound`` marks validation nodes that fix no T, as when all of them are right."""
+    if temperature is not None:
+        return {"temperature": temperature}
+    best = best_temperature(logits[val.index], val.values)
+    return {"temperature": best, "on_bound": best in (COLDEST, HOTTEST)}
+
+
+@calibrator("temperature", fit=fit, traits=("keeps_argmax",))
+def temperature_scaling(logits: Floats, *, temperature: Positive) -> Floats:
+    """softmax(z / T), with the T of least validation NLL (Guo et al., 2017).
+
+    T < 1 cures under-confidence, and T > 1 over-confidence.
+    """
+    return softmax(logits.astype(np.float64) / temperature)
