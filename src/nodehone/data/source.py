@@ -37,7 +37,8 @@ class Size:
 class Source:
     """``load`` gets the downloads folder, and the data set's options as keywords.
 
-    ``supplied`` says how many splits of each kind come with the data.
+    ``supplied`` says how many splits of each kind come with the data. They are not
+    ``exchangeable`` if they divide the nodes by time or by rank, and not at random.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Source:
     size: Size
     files: tuple[RemoteFile, ...] = ()
     supplied: Mapping[str, int] = field(default_factory=dict)
+    exchangeable: bool = True
 
 
 SOURCES: Registry[Source] = Registry("data set", "nodehone.data.sources")

@@ -13,7 +13,8 @@ from nodehone.report.tables import Bold, Cell, Table, as_csv, as_latex, as_markd
 
 _LEGEND = (
     "Test nodes: mean ± standard deviation over splits, or over seeds where there is one split. "
-    "Bold is first in its league."
+    "Bold is first in its league. † cannot be told from the first (paired t test, corrected for "
+    "overlapping splits; Holm-adjusted p ≥ 0.05, or too few runs to test)."
 )
 
 
@@ -53,6 +54,17 @@ def heading_of(metric: Metric) -> str:
     return f"{metric.title} (%)" if metric.is_rate else metric.title
 
 
+def number_text(value: float, metric: Metric, sign: str = "") -> str:
+    """A rate in percent, or any other value as it is. A ``sign`` of "+" shows it always."""
+    if pd.isna(value):
+        return ""
+    return f"{100 * value:{sign}z.1f}" if metric.is_rate else f"{value:{sign}z.3f}"
+
+
+def mean_and_spread(mean: float, sd: float, metric: Metric) -> str:
+    return " ± ".join(number_text(value, metric) for value in (mean, sd) if pd.notna(value))
+
+
 def _table(
     title: str, rows: pd.DataFrame, methods: list[str], columns: dict[str, tuple[Metric, float]]
 ) -> Table:
@@ -76,13 +88,14 @@ def _table(
 def _cell(row: Any, metric: Metric) -> Cell:
     if row is None or pd.isna(row.mean):
         return ""
-    scale, digits = (100, 1) if metric.is_rate else (1, 3)
-    text = f"{scale * row.mean:.{digits}f}"
-    if pd.notna(row.sd):
-        text += f" ± {scale * row.sd:.{digits}f}"
+    text = mean_and_spread(row.mean, row.sd, metric)
     if pd.notna(row.unranked_because) and metric.better:
         return f"{text} ({row.unranked_because})"
-    return Bold(text) if pd.notna(row.rank) and row.rank == 1 else text
+    if pd.isna(row.rank):
+        return text
+    if row.rank == 1:
+        return Bold(text)
+    return f"{text} †" if row.tied_with_best else text
 
 
 def _skipped(reader: ExperimentReader) -> Iterator[Table]:

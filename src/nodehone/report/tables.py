@@ -6,6 +6,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+# pdfLaTeX has no Greek in text.
+_GREEK = "αβγδεζηθκλμνξπρστφχψωΔΣ"
+_GREEK_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi "
+    "chi psi omega Delta Sigma"
+)
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -16,9 +22,13 @@ _LATEX = {
     "[": "{[}",
     "*": "{*}",
     "±": r"$\pm$",
-    "σ": r"$\sigma$",
+    "†": r"$\dagger$",
     "−": "$-$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
     "\n": " ",
+    "\r": " ",
+    **{letter: f"$\\{name}$" for letter, name in zip(_GREEK, _GREEK_NAMES.split(), strict=True)},
     **{character: f"\\{character}" for character in "&%$#_{}"},
 }
 

@@ -21,5 +21,3 @@ SELECT experiment, dataset, backbone, corruption, severity, method, metric, mean
        ) END AS rank,
        league, spread_over, unranked_because
 FROM scored;
-
-CREATE VIEW leaderboard AS FROM stored.standings;

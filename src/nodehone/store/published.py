@@ -1,0 +1,21 @@
+"""The figures that papers publish, which the view ``reproduction`` sets beside ours."""
+
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+
+def read_published() -> pd.DataFrame:
+    """The rows of every ``published*.csv`` beside this file, in their order."""
+    files = sorted(Path(__file__).parent.glob("published*.csv"))
+    # A corruption or a method may be called "none", which is not a missing value.
+    tables = [pd.read_csv(file, keep_default_na=False) for file in files]
+    return pd.concat(tables, ignore_index=True)
+
+
+def add_published(connection: duckdb.DuckDBPyConnection) -> None:
+    """Fill ``stored.published``. Call it after the scripts have made that table."""
+    connection.register("incoming", read_published().reset_index(names="position"))
+    connection.execute("INSERT INTO stored.published BY NAME FROM incoming")
+    connection.unregister("incoming")
