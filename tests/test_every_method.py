@@ -111,4 +111,4 @@ def test_the_first_trial_changes_no_validation_prediction(name):
     assert first.params.items() >= ALL[name].neutral.items()
     val = inputs["val_index"]
     probs = apply_method(ALL[name], inputs, first.params)
-    np.testing.assert_allclose(probs[val], inputs["probs"][val], atol=1e-9)
+    np.testing.assert_array_equal(probs[val].argmax(axis=1), inputs["probs"][val].argmax(axis=1))

@@ -89,6 +89,10 @@ class Propagation:
         squares: Floats = self._changes.reshape(-1, self.lanes).max(axis=0)
         return np.sqrt(squares)
 
+    def run(self, steps: int) -> None:
+        for _ in range(steps):
+            self.step()
+
     def _step_range(self, part: int) -> None:
         graph = self._graph
         self._kernel(
@@ -133,6 +137,5 @@ def propagate(
     """U after ``setting.steps`` steps from ``start``, by default the anchor. In float64."""
     propagation = Propagation(graph, anchor, recurrence, dtype=np.float64)
     propagation.restart(setting, anchor if start is None else start)
-    for _ in range(setting.steps):
-        propagation.step()
+    propagation.run(setting.steps)
     return propagation.finish()

@@ -37,3 +37,29 @@ def appnp(q: Floats, s: Sparse, restart: float, steps: int) -> Floats:
     for _ in range(steps):
         h = restart * z + (1 - restart) * (s @ h)
     return softmax(h)
+
+
+def pts_normalized(q: Floats, s: Sparse, restart: float, steps: int, sharpen: float) -> Floats:
+    u = q
+    for _ in range(steps):
+        u = sharpen_rows(normalize(restart * q + (1 - restart) * (s @ u)), sharpen)
+    return u
+
+
+def pts_once(q: Floats, s: Sparse, restart: float, steps: int, sharpen: float = 4) -> Floats:
+    return sharpen_rows(ppr_prob(q, s, restart, steps), sharpen)
+
+
+def logit_sharp(q: Floats, s: Sparse, restart: float, steps: int, sharpen: float) -> Floats:
+    h = z = floored_log(q)
+    for _ in range(steps):
+        h = restart * z + (1 - restart) * (s @ h)
+        h = h + sharpen * softmax(h)
+    return softmax(h)
+
+
+def lame(q: Floats, s: Sparse, coupling: float, steps: int) -> Floats:
+    u = q
+    for _ in range(steps):
+        u = softmax(floored_log(q) + coupling * (s @ u))
+    return u

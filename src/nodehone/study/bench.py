@@ -11,6 +11,7 @@ from nodehone.core.errors import InapplicableError
 from nodehone.core.inputs import Inputs
 from nodehone.core.method import METHODS, Fitted
 from nodehone.core.options import options_for
+from nodehone.core.probability import floored_log
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_seed
 from nodehone.core.types import Array, Options
@@ -112,7 +113,7 @@ class Bench:
             features=lambda: data().features,
             backbone=lambda: self.backbone.on(data()),
         )
-        readouts = {
+        readouts: dict[str, Callable[[], Array]] = {
             name: partial(file.__getitem__, f"{condition.name}/{name}")
             for file in self._readouts
             for name in file.names_in(condition.name)
@@ -123,6 +124,8 @@ class Bench:
             inputs = inputs.with_values(values=outputs).without("probs", "logits", reason=reason)
         else:
             inputs = inputs.with_logits(outputs)
+        if "probs" in readouts:  # the prediction is not softmax(logits), so methods start from it
+            readouts["logits"] = lambda: floored_log(readouts["probs"]())
         return inputs.with_lazy(**readouts)
 
     def corrupted(self, condition: Condition) -> Dataset:

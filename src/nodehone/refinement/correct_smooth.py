@@ -1,0 +1,122 @@
+"""Correct & Smooth (Huang et al., 2021) and its sharpened form. Both read training labels."""
+
+from itertools import islice
+
+import numpy as np
+
+from nodehone.core.graph import Graph
+from nodehone.core.method import Proposals, Scores, refiner
+from nodehone.core.roles import Labels
+from nodehone.core.space import Float
+from nodehone.core.types import Floats, Fraction, NonNegative
+from nodehone.kernels.powers import hit_rate
+from nodehone.kernels.propagation import Propagation, propagate
+from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
+from nodehone.kernels.trials import lanes_for
+from nodehone.refinement.pagerank import STRENGTH, normalized
+
+STEPS = 50
+_MAX_FACTOR = 1000  # a node that hardly any error reached is not scaled up
+_CORRECT = Recurrence(self_loops=False, clip=(-1, 1))
+_SMOOTH = Recurrence(self_loops=False, clip=(0, 1))
+_SMOOTH_AND_SHARPEN = Recurrence(Reaction.SHARPEN, self_loops=False, clip=(0, 1))
+
+_SPACE = {"correction": Float(0, 1), "smoothing": Float(0, 1)}
+_NEUTRAL = {"correction": 0.0, "smoothing": 0.0}
+
+
+def _spreading(neighbor_weight: float, sharpen: float = 0.0) -> Setting:
+    return Setting(1 - neighbor_weight, neighbor_weight, STEPS, sharpen)
+
+
+def _errors(probs: Floats, train: Labels) -> Floats:
+    errors = np.zeros(probs.shape)
+    errors[train.index] = -probs[train.index]
+    errors[train.index, train.values] += 1
+    return errors
+
+
+def _corrected(probs: Floats, train: Labels, errors: Floats, spread: Floats) -> Floats:
+    """Add each node's spread error, scaled to the size of a mean training error."""
+    typical = np.abs(errors[train.index]).sum(axis=1).mean()
+    size = np.abs(spread).sum(axis=1, keepdims=True)
+    scalable = (size > 0) & (typical <= _MAX_FACTOR * size)
+    guess = probs + spread * np.divide(typical, size, out=np.ones_like(size), where=scalable)
+    guess[train.index] = 0
+    guess[train.index, train.values] = 1
+    return guess
+
+
+def _refined(
+    probs: Floats, graph: Graph, train: Labels, correction: float, smoothing: float, sharpen: float
+) -> Floats:
+    errors = _errors(probs, train)
+    spread = propagate(graph, errors, _CORRECT, _spreading(correction))
+    guess = _corrected(probs, train, errors, spread)
+    del errors, spread
+    recurrence = _SMOOTH_AND_SHARPEN if sharpen else _SMOOTH
+    return normalized(propagate(graph, guess, recurrence, _spreading(smoothing, sharpen)), probs)
+
+
+def _score_trials(
+    probs: Floats, graph: Graph, train: Labels, val: Labels, proposals: Proposals
+) -> Scores:
+    """Every trial takes the same number of steps, so trials fill the lanes in batches."""
+    lanes = lanes_for(probs)
+    errors = _errors(probs, train)
+    correct = Propagation(graph, errors, _CORRECT, lanes=lanes)
+    guesses = np.zeros((*probs.shape, lanes), np.float32)
+    while batch := list(islice(proposals, lanes)):
+        for lane, (_, params) in enumerate(batch):
+            correct.restart(_spreading(params["correction"]), errors, lane)
+        correct.run(STEPS)
+        for lane in range(len(batch)):
+            guesses[:, :, lane] = _corrected(probs, train, errors, correct.read(lane=lane))
+
+        sharpens = any(params.get("sharpen") for _, params in batch)
+        smooth = Propagation(
+            graph, guesses, _SMOOTH_AND_SHARPEN if sharpens else _SMOOTH, lanes=lanes
+        )
+        for lane, (_, params) in enumerate(batch):
+            setting = _spreading(params["smoothing"], params.get("sharpen", 0.0))
+            smooth.restart(setting, guesses[:, :, lane], lane)
+        smooth.run(STEPS)
+        for lane, (number, _) in enumerate(batch):
+            yield number, hit_rate(normalized(smooth.read(val.index, lane), probs[val.index]), val)
+
+
+@refiner("correct_smooth", space=_SPACE, neutral=_NEUTRAL, score_trials=_score_trials)
+def correct_smooth(
+    probs: Floats,
+    graph: Graph,
+    train: Labels,
+    *,
+    correction: Fraction = 0.8,
+    smoothing: Fraction = 0.8,
+) -> Floats:
+    """Spread the training nodes' errors to correct Q, then spread the result with their labels.
+
+    Each stage repeats H ← clip(a·S₀H + (1 − a)·H₀) 50 times, without self-loops. ``correction``
+    (a₁) and ``smoothing`` (a₂) weigh the *neighbours*, the opposite of ``restart``. A row that
+    ends without mass, as an isolated one does at a₂ = 1, falls back to Q.
+    """
+    return _refined(probs, graph, train, correction, smoothing, sharpen=0)
+
+
+@refiner(
+    "correct_smooth_pts",
+    space={**_SPACE, "sharpen": STRENGTH},
+    neutral={**_NEUTRAL, "sharpen": 0.0},
+    score_trials=_score_trials,
+)
+def correct_smooth_pts(
+    probs: Floats,
+    graph: Graph,
+    train: Labels,
+    *,
+    correction: Fraction = 0.8,
+    smoothing: Fraction = 0.8,
+    sharpen: NonNegative = 4.0,
+) -> Floats:
+    """``correct_smooth``, with the sharpening of ``pts`` after every smoothing step."""
+    return _refined(probs, graph, train, correction, smoothing, sharpen)

@@ -1,0 +1,128 @@
+"""Graph-TV, the total-variation baseline of Propagate, Then Sharpen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from nodehone.core.graph import Graph
+from nodehone.core.method import Fitted, Trial, refiner
+from nodehone.core.probability import floored_log
+from nodehone.core.roles import Labels
+from nodehone.core.types import Floats, NonNegative
+from nodehone.kernels.powers import hit_rate
+from nodehone.kernels.total_variation import ascend, total_variation
+
+PENALTIES = np.logspace(-3, 3, 25)
+_MAX_STEPS = 3000
+_CHECK_EVERY = 25
+_CONVERGED_GAP = 1e-5
+_SELECTABLE_GAP = 1e-3
+_HOPELESS = 0.05  # the sweep ends after two penalties in a row this far below the best accuracy
+
+
+@dataclass(frozen=True)
+class Solution:
+    """``primal`` is F at ``probs``, and ``dual`` a lower bound on F's minimum."""
+
+    probs: Floats
+    primal: float
+    dual: float
+
+    @property
+    def gap(self) -> float:
+        return (self.primal - self.dual) / max(1, abs(self.primal), abs(self.dual))
+
+
+class DualSolver:
+    """FISTA on one variable for each directed edge and class. Each solve starts from the last."""
+
+    def __init__(self, probs: Floats, graph: Graph) -> None:
+        self._log_q = floored_log(probs)
+        scale = graph.inverse_root_degree(self_loops=False)
+        source, target = graph.edge_index
+        weights = scale[source] * scale[target]
+        self._edges = (graph.indptr, graph.indices, weights)
+        self._step = 0.99 / (2 * np.bincount(source, weights**2).max())
+        self._dual = np.zeros((len(weights), probs.shape[1]))
+        self._divergence = np.zeros(probs.shape)
+
+    def _primal_point(self, divergence: Floats) -> tuple[Floats, float]:
+        """U = softmax(ln Q − R), and the dual value."""
+        exponent = self._log_q - divergence
+        top = exponent.max(axis=1, keepdims=True)
+        u = np.exp(exponent - top)
+        total = u.sum(axis=1, keepdims=True)
+        return u / total, -float((top + np.log(total)).sum())
+
+    def solve(self, penalty: float, tolerance: float = _CONVERGED_GAP) -> Solution:
+        """Penalties must not fall from one solve to the next, or the start is not feasible."""
+        current, previous, trial = self._dual, self._dual.copy(), np.empty_like(self._dual)
+        r, r_previous, r_trial = (
+            self._divergence,
+            self._divergence.copy(),
+            np.empty_like(self._log_q),
+        )
+        u, dual = self._primal_point(r)
+        pace = 1.0
+        for step in range(1, _MAX_STEPS + 1):
+            next_pace = (1 + np.sqrt(1 + 4 * pace**2)) / 2
+            for momentum in ((pace - 1) / next_pace, 0.0):
+                ahead = self._primal_point(r + momentum * (r - r_previous))[0] if momentum else u
+                arguments = (ahead, current, previous, momentum, self._step, penalty)
+                ascend(*self._edges, *arguments, trial, r_trial)
+                u_trial, dual_trial = self._primal_point(r_trial)
+                if dual_trial >= dual or not momentum:
+                    break
+                next_pace = 1.0  # the step went downhill: drop the momentum and take it plainly
+            previous, current, trial = current, trial, previous
+            r_previous, r, r_trial = r, r_trial, r_previous
+            u, dual, pace = u_trial, dual_trial, next_pace
+            if step % _CHECK_EVERY == 0:
+                fit = dual - float((u * r).sum())  # Σ KL(U ‖ Q), by the form of U
+                solution = Solution(u, fit + penalty * total_variation(*self._edges, u), dual)
+                if solution.gap <= tolerance:
+                    break
+        self._dual, self._divergence = current, r
+        return solution
+
+
+def _sweep(probs: Floats, graph: Graph, penalties: list[float]) -> Iterator[Solution]:
+    solver = DualSolver(probs, graph)
+    return (solver.solve(penalty) for penalty in penalties)
+
+
+def choose_penalty(
+    probs: Floats, graph: Graph, val: Labels, *, penalty: NonNegative | None = None
+) -> Fitted:
+    """Sweep upwards from 0, and select by validation accuracy among the converged solutions."""
+    if penalty is not None:
+        return Fitted({"penalty": penalty})
+    if graph.num_edges == 0:
+        return Fitted({"penalty": 0.0})
+    trials = [Trial({"penalty": 0.0}, hit_rate(probs[val.index], val))]
+    best, misses = 0, 0
+    penalties = PENALTIES.tolist()
+    for tried, solution in zip(penalties, _sweep(probs, graph, penalties), strict=True):
+        score = hit_rate(solution.probs[val.index], val)
+        trials.append(Trial({"penalty": tried, "gap": solution.gap}, score))
+        if score > trials[best].value and solution.gap <= _SELECTABLE_GAP:
+            best = len(trials) - 1
+        misses = misses + 1 if score < trials[best].value - _HOPELESS else 0
+        if misses == 2:
+            break
+    return Fitted({"penalty": trials[best].params["penalty"]}, tuple(trials), best)
+
+
+@refiner("graph_tv", fit=choose_penalty, traits=("slow",))
+def graph_tv(probs: Floats, graph: Graph, *, penalty: NonNegative = 0.1) -> Floats:
+    """Minimise Σ_i KL(U_i ‖ Q_i) + λ Σ_i Σ_c √(Σ_j w_ij² (U_ic − U_jc)²), with w = S₀.
+
+    λ is ``penalty``. The solver climbs to it along the sweep's path, so that the result is the
+    one that was selected. Memory grows with edges × classes. Isolated nodes keep their rows.
+    """
+    if penalty == 0 or graph.num_edges == 0:
+        return probs.copy()
+    for solution in _sweep(probs, graph, [*PENALTIES[penalty > PENALTIES].tolist(), penalty]):
+        refined = solution.probs
+    return refined

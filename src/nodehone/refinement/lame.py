@@ -1,0 +1,34 @@
+"""LAME-Graph: LAME (Boudiaf et al., 2022) with the graph in place of its feature affinities."""
+
+from nodehone.core.graph import Graph
+from nodehone.core.method import Proposals, Scores, refiner
+from nodehone.core.probability import floored_log
+from nodehone.core.roles import Labels
+from nodehone.core.types import Count, Floats, NonNegative
+from nodehone.kernels.propagation import propagate
+from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
+from nodehone.kernels.trials import score_recurrence
+from nodehone.refinement.pagerank import STEPS, STRENGTH, normalized
+
+_RECURRENCE = Recurrence(Reaction.SOFTMAX)
+
+
+def _score_trials(probs: Floats, graph: Graph, val: Labels, proposals: Proposals) -> Scores:
+    settings = ((number, Setting(1, p["coupling"], p["steps"])) for number, p in proposals)
+    return score_recurrence(graph, floored_log(probs), val, _RECURRENCE, settings, start=probs)
+
+
+@refiner(
+    "lame",
+    space={"coupling": STRENGTH, "steps": STEPS},
+    neutral={"coupling": 0.0, "steps": 1},
+    score_trials=_score_trials,
+)
+def lame(probs: Floats, graph: Graph, *, coupling: NonNegative = 1.0, steps: Count = 10) -> Floats:
+    """From U = Q, repeat U ← softmax(ln Q + λ·S·U) at all nodes at once.
+
+    λ is ``coupling``. There is no test of convergence: S is not positive semi-definite, so
+    LAME's energy need not fall. An isolated node keeps its class.
+    """
+    setting = Setting(1, coupling, steps)
+    return normalized(propagate(graph, floored_log(probs), _RECURRENCE, setting, probs), probs)
