@@ -24,12 +24,15 @@ class Backbone:
         recipe: The recipe it gets when the config names none; by default, the task's.
         settings: Given the names of the recipe and the data set, the options that differ from
             the defaults.
+        trainer: For a backbone made of parts that train apart. ``trainer(training, train)`` runs
+            the recipe on each as ``train(training)``, and returns the whole.
     """
 
     name: str
     build: Function
     recipe: str | None = None
     settings: Settings | None = None
+    trainer: Function | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The interface between a backbone and the rest of the suite."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -21,6 +22,19 @@ class Network(nn.Module):
         [C, C] and ``bias`` [C]; sampled logits ``samples`` [S, N, C] with ``sample_weights`` [S].
         """
         return {"logits": self(data)}
+
+    def training_pass(
+        self, data: GraphData, train: Tensor, epoch: int
+    ) -> tuple[Tensor, Tensor | float]:
+        """The logits of one training step, and what the network itself adds to the loss.
+
+        Recipes call this once an epoch, counting from 1, with the ids of the training nodes.
+        """
+        return self(data), 0.0
+
+    def details(self) -> dict[str, Any]:
+        """What the ``runs`` view should record of the trained network."""
+        return {}
 
     def last_layer_parameters(self) -> Iterator[nn.Parameter]:
         """The classifier's parameters, for recipes that treat them apart."""

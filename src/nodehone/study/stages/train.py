@@ -1,5 +1,7 @@
 """Train a backbone on clean features, and freeze it."""
 
+from functools import partial
+
 import torch
 
 from nodehone.core.options import options_for
@@ -33,7 +35,8 @@ def run(context: Context) -> Outcome:
         device=torch_device(spec["device"]),
         exposure=exposure,
     )
-    train = RECIPES.get(spec["recipe"]).train
-    trained = train(training, **options_for(train, spec["options"]))
+    recipe, trainer = RECIPES.get(spec["recipe"]), training.backbone.trainer
+    train = partial(recipe.train, **options_for(recipe.train, spec["options"]))
+    trained = trainer(training, train) if trainer else train(training)
     write_checkpoint(context.output, trained, spec["backbone"], spec["options"])
-    return Outcome(details=trained.details)
+    return Outcome(details=trained.details | trained.network.details())
