@@ -26,6 +26,7 @@ class Backbone:
             the defaults.
         trainer: For a backbone made of parts that train apart. ``trainer(training, train)`` runs
             the recipe on each as ``train(training)``, and returns the whole.
+        check: Given all options and their place in the config, refuses those that conflict.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Backbone:
     recipe: str | None = None
     settings: Settings | None = None
     trainer: Function | None = None
+    check: Callable[[Options, str], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,12 @@ def model_options(
         **(recipe.settings(backbone.name, dataset) if recipe.settings else {}),
         **(backbone.settings(recipe.name, dataset) if backbone.settings else {}),
     }
-    return {
+    options = {
         **default_options(*functions),
         **options_for(backbone.build, settings),
         **options_for(recipe.train, settings),
         **checked_options(given, *functions, where=where, beside=("label", "recipe")),
     }
+    if backbone.check:
+        backbone.check(options, where)
+    return options
