@@ -22,15 +22,17 @@ from nodehone.study.job import Context, Job, Outcome, Settings
 
 _REPORTED_LIBRARIES = ("numpy", "scipy", "numba", "torch", "torch_geometric", "optuna", "rustuna")
 
+Runner = Callable[[Context], Outcome | None]
 
-def runner_of(stage: str) -> Callable[[Context], Outcome | None]:
-    run: Callable[[Context], Outcome | None] = import_module(f"nodehone.study.stages.{stage}").run
+
+def runner_of(stage: str) -> Runner:
+    run: Runner = import_module(f"nodehone.study.stages.{stage}").run
     return run
 
 
-def run_job(job: Job, settings: Settings) -> None:
+def run_job(job: Job, settings: Settings, run: Runner | None = None) -> None:
     """Run ``job``. Unless it is derived, its record says how it went, also when it fails."""
-    run, results = runner_of(job.stage), Path(settings.results)
+    run, results = run or runner_of(job.stage), Path(settings.results)
     if job.derived:
         run(Context(job, settings, results / job.output))
         return
