@@ -1,0 +1,35 @@
+"""Adaptive prediction sets (Romano, Sesia and Candès, 2020)."""
+
+import numpy as np
+
+from nodehone.conformal.scores import score
+from nodehone.core.seeds import derive_rng
+from nodehone.core.types import Floats, Ints
+
+
+@score("aps")
+def aps(probs: Floats, seed: int, *, randomized: bool = True) -> Floats:
+    """The probability of all likelier classes, plus ξ·p(y).
+
+    ξ is one uniform draw a node, shared by its classes, or 1 if not ``randomized``. Of equally
+    likely classes, the first counts as the likelier.
+    """
+    return aps_and_ranks(probs, node_draws(len(probs), seed, randomized))[0]
+
+
+def node_draws(count: int, seed: int, randomized: bool) -> Floats:
+    """ξ. A node keeps its draw when further nodes are appended."""
+    return derive_rng("aps", seed).random(count) if randomized else np.ones(count)
+
+
+def aps_and_ranks(probs: Floats, draws: Floats) -> tuple[Floats, Ints]:
+    """The APS scores, and each class's rank at its node; the likeliest has rank 1."""
+    probs = probs.astype(np.float64, copy=False)
+    order = np.argsort(-probs, axis=1, kind="stable")
+    places = order + np.arange(0, probs.size, probs.shape[1])[:, None]
+    descending = probs.take(places)
+    ordered = descending * draws[:, None]
+    ordered[:, 1:] += np.cumsum(descending[:, :-1], axis=1)
+    scores, ranks = np.empty(probs.size), np.empty(probs.size, dtype=np.int32)
+    scores[places], ranks[places] = ordered, np.arange(1, probs.shape[1] + 1)
+    return scores.reshape(probs.shape), ranks.reshape(probs.shape)

@@ -1,0 +1,108 @@
+"""What a conformal method returns: a way from calibration scores to test nodes' thresholds.
+
+The method builds it without knowing which nodes will calibrate, and the calibration labels
+arrive only as the scores that go into the quantile. That order is what makes it valid.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from nodehone.conformal.quantile import Thresholds, has_enough, weighted_quantile
+from nodehone.core.method import method
+from nodehone.core.options import Function
+from nodehone.core.types import Floats, Ints
+
+F = TypeVar("F", bound=Function)
+
+NO_GUARANTEE = "no_guarantee"
+_BLOCK_ENTRIES = 2**17  # a block of weights stays in the cache
+
+
+def procedure(name: str, **declaration: Any) -> Callable[[F], F]:
+    """Register a method that returns a :class:`Procedure`."""
+    return method(name, "conformal", **declaration)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """R calibration sets of n nodes each: ``nodes`` [R, n], in the order of their ``scores``."""
+
+    nodes: Ints
+    scores: Floats
+
+    @classmethod
+    def sorted(cls, nodes: Ints, scores: Floats) -> Self:
+        nodes, scores = np.atleast_2d(nodes), np.atleast_2d(scores)
+        order = np.argsort(scores, axis=1)
+        return cls(np.take_along_axis(nodes, order, 1), np.take_along_axis(scores, order, 1))
+
+    @property
+    def size(self) -> int:
+        return self.nodes.shape[1]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Procedure:
+    """``smoothed`` chooses the rule of :mod:`nodehone.conformal.quantile`."""
+
+    smoothed: bool
+
+    def thresholds(
+        self, calibration: Calibration, test: Ints, miscoverage: float, rng: np.random.Generator
+    ) -> Thresholds:
+        """Thresholds that broadcast to ``test`` [R, m]; row r is calibrated by set r."""
+        if not has_enough(calibration.size, miscoverage):
+            return Thresholds.filled((len(test), 1), np.inf)
+        draws = rng.random(test.shape) if self.smoothed else None
+        return self.solve(calibration, test, miscoverage, draws, rng)
+
+    def solve(
+        self,
+        calibration: Calibration,
+        test: Ints,
+        miscoverage: float,
+        draws: Floats | None,
+        rng: np.random.Generator,
+    ) -> Thresholds:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class NodeWeighted(Procedure):
+    """Node v counts ``weights[v]`` when it calibrates, and ``own[v]`` when tested; None is 1."""
+
+    weights: Floats | None = None
+    own: Floats | None = None
+
+    def solve(
+        self,
+        calibration: Calibration,
+        test: Ints,
+        miscoverage: float,
+        draws: Floats | None,
+        rng: np.random.Generator,
+    ) -> Thresholds:
+        nodes = calibration.nodes
+        weights = np.ones(nodes.shape) if self.weights is None else self.weights[nodes]
+        if self.own is None and draws is None:  # a split's test nodes share one threshold
+            own = np.ones(len(test))
+            return weighted_quantile(calibration.scores, weights, own, miscoverage)[:, None]
+        found = Thresholds.filled(test.shape, np.nan)
+        for split, scores in enumerate(calibration.scores):
+            own = np.ones(1) if self.own is None else self.own[test[split]]
+            drawn = part(draws, split)
+            found[split] = weighted_quantile(scores, weights[split], own, miscoverage, drawn)
+        return found
+
+
+def part(draws: Floats | None, index: Any) -> Floats | None:
+    return None if draws is None else draws[index]
+
+
+def blocks(count: int, width: int) -> Iterator[slice]:
+    """Slices of ``count`` rows, small enough to hold ``width`` weights for each."""
+    height = max(1, _BLOCK_ENTRIES // width)
+    return (slice(start, min(start + height, count)) for start in range(0, count, height))

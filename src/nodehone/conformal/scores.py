@@ -1,0 +1,103 @@
+"""What a score method returns: how unusual every label would be at every node.
+
+For classes that is an [N, C] array, and for values a :class:`Band`. Large means unusual.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nodehone.conformal.quantile import Thresholds
+from nodehone.core.errors import InputError
+from nodehone.core.method import method
+from nodehone.core.options import Function
+from nodehone.core.types import Array, Bools, Floats, Ints
+
+F = TypeVar("F", bound=Function)
+
+
+def score(name: str, **declaration: Any) -> Callable[[F], F]:
+    """Register a score. It is tuned for the size of its sets on validation nodes."""
+    return method(name, "score", **declaration)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    """``matrix[v, y]`` is the score of class y at node v."""
+
+    matrix: Floats
+
+    def of(self, nodes: Ints, labels: Array) -> Floats:
+        return self.matrix[nodes, labels]
+
+    def regions(self, nodes: Ints, thresholds: Thresholds) -> Bools:
+        """The prediction sets, [m, C]."""
+        return self.matrix[nodes] <= thresholds.limit[..., None]
+
+    def sizes(self, nodes: Ints, thresholds: Thresholds) -> Ints:
+        """How many classes each set holds, without building the sets.
+
+        Classes under the lowest threshold are counted once for all splits. The rest are tried
+        in ascending order, each only where the one before was kept.
+        """
+        ascending, limit = self._ascending, thresholds.limit
+        lowest = np.min(limit, initial=np.inf, where=~np.isnan(limit))
+        certain = np.count_nonzero(ascending <= lowest, axis=1)
+        sizes = certain[nodes]
+        following = ascending[np.arange(len(certain)), certain]
+        growing = np.nonzero(following[nodes] <= limit)
+        limits = np.broadcast_to(limit, nodes.shape)
+        while len(growing[0]):
+            sizes[growing] += 1
+            kept = ascending[nodes[growing], sizes[growing]] <= limits[growing]
+            growing = tuple(axis[kept] for axis in growing)
+        return sizes
+
+    @cached_property
+    def _ascending(self) -> Floats:
+        """Each node's scores in order, then a NaN that no threshold keeps."""
+        padded = np.pad(self.matrix, ((0, 0), (0, 1)), constant_values=np.nan)
+        padded[:, :-1].sort(axis=1)
+        return padded
+
+    @property
+    def full_size(self) -> float:
+        return self.matrix.shape[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The score of the value y at node v is max(``low[v]`` − y, y − ``high[v]``)."""
+
+    low: Floats
+    high: Floats
+
+    def of(self, nodes: Ints, labels: Array) -> Floats:
+        return np.maximum(self.low[nodes] - labels, labels - self.high[nodes])
+
+    def regions(self, nodes: Ints, thresholds: Thresholds) -> Floats:
+        """The intervals' ends, [m, 2]. Crossed ends mean an empty interval."""
+        radius = thresholds.value
+        return np.stack([self.low[nodes] - radius, self.high[nodes] + radius], axis=-1)
+
+    def sizes(self, nodes: Ints, thresholds: Thresholds) -> Floats:
+        """The intervals' lengths."""
+        return np.maximum(self.high[nodes] - self.low[nodes] + 2 * thresholds.value, 0)
+
+    @property
+    def full_size(self) -> float:
+        return np.inf
+
+
+Scores = ClassScores | Band
+
+
+def as_scores(output: Floats | Band, name: str = "The score") -> Scores:
+    """What the score method ``name`` returned, checked."""
+    arrays = (output.low, output.high) if isinstance(output, Band) else (output,)
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise InputError(f"{name} returned NaN or infinite scores; check the prediction.")
+    return output if isinstance(output, Band) else ClassScores(np.asarray(output, np.float64))

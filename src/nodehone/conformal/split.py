@@ -1,0 +1,9 @@
+"""Split conformal prediction: what a score gets when its chain names no other procedure."""
+
+from nodehone.conformal.procedure import NodeWeighted, Procedure, procedure
+
+
+@procedure("split")
+def split(*, smoothed: bool = False) -> Procedure:
+    """Equal weights. The threshold is the ⌈(n + 1)(1 − α)⌉-th lowest of n calibration scores."""
+    return NodeWeighted(smoothed=smoothed)
