@@ -46,7 +46,7 @@ def run_study(results, *experiments, report=False, **settings):
     """Run a study's missing jobs in this process, and return its plan."""
     plan = planned(results, *experiments, **settings)
     for job in plan.jobs.values():
-        if job.stage in ("leaderboard", "figures") and not report:
+        if job.stage in ("leaderboard", "figures", "report") and not report:
             continue
         if job.derived or not (results / job.output).exists():
             run_job(job, plan.settings)

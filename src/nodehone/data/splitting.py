@@ -11,6 +11,7 @@ from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InputError
 from nodehone.core.registry import Registry
 from nodehone.core.roles import Split
+from nodehone.core.types import Options
 
 F = TypeVar("F", bound=Callable[..., Split])
 
@@ -23,12 +24,14 @@ class SplitKind:
         supplied: The kind of the data set's own splits that it reads, which limits their number.
         exchangeable: Whether test nodes are like the validation nodes, as they are not in a
             temporal or shifted split.
+        check: Given all options and their place in the config, refuses those that clash.
     """
 
     name: str
     function: Callable[..., Split]
     supplied: str | None = None
     exchangeable: bool = True
+    check: Callable[[Options, str], None] | None = None
 
 
 SPLITS: Registry[SplitKind] = Registry("split", "nodehone.data.splits")

@@ -12,10 +12,10 @@ from nodehone.core.inputs import Inputs
 from nodehone.core.method import METHODS, Fitted
 from nodehone.core.options import options_for
 from nodehone.core.probability import floored_log
-from nodehone.core.roles import Labels
+from nodehone.core.roles import Labels, Split
 from nodehone.core.seeds import derive_seed
 from nodehone.core.types import Array, Options
-from nodehone.data.corruption import CORRUPTIONS, Condition, conditions
+from nodehone.data.corruption import CORRUPTIONS, Condition, NoiseField, conditions
 from nodehone.store.arrays import ArrayFile
 from nodehone.store.artifacts import read_dataset, read_noise_field, read_split
 from nodehone.store.shards import ShardWriter, read_fits
@@ -44,9 +44,6 @@ class Bench:
     def __init__(self, context: Context) -> None:
         self._context = context
         spec = context.spec
-        self.dataset = read_dataset(context.input("dataset"))
-        self.split = read_split(context.input("split"))
-        self.noise_field = read_noise_field(context.input("noise_field"))
         self.conditions = list(conditions(spec["severities"], spec["draws"]))
         self.shard = ShardWriter(context.job.key)
         chain, shared = _chain_from(spec.get("chain", ())), spec.get("shared_steps", 0)
@@ -56,6 +53,18 @@ class Bench:
             for name in ("prediction", "embeddings")
             if name in context.job.inputs
         ]
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return read_dataset(self._context.input("dataset"))
+
+    @cached_property
+    def split(self) -> Split:
+        return read_split(self._context.input("split"))
+
+    @cached_property
+    def noise_field(self) -> NoiseField:
+        return read_noise_field(self._context.input("noise_field"))
 
     def cells(self) -> Iterator["Cell"]:
         return (Cell(self, condition) for condition in self.conditions)
@@ -70,7 +79,7 @@ class Bench:
 
     def budget(self, condition: Condition) -> Budget:
         spec = self._context.spec
-        given = {name: spec[name] for name in ("trials", "sampler") if name in spec}
+        given = {name: spec[name] for name in ("trials", "sampler", "seconds") if name in spec}
         return Budget(**given, seed=self.seed("search", condition.severity, condition.draw))
 
     @cached_property
@@ -177,9 +186,9 @@ class Cell:
         self.bench.shard.add_curve(self.condition, name, x, y, **columns)
 
 
-def fill_shard(context: Context, work: Callable[..., None]) -> Outcome:
+def fill_shard(context: Context, work: Callable[..., None], bench: Bench | None = None) -> Outcome:
     """Run a task or an analysis and write its shard; one that cannot work here is skipped."""
-    bench, reason = Bench(context), None
+    bench, reason = bench or Bench(context), None
     try:
         work(bench, **options_for(work, context.spec["options"]))
     except InapplicableError as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nodehone.core.chain import Chain, chain_name, parse_chain
 from nodehone.core.errors import InputError
-from nodehone.core.options import checked_options
+from nodehone.core.options import checked_options, default_options
 from nodehone.core.types import Options
 from nodehone.data.corruption import CORRUPTIONS, Corruption
 from nodehone.data.own import FILE_KEYS, describe_own, load_own
@@ -121,6 +121,8 @@ def _data(choice: DatasetChoice, experiment: Experiment, where: str, parent: str
     split_key = f"{where if choice.split else parent}.split"
     kind = SPLITS.get(split.name, split_key)
     split_options = checked_options(split.options, kind.function, where=split_key)
+    if kind.check:
+        kind.check(default_options(kind.function) | split_options, split_key)
     splits = choice.splits or experiment.splits
     if kind.supplied:
         available = supplied.get(kind.supplied, 0)
@@ -134,6 +136,8 @@ def _data(choice: DatasetChoice, experiment: Experiment, where: str, parent: str
                 f"{available} {kind.name}; set it to {available}, or leave it out."
             )
         splits = splits or available
+        if source and not source.exchangeable:
+            kind = replace(kind, exchangeable=False)
     label, count = choice.label or choice.name, splits or _DEFAULT_SPLITS
     return DataDesign(label, choice.name, source, files, options, size, kind, split_options, count)
 

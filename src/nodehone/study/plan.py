@@ -58,7 +58,7 @@ def plan_study(study: Study) -> Plan:
             plan, design, study.device
         )
         _plan_manifest(plan, design, manifest, study.device)
-    _plan_summaries(plan)
+    plan_summaries(plan)
     return plan
 
 
@@ -84,7 +84,9 @@ def _plan_manifest(plan: Plan, design: Design, manifest: Manifest, device: str) 
     plan.add(Job("manifest", key, output, {}, spec, source="", derived=True))
 
 
-def _plan_summaries(plan: Plan) -> None:
+def plan_summaries(plan: Plan) -> None:
+    """Add the database, and what is rendered from it for each of the plan's manifests."""
+
     def add(stage: str, output: str, inputs: Iterable[Job], folder: str, **spec: Any) -> Job:
         files = sorted(
             f for f in (PACKAGE / folder).rglob("*") if f.is_file() and f.suffix != ".pyc"

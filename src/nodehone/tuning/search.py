@@ -1,6 +1,7 @@
 """Searching a space with a fixed number of trials."""
 
 import math
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,11 +15,15 @@ from nodehone.tuning.samplers import Sampler, create_study
 
 @dataclass(frozen=True)
 class Budget:
-    """What every rival gets alike."""
+    """What every rival gets alike.
+
+    After ``seconds`` no further trial starts. Studies set no such limit, so they repeat exactly.
+    """
 
     trials: int = 250
     sampler: Sampler = "rustuna"
     seed: int = 0
+    seconds: float = math.inf
 
 
 def search(
@@ -40,9 +45,12 @@ def search(
         encoded = (dimension.encode(name, first[name]) for name, dimension in space.items())
         study.enqueue_trial({key: value for part in encoded for key, value in part.items()})
     proposed: list[Options] = []
+    deadline = time.monotonic() + budget.seconds
 
     def propose() -> Proposals:
         for number in range(budget.trials):
+            if number and time.monotonic() > deadline:
+                return
             trial = study.ask()
             chosen = {name: dimension.suggest(trial, name) for name, dimension in space.items()}
             proposed.append({**(fixed or {}), **chosen})

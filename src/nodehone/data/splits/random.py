@@ -3,12 +3,21 @@
 import numpy as np
 
 from nodehone.core.dataset import Dataset
+from nodehone.core.errors import InputError
 from nodehone.core.roles import Split
-from nodehone.core.types import OpenFraction
+from nodehone.core.types import OpenFraction, Options
 from nodehone.data.splitting import split_kind
 
 
-@split_kind("random")
+def _check_shares(shares: Options, where: str) -> None:
+    if shares["train"] + shares["val"] >= 1:
+        raise InputError(
+            f"{where} has train {shares['train']} and val {shares['val']}, which leave no test "
+            "nodes; lower one of them."
+        )
+
+
+@split_kind("random", check=_check_shares)
 def random(
     dataset: Dataset,
     number: int,
