@@ -1,7 +1,8 @@
 """A graph and its features as torch sees them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -11,11 +12,14 @@ from torch import Tensor, nn
 from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph, Sparse
-from nodehone.models.sparse import SparseMatrix
+from nodehone.core.types import Floats, Ints
+from nodehone.models.sparse import Pattern, SparseMatrix
 
 Features = Tensor | SparseMatrix
 # D^-½ (A + I) D^-½, the same without self-loops, and D⁻¹A.
 Operator = Literal["symmetric", "symmetric_loopless", "mean"]
+
+_DROPOUT_LEVELS = 2**16
 
 
 def torch_device(name: str) -> torch.device:
@@ -28,16 +32,28 @@ def torch_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def as_features(matrix: Floats | Sparse, device: torch.device) -> Features:
+    if sparse.issparse(matrix):
+        return SparseMatrix(Sparse(matrix), device)
+    return torch.as_tensor(matrix, device=device).float()
+
+
 @dataclass(frozen=True, eq=False)
 class GraphData:
-    """What a network reads. ``edge_weight`` follows ``graph.edge_index`` and may need gradients."""
+    """What a network reads. ``edge_weight`` follows ``graph.edge_index`` and may need gradients.
+
+    After :meth:`around`, ``x`` has only the rows of ``rings[-1]``, and a propagation takes rows of
+    ``rings[depth + 1]`` to rows of ``rings[depth]``. Degrees are still those of the whole graph.
+    """
 
     x: Features
     graph: Graph
     device: torch.device
     edge_weight: Tensor | None = None
-    _operators: dict[str, SparseMatrix] = field(default_factory=dict)
-    _tensors: dict[str, Tensor] = field(default_factory=dict)
+    rings: tuple[Ints, ...] = ()
+    depth: int = 0
+    _of_graph: dict[Any, Any] = field(default_factory=dict)
+    _of_weights: dict[Any, Tensor] = field(default_factory=dict)
 
     @classmethod
     def of(cls, dataset: Dataset, device: torch.device, *, normalize: bool = False) -> Self:
@@ -46,15 +62,32 @@ class GraphData:
         if normalize:
             total = np.asarray(abs(features).sum(axis=1))
             features = features * (1 / np.where(total > 0, total, 1))[:, None]
-        if sparse.issparse(features):
-            return cls(SparseMatrix(Sparse(features), device), dataset.graph, device)
-        return cls(torch.as_tensor(features, device=device).float(), dataset.graph, device)
+        return cls(as_features(features, device), dataset.graph, device)
 
     def with_x(self, x: Features) -> Self:
         return replace(self, x=x)
 
     def with_edge_weight(self, edge_weight: Tensor) -> Self:
-        return replace(self, edge_weight=edge_weight)
+        return replace(self, edge_weight=edge_weight, _of_weights={})
+
+    def around(self, nodes: Ints, hops: int) -> Self:
+        """Only what ``hops`` propagations carry to ``nodes``, for networks that use :meth:`steps`.
+
+        Ring k holds the nodes within k hops, and begins with ring k − 1.
+        """
+        rings, frontier = [nodes], nodes
+        adjacency = self.graph.adjacency() if hops else None
+        while adjacency is not None and len(rings) <= hops:
+            frontier = np.setdiff1d(adjacency[frontier].indices, rings[-1])
+            rings.append(np.concatenate([rings[-1], frontier]) if len(frontier) else rings[-1])
+        return replace(self, x=self.x[rings[-1]], rings=tuple(rings), _of_graph={})
+
+    def steps(self, count: int) -> Iterator[Self]:
+        """The data for each of ``count`` successive layers. Each may return fewer rows than it got.
+
+        The rows that it keeps are the first ones.
+        """
+        return (replace(self, depth=d) if self.rings else self for d in reversed(range(count)))
 
     @property
     def dense_x(self) -> Tensor:
@@ -62,42 +95,101 @@ class GraphData:
 
     @property
     def edge_index(self) -> Tensor:
-        if "edge_index" not in self._tensors:
-            self._tensors["edge_index"] = torch.as_tensor(self.graph.edge_index, device=self.device)
-        return self._tensors["edge_index"]
+        """The edges of the whole graph."""
+        if "edge_index" not in self._of_graph:
+            edges = torch.as_tensor(self.graph.edge_index, device=self.device)
+            self._of_graph["edge_index"] = edges
+        return self._of_graph["edge_index"]
 
     def propagate(self, h: Tensor, operator: Operator = "symmetric") -> Tensor:
         """Multiply ``h`` [N, d] by a normalised adjacency matrix."""
+        return self.operator(operator) @ h
+
+    def operator(self, name: Operator) -> SparseMatrix:
+        """The normalised adjacency matrix, with the edge weights if there are any."""
         if self.edge_weight is not None:
-            return self._propagate_weighted(h, self.edge_weight, operator)
-        if operator not in self._operators:
+            if name not in self._of_weights:
+                self._of_weights[name] = self._normalized(self.edge_weight, name)
+            pattern, edges = self._edges(self_loops=name == "symmetric")
+            return SparseMatrix.on(pattern, self._of_weights[name].index_select(0, edges))
+        key = (name, *self._block_shape)
+        if key not in self._of_graph:
             matrix = (
                 self.graph.neighbor_mean()
-                if operator == "mean"
-                else self.graph.symmetric(self_loops=operator == "symmetric")
+                if name == "mean"
+                else self.graph.symmetric(self_loops=name == "symmetric")
             )
-            matrix.sort_indices()
-            self._operators[operator] = SparseMatrix(matrix, self.device)
-        return self._operators[operator] @ h
+            self._of_graph[key] = SparseMatrix(self._block(matrix), self.device)
+        return self._of_graph[key]
 
-    def _propagate_weighted(self, h: Tensor, weight: Tensor, operator: Operator) -> Tensor:
+    def neighborhoods(self) -> tuple[Pattern, Tensor | None]:
+        """The pattern of A + I, and its entries' weights if there are any. A self-loop has 1."""
+        pattern, edges = self._edges(self_loops=True)
+        if self.edge_weight is None:
+            return pattern, None
+        loops = self.edge_weight.new_ones(self.graph.num_nodes)
+        return pattern, torch.cat([self.edge_weight, loops]).index_select(0, edges)
+
+    @property
+    def _block_shape(self) -> list[int]:
+        return [len(ring) for ring in self.rings[self.depth : self.depth + 2]]
+
+    def _block(self, matrix: Sparse) -> Sparse:
+        if self.rings:
+            matrix = matrix[self.rings[self.depth]][:, self.rings[self.depth + 1]]
+        matrix.sort_indices()
+        return matrix
+
+    def _edges(self, *, self_loops: bool) -> tuple[Pattern, Tensor]:
+        """The pattern, and each entry's place in a list of all edges and then all self-loops."""
+        key = ("edges", self_loops, *self._block_shape)
+        if key not in self._of_graph:
+            nodes, edges = self.graph.num_nodes, len(self.graph.indices)
+            numbers = np.arange(1, edges + nodes + 1)
+            by_source = (numbers[:edges], self.graph.indices, self.graph.indptr)
+            matrix = Sparse(by_source, shape=(nodes, nodes)).T
+            if self_loops:
+                matrix = matrix + sparse.diags_array(numbers[edges:], dtype=np.int64)
+            block = self._block(Sparse(matrix))
+            places = torch.as_tensor(block.data - 1, device=self.device)
+            self._of_graph[key] = Pattern(block, self.device), places
+        return self._of_graph[key]
+
+    def _normalized(self, weight: Tensor, operator: Operator) -> Tensor:
+        """The operator's value on every edge, and then on every self-loop."""
         source, target = self.edge_index
-        loop = float(operator == "symmetric")
-        degree = h.new_full((len(h),), loop).index_add(0, target, weight)
-        degree = torch.where(degree > 0, degree, 1)[:, None]
-        sent = h if operator == "mean" else h * degree.rsqrt()
-        total = (loop * sent).index_add(0, target, weight[:, None] * sent.index_select(0, source))
-        return total / degree if operator == "mean" else total * degree.rsqrt()
+        loops = weight.new_full((self.graph.num_nodes,), float(operator == "symmetric"))
+        degree = loops.index_add(0, target, weight)
+        degree = torch.where(degree > 0, degree, 1)
+        if operator == "mean":
+            return weight / degree.index_select(0, target)
+        root = degree.rsqrt()
+        scaled = weight * root.index_select(0, source) * root.index_select(0, target)
+        return torch.cat([scaled, loops / degree])
 
 
 def linear(x: Features, layer: nn.Linear, *, bias: bool = True) -> Tensor:
     """Apply ``layer`` to dense or sparse rows."""
     product = x @ layer.weight.T
-    return product + layer.bias if bias and layer.bias is not None else product
+    return product.add_(layer.bias) if bias and layer.bias is not None else product
 
 
 def dropout(x: Features, rate: float, training: bool) -> Features:
     """Dropout on dense or sparse rows. Zeros stay zero, so only stored values need a draw."""
     if isinstance(x, Tensor):
-        return nn.functional.dropout(x, rate, training)
-    return x.with_values(nn.functional.dropout(x.values, rate, training))
+        return drop(x, rate, training)
+    return x.with_values(drop(x.values, rate, training)) if training and rate else x
+
+
+def drop(values: Tensor, rate: float, training: bool) -> Tensor:
+    """Dropout that cuts each random word into four draws; torch's spends two words on each.
+
+    On a CPU that is several times faster. The rate is rounded down to a multiple of 2⁻¹⁶.
+    """
+    if not (training and rate and values.is_cpu):
+        return nn.functional.dropout(values, rate, training)
+    count, dropped = values.numel(), int(rate * _DROPOUT_LEVELS)
+    words = torch.empty((count + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
+    draws = words.view(torch.int16)[:count].view(values.shape).float()
+    kept = draws.ge_(dropped - _DROPOUT_LEVELS // 2)
+    return values * kept.mul_(_DROPOUT_LEVELS / (_DROPOUT_LEVELS - dropped))

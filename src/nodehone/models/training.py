@@ -1,12 +1,14 @@
 """What a recipe is handed, what it returns, and the loop that recipes share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor, nn
 
 from nodehone.core.dataset import UNLABELLED, Dataset
@@ -16,6 +18,7 @@ from nodehone.core.roles import Labels, Split
 from nodehone.core.types import Array, Options
 from nodehone.models.declaration import Backbone
 from nodehone.models.graph_data import GraphData
+from nodehone.models.layered import Layered, outputs_at, reach_of
 from nodehone.models.network import Network, as_network
 
 Selection = Literal["accuracy", "loss"]
@@ -55,6 +58,8 @@ class Training:
         torch.manual_seed(self.seed if seed is None else seed)
         features = self.dataset.features.shape[1]
         network = build_network(self.backbone, self.options, features, outputs or self.classes)
+        if sparse.issparse(self.dataset.features):
+            _store_by_input(network, features)
         return network.to(self.device)
 
     def data(self, *, normalize: bool) -> GraphData:
@@ -71,6 +76,13 @@ class Training:
 
 def build_network(backbone: Backbone, options: Options, features: int, outputs: int) -> Network:
     return as_network(backbone.build(features, outputs, **options_for(backbone.build, options)))
+
+
+def _store_by_input(network: Network, features: int) -> None:
+    """Lay the first weights out as a sparse product reads them, saving three copies an epoch."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Linear) and layer.in_features == features:
+            layer.weight.data = layer.weight.data.T.contiguous().T
 
 
 def _open_parts(split: Split) -> dict[str, Array]:
@@ -96,6 +108,17 @@ def visible_part(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
     return dataset.subset(visible), Split(train, val, np.empty(0, dtype=np.int64), parts)
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Decay drives idle weights into the denormal range, where a CPU is many times slower."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def run_epochs(
     network: nn.Module,
     optimizer: torch.optim.Optimizer,
@@ -137,6 +160,34 @@ def classification_error(logits: Tensor, labels: Tensor, selection: Selection) -
     return float((logits.argmax(dim=1) != labels).float().mean())
 
 
+def _parameter_groups(network: Network, last_layer: Options) -> list[Options]:
+    """Adam's groups: one for each set of settings that differ from the recipe's."""
+    decays = network.weight_decays() if isinstance(network, Layered) else {}
+    settings = {parameter: {"weight_decay": decay} for parameter, decay in decays.items()}
+    settings |= dict.fromkeys(network.last_layer_parameters(), last_layer)
+    groups: dict[str, Options] = {}
+    for parameter in network.parameters():
+        own = settings.get(parameter, {})
+        groups.setdefault(repr(own), {**own, "params": []})["params"].append(parameter)
+    return list(groups.values())
+
+
+def _cross_entropy(
+    training: Training, network: Network, data: GraphData
+) -> Callable[[int], Tensor]:
+    """The training loss as a function of the epoch."""
+    train, labels = training.labels("train")
+    if reach_of(network.train()) is not None:
+        train_logits = outputs_at(training.split.train, network, data)
+        return lambda _: nn.functional.cross_entropy(train_logits(), labels)
+
+    def loss(epoch: int) -> Tensor:
+        logits, penalty = network.training_pass(data, train, epoch)
+        return nn.functional.cross_entropy(logits[train], labels) + penalty
+
+    return loss
+
+
 def train_classifier(
     training: Training,
     *,
@@ -146,20 +197,21 @@ def train_classifier(
     patience: int | None,
     selection: Selection,
     normalize: bool,
+    last_layer: Options | None = None,
 ) -> Trained:
-    """Adam on the training nodes' cross-entropy. The forward pass covers all nodes."""
+    """Adam on the training nodes' cross-entropy. ``last_layer`` holds Adam's settings for it."""
     network = training.build()
     data = training.data(normalize=normalize)
-    train, train_labels = training.labels("train")
-    val, val_labels = training.labels("val")
+    loss = _cross_entropy(training, network, data)
+    _, val_labels = training.labels("val")
+    val_logits = outputs_at(training.split.val, network.eval(), data)
+    groups = _parameter_groups(network, last_layer or {})
     details = run_epochs(
         network,
-        torch.optim.Adam(
-            network.parameters(), learning_rate, weight_decay=weight_decay, fused=True
-        ),
-        lambda _: nn.functional.cross_entropy(network(data)[train], train_labels),
-        lambda: classification_error(network(data)[val], val_labels, selection),
+        torch.optim.Adam(groups, learning_rate, weight_decay=weight_decay, fused=True),
+        loss,
+        lambda: classification_error(val_logits(), val_labels, selection),
         epochs=epochs,
         patience=patience,
     )
-    return Trained(network, training.classes, normalize, details)
+    return Trained(network, training.classes, normalize, details | network.details())

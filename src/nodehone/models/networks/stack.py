@@ -7,11 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from nodehone.models.graph_data import Features, GraphData, dropout, linear
-from nodehone.models.network import Network
+from nodehone.models.layered import Layered
 
 
 class DenseLayer(nn.Module):
     """h W + b."""
+
+    hops = 0
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -27,30 +29,35 @@ class DenseLayer(nn.Module):
 class GCNLayer(DenseLayer):
     """S h W + b (Kipf and Welling, 2017), started as PyG's ``GCNConv`` is."""
 
+    hops = 1
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
         nn.init.xavier_uniform_(self.linear.weight)
         nn.init.zeros_(self.linear.bias)
 
     def forward(self, h: Features, data: GraphData) -> Tensor:
-        return data.propagate(linear(h, self.linear, bias=False)) + self.linear.bias
+        return data.propagate(linear(h, self.linear, bias=False)).add_(self.linear.bias)
 
 
 class SAGELayer(DenseLayer):
     """h W + mean of the neighbours' h W' + b (Hamilton, Ying and Leskovec, 2017)."""
+
+    hops = 1
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
         self.neighbors = nn.Linear(inputs, outputs, bias=False)
 
     def forward(self, h: Features, data: GraphData) -> Tensor:
-        return linear(h, self.linear) + data.propagate(linear(h, self.neighbors), "mean")
+        mean = data.propagate(linear(h, self.neighbors), "mean")
+        return linear(h, self.linear)[: len(mean)] + mean
 
     def gram(self) -> Tensor:
         return super().gram() + self.neighbors.weight @ self.neighbors.weight.T
 
 
-class Stack(Network):
+class Stack(Layered):
     """Each hidden layer is followed by optional batch norm, ReLU and dropout."""
 
     def __init__(
@@ -69,26 +76,29 @@ class Stack(Network):
         self.norms = nn.ModuleList(norm(width) for width in widths[1:-1])
         self.dropout = dropout
         self.input_dropout = input_dropout
+        self.batch_norm = batch_norm
 
     def embed(self, data: GraphData) -> Features:
-        """The last layer's input."""
         h = dropout(data.x, self.input_dropout, self.training)
-        for layer, norm in zip(self.hidden, self.norms, strict=True):
-            h = dropout(torch.relu_(norm(layer(h, data))), self.dropout, self.training)
+        steps = data.steps(len(self.hidden) + 1)
+        for layer, norm, step in zip(self.hidden, self.norms, steps, strict=False):
+            h = dropout(torch.relu_(norm(layer(h, step))), self.dropout, self.training)
         return h
 
-    def forward(self, data: GraphData) -> Tensor:
-        logits: Tensor = self.last(self.embed(data), data)
-        return logits
+    @property
+    def classifier(self) -> nn.Linear:
+        return self.last.linear
 
-    def readouts(self, data: GraphData) -> dict[str, Tensor]:
-        embeddings = self.embed(data)
-        return {
-            "logits": self.last(embeddings, data),
-            "embeddings": embeddings.to_dense(),
-            "gram": self.last.gram(),
-            "bias": self.last.linear.bias,
-        }
+    def classify(self, embeddings: Features, data: GraphData) -> Tensor:
+        return self.last(embeddings, data)
+
+    def gram(self) -> Tensor:
+        return self.last.gram()
 
     def last_layer_parameters(self) -> Iterator[nn.Parameter]:
         return self.last.parameters()
+
+    def reach(self) -> int | None:
+        if self.batch_norm and self.training:
+            return None
+        return self.last.hops * (len(self.hidden) + 1)

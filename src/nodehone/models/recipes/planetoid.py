@@ -2,14 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from nodehone.core.types import NonNegative, Positive, PositiveCount
+from nodehone.core.types import NonNegative, Options, Positive, PositiveCount
 from nodehone.models.declaration import recipe
 
 if TYPE_CHECKING:
     from nodehone.models.training import Trained, Training
 
 
-@recipe("planetoid", settings=lambda backbone, dataset: {"input_dropout": 0.5})
+def settings(backbone: str, dataset: str) -> Options:
+    return {"input_dropout": 0.5}
+
+
+@recipe("planetoid", settings=settings)
 def train(
     training: "Training",
     *,

@@ -1,0 +1,63 @@
+"""SCAR's class level: the Planetoid recipe with less weight decay in the last layer."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+from annotated_types import MinLen
+
+from nodehone.core.errors import InputError
+from nodehone.core.types import NonNegative, Positive, PositiveCount
+from nodehone.models.declaration import recipe
+from nodehone.models.recipes.planetoid import settings
+
+if TYPE_CHECKING:
+    from nodehone.models.training import Trained, Training
+
+# Of the other layers' decay. With their usual 5e-4 these give 5e-4, 3e-4, 1e-4, 2e-5 and 2e-6.
+_SHARES = (1, 0.6, 0.2, 0.04, 0.004)
+
+
+@recipe("scar", settings=settings)
+def train(
+    training: "Training",
+    *,
+    last_weight_decays: Annotated[list[NonNegative], MinLen(1)] | None = None,
+    last_learning_rate: Positive | None = None,
+    learning_rate: Positive = 0.01,
+    weight_decay: NonNegative = 5e-4,
+    epochs: PositiveCount = 1000,
+    patience: PositiveCount = 100,
+    normalize: bool = True,
+) -> "Trained":
+    """Trains from one start with each of ``last_weight_decays``; least validation loss wins.
+
+    The run's details list every training, and its ``epochs`` and seconds count them all.
+    """
+    from nodehone.models.training import train_classifier
+
+    if not list(training.build().last_layer_parameters()):
+        raise InputError(
+            f"The recipe scar needs to know the last layer of {training.backbone.name}; give that "
+            "network a `last_layer_parameters` method, or choose the recipe planetoid."
+        )
+    decays = last_weight_decays or [float(f"{share * weight_decay:.3g}") for share in _SHARES]
+    runs = {
+        decay: train_classifier(
+            training,
+            learning_rate=learning_rate,
+            weight_decay=weight_decay,
+            epochs=epochs,
+            patience=patience,
+            selection="loss",
+            normalize=normalize,
+            last_layer={"weight_decay": decay, "lr": last_learning_rate or learning_rate},
+        )
+        for decay in dict.fromkeys(decays)
+    }
+    best = min(runs, key=lambda decay: runs[decay].details["validation_error"])
+    details = runs[best].details | {
+        "epochs": sum(run.details["epochs"] for run in runs.values()),
+        "last_weight_decay": best,
+        "trainings": [{"last_weight_decay": decay, **run.details} for decay, run in runs.items()],
+    }
+    return replace(runs[best], details=details)
