@@ -12,6 +12,8 @@ from nodehone.core.errors import InputError
 from nodehone.core.files import atomic_path
 from nodehone.metrics.catalog import METRICS
 from nodehone.store import shards
+from nodehone.store.inference import add_statistics
+from nodehone.store.published import add_published
 from nodehone.store.records import Manifest, Record
 from nodehone.store.versions import check_version
 
@@ -35,6 +37,8 @@ def build_database(results: Path) -> None:
             _fill(connection, results)
             for script in views:
                 connection.execute(script.read_text(encoding="utf-8"))
+            add_statistics(connection)
+            add_published(connection)
         # A log left by a writer of the old file would make the new one unopenable.
         log = path.with_name(f"{DATABASE}.wal")
         if log.exists():
