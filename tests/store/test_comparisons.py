@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from fabricated import Score, fabricate, over
 
 from nodehone.store.statistics import corrected_interval, critical_difference, holm
 
-from fabricated import Score, fabricate, over
 from support import TINY_MLP, query, run_study, tiny_experiment
 
 SPLITS = {

@@ -7,9 +7,9 @@ the split. A run is stored as a severity, so that one database holds them all.
 
 import numpy as np
 import pytest
+from fabricated import Score, fabricate
 from scipy import stats
 
-from fabricated import Score, fabricate
 from support import query
 
 RUNS, SPLITS, NODES, TEST_NODES = 1_000, 10, 500, 100
