@@ -86,8 +86,7 @@ class Propagation:
         for future in started:
             future.result()
         self._state, self._spare = self._spare, self._state
-        squares: Floats = self._changes.reshape(-1, self.lanes).max(axis=0)
-        return np.sqrt(squares)
+        return self._changes.reshape(-1, self.lanes).max(axis=0)
 
     def run(self, steps: int) -> None:
         for _ in range(steps):

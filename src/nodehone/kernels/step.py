@@ -152,7 +152,7 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
                     v = v * scale[node]
                     store(result, there + k * lanes, v)
                     difference = v - load(state, there + k * lanes, lanes)
-                    moved = maximum(moved, difference * difference)
+                    moved = maximum(moved, maximum(difference, zero - difference))
         store(change, 0, moved)
 
     # Numba names its cache files after the function and notices edits to this file only. A name

@@ -186,7 +186,7 @@ def _exp(typing: Any, vector: Any) -> Any:
     Results stay far above the denormal numbers, which are a hundred times slower to compute with.
     """
     single = vector.dtype.bitwidth == 32
-    lowest, mantissa_bits, degree = (-50.0, 23, 6) if single else (-600.0, 52, 13)
+    lowest, mantissa_bits, degree = (-30.0, 23, 6) if single else (-500.0, 52, 13)
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         def constant(value: float) -> Any:

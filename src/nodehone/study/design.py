@@ -192,6 +192,9 @@ def _check_entrants(
     for design in data:
         for model in design.models:
             try:
-                task.check(Entrant(chain, model.recipe, design.split), experiment)
+                task.check(
+                    Entrant(chain, model.recipe, design.split, experiment.task_options()),
+                    experiment,
+                )
             except InputError as error:
                 raise InputError(f"{where}: {error}") from error

@@ -276,7 +276,7 @@ class _DatasetPlanner:
             code,
             method=label or self._prefix_label(chain),
             roles=", ".join(role for role in ROLES if role in used),
-            league=task.league(Entrant(chain, unit.model.recipe, self.data.split)),
+            league=task.league(Entrant(chain, unit.model.recipe, self.data.split, spec["options"])),
             listed=label is not None,
             **unit.names,
         )

@@ -1,12 +1,13 @@
 """What tasks and analyses declare."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from nodehone.core.chain import Chain
 from nodehone.core.options import Function
 from nodehone.core.registry import Registry
+from nodehone.core.types import Options
 from nodehone.data.splitting import SplitKind
 from nodehone.models.declaration import Recipe
 from nodehone.study.schema import Experiment
@@ -23,6 +24,7 @@ class Entrant:
     chain: Chain
     recipe: Recipe
     split: SplitKind
+    options: Options = field(default_factory=dict)  # the task's own keys
 
 
 def league_by_labels(entrant: Entrant) -> str:
