@@ -57,7 +57,7 @@ def _add_curves(cell: Cell, probs: Floats) -> None:
 
     hops = _hops_from(cell.bench.split.train, cell.untouched["graph"])[test.index]
     distances, counts = np.unique(hops, return_counts=True)
-    for score in (metrics.confidence_gap, metrics.accuracy, metrics.nll):
+    for score in (metrics.confidence_gap, metrics.ece, metrics.accuracy, metrics.nll):
         values = np.array([score(probs[hops == d], labels[hops == d]) for d in distances])
         cell.add_curve("training_distance", distances, values, series=score.__name__, weight=counts)
 
