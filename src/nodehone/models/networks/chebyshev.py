@@ -1,62 +1,66 @@
 """Chebyshev filters in L̃ = −D^-½ A D^-½, with other coefficients for each chaos order."""
 
-from collections.abc import Iterator
 from typing import Any
+from weakref import WeakKeyDictionary
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from nodehone.core.graph import Graph, Sparse
 from nodehone.models.graph_data import GraphData
+from nodehone.models.networks.chebyshev_kernel import chebyshev_series
+
+_LAPLACIANS: WeakKeyDictionary[Graph, Sparse] = WeakKeyDictionary()
 
 
 def chebyshev_filter(h: Tensor, coefficients: Tensor, data: GraphData) -> Tensor:
-    """Σ_k coefficients[k, n] T_k(L̃) h_n, for ``h`` [P + 1, N, d] and ``coefficients`` [K + 1, P + 1].
+    """Σ_k c[k, n] T_k(L̃) h_n, for ``h`` [P + 1, N, d] and ``coefficients`` c [K + 1, P + 1].
 
     All orders go through one recurrence, side by side.
     """
-    by_node = h.transpose(0, 1).contiguous()
-    # T_k(−S) = (−1)^k T_k(S), so the recurrence can run on the cached S = D^-½ A D^-½.
-    signs = 1 - 2 * (torch.arange(len(coefficients), device=h.device) % 2)
-    signed = (signs[:, None] * coefficients)[:, :, None]
-    if data.edge_weight is None:
-        return _Filter.apply(by_node, signed, data).transpose(0, 1)
-    terms = zip(signed, _terms(by_node, len(signed), data), strict=True)
-    return torch.stack([weight * term for weight, term in terms]).sum(dim=0).transpose(0, 1)
+    orders, _, width = h.shape
+    columns = h.transpose(0, 1).flatten(1)
+    weights = coefficients.repeat_interleave(width, dim=1)
+    if h.is_cpu and h.dtype == torch.float32 and data.edge_weight is None:
+        filtered = _CompiledSeries.apply(columns, weights, _laplacian(data.graph))
+    else:
+        filtered = plain_series(columns, weights, data)
+    return filtered.unflatten(1, (orders, width)).transpose(0, 1)
 
 
-def _terms(h: Tensor, count: int, data: GraphData) -> Iterator[Tensor]:
-    """T_0 h, T_1 h, ..., by T_{k+1} = 2 S T_k − T_{k−1}."""
-    before, term = None, h
-    yield term
-    for _ in range(count - 1):
-        moved = data.propagate(term.flatten(1), "symmetric_loopless").view_as(h)
-        # Extrapolating from `before` through `moved` gives 2·moved − before in one pass.
-        before, term = term, moved if before is None else moved.lerp_(before, -1)
-        yield term
+def plain_series(h: Tensor, weights: Tensor, data: GraphData) -> Tensor:
+    """The series in torch alone, for a GPU and for edge weights that need gradients."""
+    before, term, total = None, h, weights[0] * h
+    for weight in weights[1:]:
+        moved = -data.propagate(term, "symmetric_loopless")
+        before, term = term, moved if before is None else 2 * moved - before
+        total = total + weight * term
+    return total
 
 
-class _Filter(torch.autograd.Function):
-    """The filter is symmetric, so one recurrence on the gradient gives both derivatives.
+def _laplacian(graph: Graph) -> Sparse:
+    if graph not in _LAPLACIANS:
+        _LAPLACIANS[graph] = -graph.symmetric(self_loops=False).astype(np.float32)
+    return _LAPLACIANS[graph]
 
-    No term is kept for the backward pass.
-    """
+
+class _CompiledSeries(torch.autograd.Function):
+    """L̃ is symmetric, so one recurrence on the gradient gives both derivatives. No term is kept."""
 
     @staticmethod
-    def forward(ctx: Any, h: Tensor, weights: Tensor, data: GraphData) -> Tensor:
-        ctx.data = data
+    def forward(ctx: Any, h: Tensor, weights: Tensor, matrix: Sparse) -> Tensor:
+        ctx.matrix = matrix
         ctx.save_for_backward(h, weights)
-        total = torch.zeros_like(h)
-        for weight, term in zip(weights, _terms(h, len(weights), data), strict=True):
-            total.addcmul_(term, weight)
-        return total
+        return torch.from_numpy(chebyshev_series(matrix, _array(h), _array(weights))[0])
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
-        h, weights = ctx.saved_tensors
-        terms = _terms(gradient.contiguous(), len(weights), ctx.data)
-        by_h, by_weight, product = torch.zeros_like(h), [], torch.empty_like(h)
-        for weight, term in zip(weights, terms, strict=True):
-            by_h.addcmul_(term, weight)
-            by_weight.append(torch.mul(term, h, out=product).sum(dim=0).sum(dim=1, keepdim=True))
-        return by_h, torch.stack(by_weight), None
+        h, weights = map(_array, ctx.saved_tensors)
+        by_h, by_weights = chebyshev_series(ctx.matrix, _array(gradient), weights, against=h)
+        return torch.from_numpy(by_h), torch.from_numpy(by_weights), None
+
+
+def _array(tensor: Tensor) -> Any:
+    return tensor.detach().contiguous().numpy()

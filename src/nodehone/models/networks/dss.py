@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from nodehone.core.graph import Graph
-from nodehone.models.graph_data import Features, GraphData, dropout
+from nodehone.models.graph_data import Features, GraphData, drop
 from nodehone.models.networks.chaos import ChaosBasis
 from nodehone.models.networks.chebyshev import chebyshev_filter
 from nodehone.models.networks.stack import GCNLayer, Stack
@@ -126,9 +126,7 @@ class DSSGNN(nn.Module):
     def embed(self, data: GraphData) -> Tensor:
         """The last layer's input."""
         # Masking by node keeps the layout in which the lift returns it and the filter reads it.
-        by_node = dropout(self.lift(data.x).transpose(0, 1), self.dropout, self.training)
-        assert isinstance(by_node, Tensor)
-        h = by_node.transpose(0, 1)
+        h = drop(self.lift(data.x).transpose(0, 1), self.dropout, self.training).transpose(0, 1)
         for layer, norm in zip(self.hidden, self.norms, strict=True):
             h = norm(self.basis.relu(layer(h, data)))
         return h
