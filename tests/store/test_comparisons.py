@@ -1,5 +1,7 @@
 """The views of differences and ranks, on one database of chosen scores and on a real study."""
 
+from itertools import combinations, product
+
 import numpy as np
 import pytest
 from fabricated import Score, fabricate, over
@@ -48,9 +50,11 @@ def compared(results, columns, dataset="graph", pair=("best", "close"), metric="
     return row
 
 
-def test_every_pair_has_the_corrected_interval_and_holms_p(results):
+@pytest.mark.parametrize(
+    "pairs", [[*combinations(SPLITS, 2)], [*product(SPLITS, ELSEWHERE)]], ids=["within", "between"]
+)
+def test_every_pair_has_the_corrected_interval_and_holms_p_in_its_leagues(results, pairs):
     values = SPLITS | ELSEWHERE
-    pairs = [(a, b) for a in values for b in values if a < b]
     raw = [corrected_interval(np.subtract(values[a], values[b]), 20, 80) for a, b in pairs]
     columns = "difference, ci_low, ci_high, p_value, p_adjusted"
     for pair, one, p in zip(pairs, raw, holm([one.p_value for one in raw]), strict=True):
@@ -59,8 +63,8 @@ def test_every_pair_has_the_corrected_interval_and_holms_p(results):
         assert compared(results, columns, pair=pair[::-1]) == pytest.approx(mirrored)
 
 
-def test_simultaneous_intervals_share_the_error_among_six_pairs(results):
-    wide = corrected_interval(np.subtract(SPLITS["best"], SPLITS["close"]), 20, 80, 1 - 0.05 / 6)
+def test_simultaneous_intervals_share_the_error_among_three_pairs(results):
+    wide = corrected_interval(np.subtract(SPLITS["best"], SPLITS["close"]), 20, 80, 1 - 0.05 / 3)
     assert compared(results, "simultaneous_low, simultaneous_high") == pytest.approx(wide[1:3])
 
 

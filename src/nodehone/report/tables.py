@@ -55,7 +55,7 @@ def markdown_text(cell: Cell) -> str:
     if isinstance(cell, Bold):
         return f"**{markdown_text(cell.text)}**"
     # An underscore inside a word is already literal.
-    return re.sub(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(cell.splitlines()))
+    return re.sub(r"[\\`*\[\]<>|&$~#]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(cell.splitlines()))
 
 
 def latex_text(cell: Cell) -> str:

@@ -1,6 +1,6 @@
 -- Paired differences between methods on one backbone, and between backbones under one method.
--- The `axis` says which of the two are the rivals; the other is `held` fixed. A `family` is all
--- pairs of one cell and metric, over which p-values are adjusted.
+-- The `axis` says which of the two are the rivals; the other is `held` fixed. P-values are adjusted
+-- over a `family`: the pairs of one cell and metric within one league, or between two.
 CREATE TABLE stored.pairs AS
 WITH entrants AS (
     SELECT replicates.*, axis,
@@ -34,7 +34,8 @@ SELECT differences.*,
        CASE spread_over WHEN 'splits' THEN test_to_train ELSE 0 END AS overlap,
        row_number() OVER () AS pair,
        dense_rank() OVER (
-           ORDER BY axis, experiment, dataset, held, corruption, severity, metric
+           ORDER BY axis, experiment, dataset, held, corruption, severity, metric,
+                    least(league, baseline_league), greatest(league, baseline_league)
        ) AS family
 FROM differences
 LEFT JOIN sizes USING (experiment, dataset);
