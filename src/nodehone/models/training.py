@@ -22,6 +22,8 @@ from nodehone.models.layered import Layered, outputs_at, reach_of
 from nodehone.models.network import Network, as_network
 
 Selection = Literal["accuracy", "loss"]
+# A loss, given the network, the logits of all nodes and the epoch.
+Criterion = Callable[[Network, Tensor, int], Tensor]
 
 
 @dataclass(frozen=True)
@@ -172,17 +174,19 @@ def _parameter_groups(network: Network, last_layer: Options) -> list[Options]:
     return list(groups.values())
 
 
-def _cross_entropy(
-    training: Training, network: Network, data: GraphData
+def _training_loss(
+    training: Training, network: Network, data: GraphData, criterion: Criterion | None
 ) -> Callable[[int], Tensor]:
-    """The training loss as a function of the epoch."""
+    """The loss as a function of the epoch."""
     train, labels = training.labels("train")
-    if reach_of(network.train()) is not None:
+    if criterion is None and reach_of(network.train()) is not None:
         train_logits = outputs_at(training.split.train, network, data)
         return lambda _: nn.functional.cross_entropy(train_logits(), labels)
 
     def loss(epoch: int) -> Tensor:
         logits, penalty = network.training_pass(data, train, epoch)
+        if criterion is not None:
+            return criterion(network, logits, epoch) + penalty
         return nn.functional.cross_entropy(logits[train], labels) + penalty
 
     return loss
@@ -198,11 +202,15 @@ def train_classifier(
     selection: Selection,
     normalize: bool,
     last_layer: Options | None = None,
+    criterion: Criterion | None = None,
 ) -> Trained:
-    """Adam on the training nodes' cross-entropy. ``last_layer`` holds Adam's settings for it."""
+    """Adam on the training nodes' cross-entropy, or on ``criterion``.
+
+    ``last_layer`` holds Adam's settings for that layer, where they differ.
+    """
     network = training.build()
     data = training.data(normalize=normalize)
-    loss = _cross_entropy(training, network, data)
+    loss = _training_loss(training, network, data, criterion)
     _, val_labels = training.labels("val")
     val_logits = outputs_at(training.split.val, network.eval(), data)
     groups = _parameter_groups(network, last_layer or {})
