@@ -21,7 +21,7 @@ _LEGEND = (
 def write_leaderboard(reader: ExperimentReader, path: Path) -> None:
     """Write ``path`` as Markdown, and the ``.tex`` and ``.csv`` beside it."""
     board = reader.query("FROM leaderboard WHERE experiment = $experiment ORDER BY ALL")
-    tables = [*leaderboard_tables(reader, board), *_skipped(reader)]
+    tables = [*leaderboard_tables(reader, board), *not_measured(reader)]
     heading = f"# {markdown_text(reader.experiment)}\n\n{_LEGEND}\n"
     write_text(path.with_suffix(".csv"), as_csv(board))
     write_text(path.with_suffix(".tex"), "\n".join([f"% {_LEGEND}", *map(as_latex, tables)]))
@@ -98,7 +98,8 @@ def _cell(row: Any, metric: Metric) -> Cell:
     return f"{text} †" if row.tied_with_best else text
 
 
-def _skipped(reader: ExperimentReader) -> Iterator[Table]:
+def not_measured(reader: ExperimentReader) -> Iterator[Table]:
+    """The methods that were skipped, failed or are missing, if any, each with the reason."""
     absent = reader.query(
         "SELECT DISTINCT dataset, backbone, method, status, coalesce(reason, '') FROM runs "
         "WHERE experiment = $experiment AND method IS NOT NULL AND status <> 'done' ORDER BY ALL"
