@@ -9,7 +9,8 @@ from nodehone.core.graph import Graph
 from nodehone.core.threads import available_threads
 from nodehone.core.types import Floats, Ints
 from nodehone.kernels.recurrence import Recurrence, Setting
-from nodehone.kernels.step import VECTOR_BYTES, Layout, step_kernel
+from nodehone.kernels.step import Layout, step_kernel
+from nodehone.kernels.vectors import VECTOR_BYTES
 
 LANES = VECTOR_BYTES // 4
 _VECTORS_PER_THREAD = 1_000_000  # with less to gather, waking a thread costs more than it saves

@@ -18,6 +18,8 @@ from nodehone.core.probability import FLOOR
 from nodehone.kernels import vectors
 from nodehone.kernels.recurrence import Reaction, Recurrence
 from nodehone.kernels.vectors import (
+    VECTOR_BYTES,
+    accumulate,
     exp,
     filled,
     first,
@@ -27,11 +29,11 @@ from nodehone.kernels.vectors import (
     maximum,
     minimum,
     prefetch,
+    repeated,
     store,
     sum_of_lanes,
 )
 
-VECTOR_BYTES = 64
 _MAX_ACCUMULATORS = 16  # vectors summed in one pass over a row's neighbours
 _BLOCK_ROWS = 8  # reacting several rows in a run lets their long dependency chains overlap
 _PREFETCH_VECTORS = 48  # how far ahead of the sum the neighbours' rows are requested
@@ -55,7 +57,8 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
     lanes = VECTOR_BYTES // np.dtype(layout.dtype).itemsize
     row_vectors, trial_lanes, lane_anchors, prefetches = layout[2:]
     row = row_vectors * lanes
-    span = min(row_vectors, _MAX_ACCUMULATORS) * lanes
+    accumulators = min(row_vectors, _MAX_ACCUMULATORS)
+    span = accumulators * lanes
     ahead = max(2, _PREFETCH_VECTORS // row_vectors)
     self_loops, clips = recurrence.self_loops, recurrence.clip is not None
     low, high = recurrence.clip or (0.0, 0.0)
@@ -77,9 +80,9 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
         begin: int,
         end: int,
     ) -> None:
-        anchor_weight = load(weights, 0, lanes)
-        neighbor_weight = load(weights, lanes, lanes)
-        strength = load(weights, 2 * lanes, lanes)
+        anchor_weight = load(weights, 0)
+        neighbor_weight = load(weights, lanes)
+        strength = load(weights, 2 * lanes)
         zero, one = filled(strength, 0), filled(strength, 1)
         moved = zero
         sums = np.empty(_BLOCK_ROWS * row, dtype=state.dtype)
@@ -91,15 +94,15 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
             for node in range(block, block_end):
                 for start in range(0, row, span):
                     offset = min(start, row - span)  # a last, short span overlaps the one before
-                    total = load(state, node * row + offset, span)
-                    if not self_loops:
-                        total = filled(total, 0)
+                    total = repeated(zero, accumulators)
+                    if self_loops:
+                        total = accumulate(total, state, node * row + offset)
                     for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
                         if prefetches:
                             soon = indices[np.uint64(min(int(edge) + ahead, last_edge))]
                             for line in range(0, span, lanes):
                                 prefetch(state, soon * row + offset + line)
-                        total = total + load(state, indices[edge] * row + offset, span)
+                        total = accumulate(total, state, indices[edge] * row + offset)
                     store(sums, (node - block) * row + offset, total)
 
             for node in range(block, block_end):
@@ -111,12 +114,12 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
                         lanes if trial_lanes else classes - k * lanes
                     )  # lanes that are no padding
                     if lane_anchors:
-                        pull = load(anchor, there + k * lanes, lanes)
+                        pull = load(anchor, there + k * lanes)
                     elif trial_lanes:
                         pull = filled(zero, anchor[np.uint64(node * row_vectors + k)])
                     else:
                         pull = load_first(zero, anchor, node * classes + k * lanes, real)
-                    v = pull * anchor_weight + load(sums, here + k * lanes, lanes) * gathered_weight
+                    v = pull * anchor_weight + load(sums, here + k * lanes) * gathered_weight
                     if clips:
                         v = minimum(maximum(v, low), high)
                     store(sums, here + k * lanes, v)
@@ -132,7 +135,7 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
                     total_share = zero
                     for k in range(row_vectors):
                         real = lanes if trial_lanes else classes - k * lanes
-                        v = load(sums, here + k * lanes, lanes)
+                        v = load(sums, here + k * lanes)
                         if sharpens:  # softmax(ln p + ηp) ∝ p·exp(η(p − max p))
                             share = maximum(v * inverse, FLOOR) * exp((v - top) * steepness)
                         else:
@@ -145,13 +148,13 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
                     factor = (mass if keeps_mass else strength if adds else one) / total_share
 
                 for k in range(row_vectors):
-                    v = load(sums, here + k * lanes, lanes)
+                    v = load(sums, here + k * lanes)
                     if sharpens or softens:
-                        reacted = load(result, there + k * lanes, lanes) * factor
+                        reacted = load(result, there + k * lanes) * factor
                         v = v + reacted if adds else reacted
                     v = v * scale[node]
                     store(result, there + k * lanes, v)
-                    difference = v - load(state, there + k * lanes, lanes)
+                    difference = v - load(state, there + k * lanes)
                     moved = maximum(moved, maximum(difference, zero - difference))
         store(change, 0, moved)
 

@@ -13,7 +13,7 @@ from nodehone.core.types import Floats, Ints
 from nodehone.kernels.powers import Settings, StoredPowers, hit_rate, powers_fit
 from nodehone.kernels.propagation import LANES, Propagation
 from nodehone.kernels.recurrence import Reaction, Recurrence
-from nodehone.kernels.step import VECTOR_BYTES
+from nodehone.kernels.vectors import VECTOR_BYTES
 
 _LANE_STATE_BYTES = 2**25  # past the shared cache, memory sets the pace and lanes gain nothing
 _REORDER_EDGES = 5_000_000  # reordering copies the graph

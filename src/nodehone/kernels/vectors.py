@@ -1,6 +1,6 @@
 """A SIMD vector type for Numba.
 
-LLVM will not keep a row in registers across a loop over neighbours unless the row is one value.
+LLVM will not keep a row in registers across a loop over neighbours unless it is told to.
 It maps these vectors onto whatever registers the processor has, so the code stays portable.
 """
 
@@ -13,6 +13,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+VECTOR_BYTES = 64  # a cache line, and one AVX-512 register
 
 Code = Callable[..., Any]
 _INT32 = ir.IntType(32)
@@ -59,17 +61,49 @@ def _first_lanes(builder: Any, count: Any, width: int) -> Any:
     return builder.icmp_signed("<", lanes, _broadcast(builder, builder.trunc(count, _INT32), width))
 
 
-def _load(typing: Any, array: Any, offset: Any, width: Any) -> Any:
-    """The ``width`` values from a flat array's ``offset`` on; ``width`` is a constant."""
-    if not isinstance(width, types.IntegerLiteral):
-        return None
-    vector = Vector(array.dtype, width.literal_value)
+def _vector_of(array: Any) -> Vector:
+    return Vector(array.dtype, VECTOR_BYTES * 8 // array.dtype.bitwidth)
+
+
+def _read(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, skip: int) -> Any:
+    vector = _vector_of(array_type)
+    offset = builder.add(offset, offset.type(skip * vector.width))
+    address = _address(context, builder, array_type, array, offset, vector.llvm)
+    return builder.load(address, align=vector.dtype.bitwidth // 8, typ=vector.llvm)
+
+
+def _load(typing: Any, array: Any, offset: Any) -> Any:
+    """The vector at ``offset`` in a flat array."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _address(context, builder, array, args[0], args[1], vector.llvm)
-        return builder.load(address, align=array.dtype.bitwidth // 8, typ=vector.llvm)
+        return _read(context, builder, array, args[0], args[1], 0)
 
-    return vector(array, types.intp, width), generate
+    return _vector_of(array)(array, types.intp), generate
+
+
+def _repeated(typing: Any, vector: Any, count: Any) -> Any:
+    """A tuple of ``count`` copies, which LLVM keeps in registers; ``count`` is a constant."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    run = types.UniTuple(vector, count.literal_value)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return context.make_tuple(builder, run, [args[0]] * run.count)
+
+    return run(vector, count), generate
+
+
+def _accumulate(typing: Any, run: Any, array: Any, offset: Any) -> Any:
+    """A tuple of vectors, plus as many consecutive ones from ``offset`` on."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        sums = [
+            builder.fadd(total, _read(context, builder, array, args[1], args[2], k))
+            for k, total in enumerate(cgutils.unpack_tuple(builder, args[0]))
+        ]
+        return context.make_tuple(builder, run, sums)
+
+    return run(run, array, types.intp), generate
 
 
 def _load_first(typing: Any, like: Any, array: Any, offset: Any, count: Any) -> Any:
@@ -93,12 +127,18 @@ def _load_first(typing: Any, like: Any, array: Any, offset: Any, count: Any) -> 
     return like(like, array, types.intp, types.intp), generate
 
 
-def _store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        address = _address(context, builder, array, args[0], args[1], vector.llvm)
-        builder.store(args[2], address, align=array.dtype.bitwidth // 8)
+def _store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Write a vector, or a tuple of them, at ``offset``."""
+    vector = _vector_of(array)
 
-    return types.void(array, types.intp, vector), generate
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        run = [args[2]] if value == vector else cgutils.unpack_tuple(builder, args[2])
+        for k, part in enumerate(run):
+            start = builder.add(args[1], args[1].type(k * vector.width))
+            address = _address(context, builder, array, args[0], start, vector.llvm)
+            builder.store(part, address, align=array.dtype.bitwidth // 8)
+
+    return types.void(array, types.intp, value), generate
 
 
 def _prefetch(typing: Any, array: Any, offset: Any) -> Any:
@@ -215,8 +255,8 @@ def _define_operator(symbol: Code, emit: Code) -> None:
     overload(symbol)(lambda a, b: (lambda a, b: operation(a, b)) if isinstance(a, Vector) else None)
 
 
-load = intrinsic(prefer_literal=True)(_load)
-load_first, store, prefetch = map(intrinsic, (_load_first, _store, _prefetch))
+load, load_first, store, prefetch = map(intrinsic, (_load, _load_first, _store, _prefetch))
+repeated, accumulate = intrinsic(prefer_literal=True)(_repeated), intrinsic(_accumulate)
 filled, first, exp = map(intrinsic, (_filled, _first, _exp))
 maximum, minimum = _lanewise(_larger), _lanewise(_smaller)
 # Each gives its result in every lane.

@@ -9,8 +9,12 @@ from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.refinement.pagerank import LINEAR, SHARPENED, normalized, on_logits, on_probs
 from nodehone.refinement.ppr_prob import ppr_prob
 
+_ABLATION = ("ablation",)
 
-@refiner("pts_normalized", **SHARPENED, score_trials=on_probs(Reaction.SHARPEN_TO_ONE))
+
+@refiner(
+    "pts_normalized", **SHARPENED, score_trials=on_probs(Reaction.SHARPEN_TO_ONE), traits=_ABLATION
+)
 def pts_normalized(
     probs: Floats,
     graph: Graph,
@@ -24,7 +28,7 @@ def pts_normalized(
     return normalized(propagate(graph, probs, Recurrence(Reaction.SHARPEN_TO_ONE), setting), probs)
 
 
-@refiner("logit_sharp", **SHARPENED, score_trials=on_logits(Reaction.ADD_SOFTMAX))
+@refiner("logit_sharp", **SHARPENED, score_trials=on_logits(Reaction.ADD_SOFTMAX), traits=_ABLATION)
 def logit_sharp(
     logits: Floats,
     graph: Graph,
@@ -38,7 +42,7 @@ def logit_sharp(
     return softmax(propagate(graph, logits, Recurrence(Reaction.ADD_SOFTMAX), setting))
 
 
-@refiner("pts_once", **LINEAR, score_trials=on_probs(Reaction.NONE))
+@refiner("pts_once", **LINEAR, score_trials=on_probs(Reaction.NONE), traits=_ABLATION)
 def pts_once(
     probs: Floats,
     graph: Graph,
