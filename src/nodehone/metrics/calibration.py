@@ -46,7 +46,7 @@ def _checked_bins(bins: Any) -> int:
     return int(bins)
 
 
-def _bin_of(values: Floats, bins: int) -> Ints:
+def bin_of(values: Floats, bins: int) -> Ints:
     """Bin m is (m / bins, (m + 1) / bins], and the first also holds 0."""
     return np.searchsorted(np.arange(1, _checked_bins(bins)) / bins, values, side="left")
 
@@ -64,7 +64,7 @@ def ece(probs: Any, labels: Any, bins: int = 15) -> float:
     0.475
     """
     confidence, hits = _confidence_and_hits(probs, labels)
-    return _binned_error(_bin_of(confidence, bins), confidence, hits)
+    return _binned_error(bin_of(confidence, bins), confidence, hits)
 
 
 def equal_mass_ece(probs: Any, labels: Any, bins: int = 15) -> float:
@@ -82,7 +82,7 @@ def equal_mass_ece(probs: Any, labels: Any, bins: int = 15) -> float:
 def classwise_ece(probs: Any, labels: Any, bins: int = 15) -> float:
     """The mean over classes of the ECE of that class's probability, on all nodes."""
     probs, labels = checked_pair(probs, labels)
-    errors = [_binned_error(_bin_of(p, bins), p, labels == c) for c, p in enumerate(probs.T)]
+    errors = [_binned_error(bin_of(p, bins), p, labels == c) for c, p in enumerate(probs.T)]
     return float(np.mean(errors))
 
 
@@ -127,7 +127,7 @@ def ece_floor(probs: Any, bins: int = 15) -> float:
     Each node is then right with probability equal to its confidence. The expectation is exact.
     """
     confidence = checked_probs(probs).max(axis=1).astype(np.float64)
-    bin_ids, total = _bin_of(confidence, bins), 0.0
+    bin_ids, total = bin_of(confidence, bins), 0.0
     for number in np.unique(bin_ids):
         chances = confidence[bin_ids == number]
         mass = _distribution_of_hits(chances)
@@ -161,7 +161,7 @@ def reliability(probs: Any, labels: Any, bins: int = 15) -> Reliability:
     """The points of a reliability diagram, in the bins of :func:`ece`."""
     confidence, hits = _confidence_and_hits(probs, labels)
     used, place, count = np.unique(
-        _bin_of(confidence, bins), return_inverse=True, return_counts=True
+        bin_of(confidence, bins), return_inverse=True, return_counts=True
     )
     means = (np.bincount(place, weights=values) / count for values in (confidence, hits))
     return Reliability((used + 0.5) / bins, count, *means)

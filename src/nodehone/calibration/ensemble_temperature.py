@@ -1,0 +1,46 @@
+"""Ensemble temperature scaling."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from nodehone.calibration.temperature import best_temperature, temperature_scaling
+from nodehone.core.method import calibrator
+from nodehone.core.probability import FLOOR, softmax
+from nodehone.core.roles import Labels
+from nodehone.core.types import Floats, Options
+
+_MOST_UNIFORM = 0.999  # at 1, every class would tie
+
+
+def fit(logits: Floats, val: Labels) -> Options:
+    """Hold temperature scaling's T, and minimise NLL over the weights' simplex."""
+    rows = logits[val.index]
+    temperature = best_temperature(rows, val.values)
+    # [n, 3]: what each member of the ensemble gives the true class.
+    members = (ensemble_temperature(rows, temperature=temperature, mixture=w) for w in np.eye(3))
+    likelihoods = np.stack([probs[np.arange(len(val)), val.values] for probs in members], axis=1)
+
+    def loss_and_gradient(mixture: Floats) -> tuple[float, Floats]:
+        mixed = likelihoods @ mixture + FLOOR
+        return -np.log(mixed).mean(), -(likelihoods / mixed[:, None]).mean(axis=0)
+
+    found = minimize(
+        loss_and_gradient,
+        np.full(3, 1 / 3),  # the gradient is bounded here, as it may not be at a corner
+        jac=True,
+        method="SLSQP",
+        bounds=[(0, 1), (0, 1), (0, _MOST_UNIFORM)],
+        constraints={"type": "eq", "fun": lambda mixture: mixture.sum() - 1},
+        options={"ftol": 1e-12, "maxiter": 500},
+    ).x.clip(min=0)
+    candidates = (np.eye(3)[0], found / found.sum())
+    mixture = min(candidates, key=lambda mixture: loss_and_gradient(mixture)[0])
+    return {"temperature": temperature, "mixture": mixture}
+
+
+@calibrator("ensemble_temperature", fit=fit, traits=("keeps_argmax",))
+def ensemble_temperature(logits: Floats, *, temperature: float, mixture: Floats) -> Floats:
+    """w₁ softmax(z / T) + w₂ softmax(z) + w₃ / C (Zhang, Kailkhura and Han, 2020)."""
+    scaled, plain, uniform = mixture
+    tempered = temperature_scaling(logits, temperature=temperature)
+    return scaled * tempered + plain * softmax(logits) + uniform / logits.shape[1]

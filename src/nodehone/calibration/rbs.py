@@ -1,0 +1,39 @@
+"""Ratio-binned scaling."""
+
+import numpy as np
+
+from nodehone.calibration.temperature import COLDEST, HOTTEST, best_temperature
+from nodehone.core.graph import Graph
+from nodehone.core.method import calibrator
+from nodehone.core.probability import softmax
+from nodehone.core.roles import Labels
+from nodehone.core.types import Floats, Ints, Options, PositiveCount
+from nodehone.metrics.calibration import bin_of
+
+_FEWEST_NODES = 10
+
+
+def _bins_by_agreement(logits: Floats, graph: Graph, bins: int) -> Ints:
+    """Bin the neighbours' mean probability of a node's predicted class; 1 if it has none."""
+    around = graph.neighbor_mean() @ softmax(logits)
+    agreement = around[np.arange(len(logits)), logits.argmax(axis=1)]
+    return bin_of(np.where(graph.degree > 0, agreement, 1), bins)
+
+
+def fit(logits: Floats, graph: Graph, val: Labels, *, bins: PositiveCount = 3) -> Options:
+    """A bin takes the overall T if it has under 10 validation nodes, or if they fix no T."""
+    rows, bin_ids = logits[val.index], _bins_by_agreement(logits, graph, bins)[val.index]
+    temperatures = np.full(bins, best_temperature(rows, val.values))
+    for number in np.flatnonzero(np.bincount(bin_ids) >= _FEWEST_NODES):
+        own = best_temperature(rows[bin_ids == number], val.values[bin_ids == number])
+        if COLDEST < own < HOTTEST:
+            temperatures[number] = own
+    return {"temperatures": temperatures}
+
+
+@calibrator("rbs", fit=fit, traits=("keeps_argmax",))
+def rbs(logits: Floats, graph: Graph, *, temperatures: Floats) -> Floats:
+    """A temperature for each level of the neighbours' agreement (Liu et al., 2022)."""
+    return softmax(
+        logits / temperatures[_bins_by_agreement(logits, graph, len(temperatures)), None]
+    )
