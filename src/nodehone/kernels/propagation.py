@@ -17,7 +17,7 @@ _VECTORS_PER_THREAD = 1_000_000  # with less to gather, waking a thread costs mo
 _CACHE_BYTES = 2**20  # a state that fits the core's own cache gains nothing from prefetching
 
 
-def _aligned_zeros(count: int, dtype: np.dtype[np.floating]) -> Floats:
+def aligned_zeros(count: int, dtype: np.dtype[np.floating]) -> Floats:
     buffer = np.zeros(count * dtype.itemsize + VECTOR_BYTES, dtype=np.uint8)
     start = -buffer.ctypes.data % VECTOR_BYTES
     return buffer[start : start + count * dtype.itemsize].view(dtype)
@@ -50,7 +50,7 @@ class Propagation:
         self._scale = (degree**-0.5).astype(precision)
         self._weights = np.zeros((3, width), precision)
         self._state, self._spare = (
-            _aligned_zeros(nodes * row_vectors * width, precision) for _ in range(2)
+            aligned_zeros(nodes * row_vectors * width, precision) for _ in range(2)
         )
         layout = Layout(
             dtype=precision.name,
