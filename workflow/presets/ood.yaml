@@ -1,0 +1,60 @@
+# Detecting out-of-distribution nodes on Cora and Twitch, by GNNSafe's protocol. `shrink` is that
+# paper's handling of isolated nodes. docs/uncertainty.md gives the results.
+
+results_dir: results
+
+experiments:
+  - &cora
+    name: ood_structure
+    task: ood
+    datasets: [cora]
+    split: public
+    seeds: 3
+    corruption: ood_structure
+    backbones:
+      - gcn
+      - dss
+      - &order0 { name: dss, label: dss_order0, order: 0, quadrature: 1 }
+      - &pp { name: gcn, label: gnnsafe_pp, recipe: gnnsafe_pp, isolated: shrink }
+      - &hybrid { name: dss_hybrid, recipe: gnnsafe_pp, isolated: shrink }
+    methods:
+      - msp
+      - temperature+msp
+      - energy
+      - mahalanobis
+      - chaos_energy
+      - &gnnsafe { name: gnnsafe, isolated: shrink }
+      - { name: gnnsafe, label: gnnsafe_keep }
+
+  - <<: *cora
+    name: ood_feature
+    corruption: ood_feature
+
+  - <<: *cora
+    name: ood_label
+    corruption: ood_label
+    backbones:
+      - gcn
+      - dss
+      - *order0
+      - { <<: *pp, margin_out: -4, exposure_weight: 1 }
+      - { <<: *hybrid, margin_out: -4, exposure_weight: 1 }
+
+  # The other scores, and the sampling baselines.
+  - <<: *cora
+    name: ood_scores
+    seeds: 1
+    corruption: ood_feature
+    backbones: [gcn, mc_dropout, ensemble, gduq]
+    methods: [msp, entropy, entropy+propagate, odin, mutual_information, anchor_spread, *gnnsafe]
+
+  # Trained on DE and exposed to ENGB; ES, FR and RU are to be detected.
+  - name: ood_twitch
+    task: ood
+    datasets: [twitch]
+    split: { name: random, train: 0.1, val: 0.1 }
+    splits: 1
+    seeds: 1
+    corruption: ood_region
+    backbones: [gcn, dss, *order0, *pp, *hybrid]
+    methods: [msp, temperature+msp, energy, chaos_energy, *gnnsafe]

@@ -1,0 +1,51 @@
+# GOOD-style shifts on WebKB, CBAS and Twitch. The shifted validation set chooses every model.
+# Training is shortened, with a larger step; dss_paper.yaml has the published schedule.
+# docs/uncertainty.md gives the results.
+
+results_dir: results
+
+experiments:
+  - name: shift_small
+    task: shift
+    datasets:
+      - name: webkb
+        label: webkb_concept
+        split: { name: concept, domain: university, biases: [0.85, 0.75, 0.85, 0.8] }
+      - name: webkb
+        label: webkb_covariate
+        split: { name: covariate, domain: university, cuts: [0.5, 0.8] }
+      - { name: cbas, label: cbas_concept, shift: concept, split: shifted }
+      - { name: cbas, label: cbas_covariate, shift: covariate, split: shifted }
+    splits: 1
+    seeds: 3
+    backbones:
+      - &short { name: gcn, label: erm, learning_rate: 0.01, epochs: 200, patience: 50 }
+      - { <<: *short, label: irm, recipe: irm }
+      - { <<: *short, label: vrex, recipe: vrex }
+      - { <<: *short, label: groupdro, recipe: groupdro }
+      - { <<: *short, name: dss, label: dss }
+      - { <<: *short, name: dss, label: dss_order0, order: 0, quadrature: 1 }
+      - { <<: *short, name: dss_hybrid, label: dss_hybrid }
+    methods: &methods [none, temperature, pts]
+    trials: 30
+
+  # Twitch has 34,118 nodes, so its networks are smaller still.
+  - name: shift_twitch
+    task: shift
+    datasets:
+      - name: twitch
+        label: twitch_concept
+        split: { name: concept, domain: region, biases: [0.8, 0.7, 0.8, 0.7] }
+      - { name: twitch, label: twitch_covariate, split: { name: covariate, domain: region } }
+    splits: 1
+    seeds: 1
+    backbones:
+      - &small { <<: *short, hidden: 16, layers: 2, epochs: 60 }
+      - { <<: *small, label: irm, recipe: irm }
+      - { <<: *small, label: vrex, recipe: vrex }
+      - { <<: *small, label: groupdro, recipe: groupdro }
+      - { <<: *small, name: dss, label: dss }
+      - { <<: *small, name: dss, label: dss_order0, order: 0, quadrature: 1 }
+      - { <<: *small, name: dss_hybrid, label: dss_hybrid }
+    methods: *methods
+    trials: 30
