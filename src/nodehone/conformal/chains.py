@@ -53,14 +53,14 @@ def scores_of(method: Method, inputs: Inputs, params: Options) -> Scores:
     return as_scores(inputs.call(method.function, params), method.name)
 
 
+def mean_size(scores: Scores, val: Labels, miscoverage: float) -> float:
+    """The mean size of the validation nodes' sets, at the threshold that they give themselves."""
+    true = scores.of(val.index, val.values)
+    enough = len(val) >= nodes_needed(miscoverage)
+    threshold = split_threshold(true, miscoverage) if enough else true.max()
+    return float(np.mean(scores.sizes(val.index, Thresholds.filled((1,), threshold))))
+
+
 def validation_size(miscoverage: float) -> Callable[[Floats | Band, Labels], float]:
-    """What a score is tuned for: the mean size of the validation nodes' sets, at their threshold."""
-
-    def mean_size(output: Floats | Band, val: Labels) -> float:
-        scores = as_scores(output)
-        true = scores.of(val.index, val.values)
-        enough = len(val) >= nodes_needed(miscoverage)
-        threshold = split_threshold(true, miscoverage) if enough else true.max()
-        return float(np.mean(scores.sizes(val.index, Thresholds.filled((1,), threshold))))
-
-    return mean_size
+    """What a score is tuned for: :func:`mean_size` of its output."""
+    return lambda output, val: mean_size(as_scores(output), val, miscoverage)

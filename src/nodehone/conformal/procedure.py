@@ -10,7 +10,13 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from nodehone.conformal.quantile import Thresholds, has_enough, weighted_quantile
+from nodehone.conformal.quantile import (
+    Thresholds,
+    conformal_rank,
+    has_enough,
+    nodes_needed,
+    weighted_quantile,
+)
 from nodehone.core.method import method
 from nodehone.core.options import Function
 from nodehone.core.types import Floats, Ints
@@ -59,6 +65,13 @@ class Procedure:
         draws = rng.random(test.shape) if self.smoothed else None
         return self.solve(calibration, test, miscoverage, draws, rng)
 
+    def expected_coverage(self, count: int, miscoverage: float) -> float:
+        """The mean coverage that it aims at with ``count`` calibration nodes.
+
+        Ties and unequal weights lift a deterministic rule above this.
+        """
+        return 1 - miscoverage if count >= nodes_needed(miscoverage) else 1.0
+
     def solve(
         self,
         calibration: Calibration,
@@ -76,6 +89,11 @@ class NodeWeighted(Procedure):
 
     weights: Floats | None = None
     own: Floats | None = None
+
+    def expected_coverage(self, count: int, miscoverage: float) -> float:
+        if self.smoothed or self.weights is not None:
+            return super().expected_coverage(count, miscoverage)
+        return conformal_rank(count, miscoverage) / (count + 1)
 
     def solve(
         self,

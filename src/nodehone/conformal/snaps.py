@@ -19,6 +19,7 @@ _BLOCK_ENTRIES = 2**22
     "snaps",
     space={"neighbor_weight": Float(0, 0.95), "similar_share": Float(0, 1)},
     neutral={"neighbor_weight": 0.0, "similar_share": 0.0},
+    traits=("all_pairs",),
 )
 def snaps(
     probs: Floats,

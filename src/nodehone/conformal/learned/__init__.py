@@ -1,0 +1,1 @@
+"""The parts of learned scores that need torch."""

@@ -1,0 +1,1 @@
+"""The kernels and procedures from which the localised methods are put together."""

@@ -1,0 +1,45 @@
+"""Columns of a polynomial in a sparse matrix, one column in each vector lane."""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from nodehone.conformal.localization.anchored import ANCHORS_AT_ONCE as _ROW
+from nodehone.core.types import Floats, Ints
+from nodehone.kernels.propagation import _aligned_zeros as aligned_zeros
+from nodehone.kernels.vectors import filled, load, prefetch, store
+
+_EDGES_AHEAD = 16
+_NEGLIGIBLE = 1e-20  # adding and subtracting it clears values that would become slow denormals
+
+
+def chebyshev_columns(
+    indptr: Ints, indices: Ints, data: Floats, series: Floats, columns: Ints
+) -> Floats:
+    """``columns`` of Σ ``series[k]``·T_k(P) by Clenshaw's recurrence, padded with zero columns."""
+    nodes = len(indptr) - 1
+    state, spare = (aligned_zeros(nodes * _ROW, data.dtype) for _ in range(2))
+    units = columns * _ROW + np.arange(len(columns))
+    state[units] = series[-1]
+    for degree in reversed(range(len(series) - 1)):
+        _step(indptr, indices, data, 2.0 if degree else 1.0, state, spare)
+        state, spare = spare, state
+        state[units] += series[degree]
+    return state.reshape(nodes, _ROW)
+
+
+@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def _step(indptr: Any, indices: Any, data: Any, factor: float, state: Any, spare: Any) -> None:
+    """spare ← factor·P·state − spare."""
+    last_edge = len(indices) - 1
+    line = 64 // state.itemsize
+    for node in range(len(indptr) - 1):
+        before = load(spare, node * _ROW, _ROW)
+        total = filled(before, 0)
+        for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+            soon = indices[np.uint64(min(int(edge) + _EDGES_AHEAD, last_edge))] * _ROW
+            prefetch(state, soon)
+            prefetch(state, soon + line)
+            total = total + load(state, indices[edge] * _ROW, _ROW) * data[edge]
+        store(spare, node * _ROW, total * factor - before + _NEGLIGIBLE - _NEGLIGIBLE)

@@ -1,0 +1,46 @@
+"""Neighbourhood adaptive prediction sets (Clarkson, 2023)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from nodehone.conformal.localization.anchored import Anchored, Identity
+from nodehone.conformal.procedure import NO_GUARANTEE, Procedure, procedure
+from nodehone.core.graph import Graph, Sparse
+from nodehone.core.types import Count, Floats, Ints, PositiveCount
+
+
+@procedure("naps", traits=(NO_GUARANTEE, "on_aps"))
+def naps(
+    graph: Graph,
+    *,
+    hops: PositiveCount = 2,
+    weighting: Literal["equal", "harmonic", "geometric"] = "equal",
+    min_neighbors: Count = 50,
+    smoothed: bool = False,
+) -> Procedure:
+    """Calibrate on the calibration nodes within ``hops``, weighted 1, 1/d or 2^(1 − d) at d hops.
+
+    A node with fewer than ``min_neighbors`` of them is declined. The weights single out the test
+    node, so there is no finite-sample guarantee. Its score is ``aps`` unless the chain names one.
+    """
+    distance = np.arange(1.0, hops + 1)
+    weights = {"equal": distance**0, "harmonic": 1 / distance, "geometric": 2 ** (1 - distance)}
+    kernel = _Neighborhood(graph.adjacency().astype(np.float32), weights[weighting])
+    return Anchored(kernel, min_neighbors, smoothed=smoothed)
+
+
+@dataclass(frozen=True, eq=False)
+class _Neighborhood(Identity):
+    adjacency: Sparse
+    by_distance: Floats
+
+    def entries(self, nodes: Ints, anchors: Ints) -> Floats:
+        reached = np.equal.outer(np.arange(self.adjacency.shape[0]), anchors)
+        weights = reached[nodes].astype(np.float64)
+        for weight in self.by_distance:
+            new = (self.adjacency @ reached.astype(np.float32) > 0) & ~reached
+            weights[new[nodes]] = weight
+            reached |= new
+        return weights

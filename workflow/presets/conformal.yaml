@@ -1,0 +1,68 @@
+# Prediction sets at 90% coverage: every score and procedure, alone, after PtS and under noise.
+# docs/conformal.md reads the results. conformal_paper.yaml has the papers' numbers of repeats.
+
+results_dir: results
+
+experiments:
+  # Is the coverage what it should be, and what do the localised procedures buy?
+  - name: conformal_methods
+    task: conformal
+    datasets: &graphs [cora, citeseer, actor, chameleon_filtered, twitch_ptbr]
+    splits: 3 # of the training and validation nodes; each trains one backbone
+    seeds: 1
+    repeats: 30 # divisions of the pool into calibration and test nodes
+    test_size: 1000
+    methods:
+      - tps
+      - aps
+      - raps
+      - daps
+      - snaps
+      - cfgnn
+      - graphlcp
+      - graphlcp_moving
+      - graphlcp_no_densify
+      - graphlcp_no_pca
+      - graphlcp_gaussian
+      - graph_blind
+      - rlcp
+      - callcp
+      - baselcp
+      - { name: naps, min_neighbors: 10 } # the usual 50 declines nearly every node of Cora
+
+  # Does every guarantee survive refinement and noisy features?
+  - name: conformal_after_pts
+    task: conformal
+    datasets: *graphs
+    splits: 1
+    seeds: 1
+    repeats: 20
+    test_size: 500
+    corruption: { kind: gaussian, severities: [0, 1], draws: 1 }
+    methods:
+      - pts+tps
+      - pts+aps
+      - pts+raps
+      - pts+daps
+      - pts+snaps
+      - pts+cfgnn
+      - pts+graphlcp
+      - pts+graphlcp_moving
+      - pts+graphlcp_no_densify
+      - pts+graphlcp_no_pca
+      - pts+graphlcp_gaussian
+      - pts+graph_blind
+      - pts+rlcp
+      - pts+callcp
+
+  # Does refinement shrink the sets?
+  - name: conformal_refinement
+    task: conformal
+    datasets: [cora, citeseer, pubmed, actor]
+    splits: 3
+    seeds: 1
+    backbones: [mlp, gcn]
+    repeats: 30
+    test_size: 1000
+    corruption: { kind: gaussian, severities: [0, 1], draws: 1 }
+    methods: [tps, pts+tps, daps, pts+temperature+daps]
