@@ -33,7 +33,11 @@ def evaluate(bench: Bench) -> None:
         for part in ("val", "test"):
             truth = bench.labels(part)
             cell.add_metrics(part, scores(probs[truth.index], truth.values, untouched[truth.index]))
-        _add_curves(cell, probs)
+        test = bench.labels("test")
+        _add_reliability(cell, probs[test.index], test.values)
+        if len(bench.split.train):
+            hops = _hops_from(bench.split.train, cell.untouched["graph"])
+            _add_by_distance(cell, probs[test.index], test.values, hops[test.index])
 
 
 def scores(probs: Floats, labels: Ints, untouched: Floats) -> dict[str, float]:
@@ -48,14 +52,13 @@ def scores(probs: Floats, labels: Ints, untouched: Floats) -> dict[str, float]:
     }
 
 
-def _add_curves(cell: Cell, probs: Floats) -> None:
-    test = cell.bench.labels("test")
-    probs, labels = probs[test.index], test.values
+def _add_reliability(cell: Cell, probs: Floats, labels: Ints) -> None:
     bins = metrics.reliability(probs, labels, _DIAGRAM_BINS)
     for series, values in {"confidence": bins.confidence, "accuracy": bins.accuracy}.items():
         cell.add_curve("reliability", bins.centre, values, series=series, weight=bins.count)
 
-    hops = _hops_from(cell.bench.split.train, cell.untouched["graph"])[test.index]
+
+def _add_by_distance(cell: Cell, probs: Floats, labels: Ints, hops: Floats) -> None:
     distances, counts = np.unique(hops, return_counts=True)
     for score in (metrics.confidence_gap, metrics.ece, metrics.accuracy, metrics.nll):
         values = np.array([score(probs[hops == d], labels[hops == d]) for d in distances])
@@ -64,6 +67,7 @@ def _add_curves(cell: Cell, probs: Floats) -> None:
 
 def _hops_from(nodes: Ints, graph: Graph) -> Floats:
     adjacency = graph.adjacency()
+    # SciPy's search takes only 32-bit indices.
     adjacency.indptr = adjacency.indptr.astype(adjacency.indices.dtype)
     hops = dijkstra(adjacency, indices=nodes, min_only=True, unweighted=True, limit=_FARTHEST)
     return np.minimum(hops, _FARTHEST)
