@@ -7,8 +7,8 @@ import numpy as np
 
 from nodehone.conformal.localization.anchored import ANCHORS_AT_ONCE as _ROW
 from nodehone.core.types import Floats, Ints
-from nodehone.kernels.propagation import _aligned_zeros as aligned_zeros
-from nodehone.kernels.vectors import filled, load, prefetch, store
+from nodehone.kernels.propagation import aligned_zeros
+from nodehone.kernels.vectors import VECTOR_BYTES, filled, load, prefetch, store
 
 _EDGES_AHEAD = 16
 _NEGLIGIBLE = 1e-20  # adding and subtracting it clears values that would become slow denormals
@@ -31,15 +31,20 @@ def chebyshev_columns(
 
 @numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
 def _step(indptr: Any, indices: Any, data: Any, factor: float, state: Any, spare: Any) -> None:
-    """spare ← factor·P·state − spare."""
+    """spare ← factor·P·state − spare, two vectors of a row at a time."""
     last_edge = len(indices) - 1
-    line = 64 // state.itemsize
+    lanes = VECTOR_BYTES // state.itemsize
     for node in range(len(indptr) - 1):
-        before = load(spare, node * _ROW, _ROW)
-        total = filled(before, 0)
-        for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
-            soon = indices[np.uint64(min(int(edge) + _EDGES_AHEAD, last_edge))] * _ROW
-            prefetch(state, soon)
-            prefetch(state, soon + line)
-            total = total + load(state, indices[edge] * _ROW, _ROW) * data[edge]
-        store(spare, node * _ROW, total * factor - before + _NEGLIGIBLE - _NEGLIGIBLE)
+        for start in range(0, _ROW, 2 * lanes):
+            here = node * _ROW + start
+            left = right = filled(load(spare, here), 0)
+            for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+                soon = indices[np.uint64(min(int(edge) + _EDGES_AHEAD, last_edge))] * _ROW + start
+                prefetch(state, soon)
+                prefetch(state, soon + lanes)
+                there = indices[edge] * _ROW + start
+                left = left + load(state, there) * data[edge]
+                right = right + load(state, there + lanes) * data[edge]
+            for offset, total in ((here, left), (here + lanes, right)):
+                result = total * factor - load(spare, offset)
+                store(spare, offset, result + _NEGLIGIBLE - _NEGLIGIBLE)
