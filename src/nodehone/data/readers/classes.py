@@ -1,0 +1,154 @@
+"""Which label means which column of the predictions."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+import numpy as np
+
+from nodehone.core.dataset import UNLABELLED
+from nodehone.core.errors import InputError
+from nodehone.core.types import Ints
+from nodehone.data.readers.table import Column, is_integer, listed, natural_key, plain_integer
+
+_MISSING = ("na", "n/a", "nan", "null", "none")
+_PREFIX = re.compile(
+    r"(p|pr|probs?|proba|probability|logits?|log_?p|log_?probs?|scores?|class|pred|out|output)"
+    r"[ _.:=-]+|[^\W\d]+[ _.:=-]*(?=\d+$)",
+    re.I,
+)
+
+
+def is_missing(text: str) -> bool:
+    """Whether ``text`` is how some program writes "no label". A class of that name comes first."""
+    return not text or text.casefold() in _MISSING or (is_integer(text) and text[0] == "-")
+
+
+def without_prefix(names: Sequence[str]) -> list[str]:
+    """``cat`` and ``dog`` for ``p_cat`` and ``p_dog``; 0 and 1 for ``logit0`` and ``logit1``."""
+    prefixes = {found.group() if (found := _PREFIX.match(name)) else "" for name in names}
+    cut = len(prefixes.pop()) if len(prefixes) == 1 else 0
+    return [name[cut:] for name in names]
+
+
+def columns_named(texts: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """The position of each text among ``names``: as it is, or else in its one other letter case."""
+    folded = Counter(name.casefold() for name in names)
+    exact = {name: column for column, name in enumerate(names)}
+    loose = {n.casefold(): column for n, column in exact.items() if folded[n.casefold()] == 1}
+    return [exact.get(text, loose.get(plain_integer(text).casefold())) for text in texts]
+
+
+def check_names(names: Sequence[str], where: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1 or not name:
+            found = f'the class "{name}" {count} times' if name else "a class without a name"
+            raise InputError(f"{where} has {found}; give each class its own name.")
+
+
+def match_classes(
+    labels: Column, header: list[str] | None, count: int, source: str, notes: list[str]
+) -> tuple[list[str], Ints]:
+    """The name of each of the ``count`` columns of ``source``, and the column of each row's label.
+
+    Labels are the names in ``header``, or else the columns' numbers, from 0 or from 1.
+    """
+    texts = labels.as_written()
+    if header and len(header) < count:
+        header = _both_classes(header[0], texts)
+    namings = [header, without_prefix(header)] if header else []
+    matches = [(names, columns_named(texts, names)) for names in namings]
+    if numbered := _numbered(texts, count):
+        names, columns = numbered
+        if namings and not all(map(is_integer, namings[-1])):
+            names = namings[-1]
+        matches.append((names, columns))
+    if not matches:
+        code = next(n for n, text in enumerate(texts) if not (is_missing(text) or is_integer(text)))
+        raise InputError(
+            f'{labels.place(code)}: the label is "{texts[code]}", but {source} does not say which '
+            "column is which class; give it a header, or list the classes in order in `classes`."
+        )
+    rows = np.bincount(labels.codes)
+    best = min(range(len(matches)), key=lambda n: rows[_unmatched(texts, matches[n][1])].sum())
+    names, columns = matches[best]
+    check_names(names, source)
+    if unmatched := _unmatched(texts, columns):
+        raise _unknown_class(labels, unmatched[0], names, source)
+    if best == len(namings):
+        notes += _numbering_notes(labels.table.name, columns, names, source)
+    else:
+        names = _spelt_as_labels(names, texts, columns)
+    if blanks := [text for text, c in zip(texts, columns, strict=True) if text and c is None]:
+        notes.append(f"{labels.table.name}: nodes labelled {listed(blanks)} count as unlabelled.")
+    return names, np.array([UNLABELLED if c is None else c for c in columns])[labels.codes]
+
+
+def classes_among(labels: Column) -> tuple[list[str], Ints]:
+    """With no predictions to name the classes: those that occur, and the class of each row."""
+    texts = labels.as_written()
+    numeric = all(is_missing(text) or is_integer(text) for text in texts)
+    known = {text for text in texts if text and not (numeric and is_missing(text))}
+    names = sorted(known, key=natural_key)
+    number = {name: position for position, name in enumerate(names)}
+    return names, np.array([number.get(text, UNLABELLED) for text in texts])[labels.codes]
+
+
+def _unmatched(texts: list[str], columns: list[int | None]) -> list[int]:
+    return [n for n, text in enumerate(texts) if columns[n] is None and not is_missing(text)]
+
+
+def _both_classes(name: str, texts: list[str]) -> list[str] | None:
+    """One column of scores is named after its class; the other class is the other label."""
+    present = [text for text in texts if not is_missing(text)]
+    for candidate in (name, *without_prefix([name])):
+        others = [text for text in present if text.casefold() != candidate.casefold()]
+        if len(others) == 1 < len(present) and not is_integer(candidate):
+            return [others[0], candidate]
+    return None
+
+
+def _numbered(texts: list[str], count: int) -> tuple[list[str], list[int | None]] | None:
+    if count == 2 and {text.casefold() for text in texts} - {""} <= {"true", "false"}:
+        return ["False", "True"], columns_named(texts, ["False", "True"])
+    present = {plain_integer(text) for text in texts if not is_missing(text)}
+    if 2 * sum(map(is_integer, present)) < len(present):
+        return None
+    first = int(str(count) in present and "0" not in present)
+    names = [str(first + column) for column in range(count)]
+    return names, columns_named(texts, names)
+
+
+def _numbering_notes(
+    labels: str, columns: list[int | None], names: list[str], source: str
+) -> list[str]:
+    if names[0] not in ("0", "False"):
+        return [
+            f"{labels}: labels count the columns of {source}; the first is {listed(names[:1])}."
+        ]
+    if 0 not in columns:
+        return [
+            f"{labels}: no label is 0 or {len(names)}; the first column of {source} was taken as "
+            "class 0. If it is class 1, list the classes in `classes`."
+        ]
+    return []
+
+
+def _spelt_as_labels(names: list[str], texts: list[str], columns: list[int | None]) -> list[str]:
+    """A header in capitals does not rename the classes."""
+    spelt = list(names)
+    for text, column in zip(texts, columns, strict=True):
+        if column is not None and names[column] not in texts and not is_integer(text):
+            spelt[column] = text
+    return spelt
+
+
+def _unknown_class(labels: Column, code: int, names: list[str], source: str) -> InputError:
+    text = labels.values[code]
+    nearest = get_close_matches(text, names, n=1)
+    remedy = f'did you mean "{nearest[0]}"?' if nearest else "correct it, or set `classes`."
+    return InputError(
+        f'{labels.place(code)}: the label "{text}" is none of the {len(names)} classes of '
+        f"{source} ({listed(names)}); {remedy}"
+    )

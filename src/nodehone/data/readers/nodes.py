@@ -1,0 +1,128 @@
+"""Node ids: the rows of one table define them, and the other files mention them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from nodehone.core.errors import InputError
+from nodehone.core.types import Ints
+from nodehone.data.readers.table import Column, Table, is_integer, natural_key, plain_integer
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """Nodes are numbered in the order of their sorted ``names``, whatever the order of the rows.
+
+    Attributes:
+        source: The table that defines them.
+        of_row: The node in each of its rows.
+        named: Whether it has ids. If not, its row numbers stand in for them.
+    """
+
+    source: str
+    names: list[str]
+    of_row: Ints
+    named: bool
+
+    @classmethod
+    def of_rows(cls, source: str, count: int) -> Self:
+        return cls(source, list(map(str, range(count))), np.arange(count), named=False)
+
+    @classmethod
+    def of_ids(cls, ids: Column) -> Self:
+        written, table = ids.as_written(), ids.table
+        if "" in written:
+            raise InputError(f"{ids.place(written.index(''))} has no node id; fill it in.")
+        names = sorted(set(written), key=natural_key)
+        number = {name: node for node, name in enumerate(names)}
+        of_row = np.array([number[name] for name in written])[ids.codes]
+        check_once(of_row, table, names)
+        return cls(table.name, names, of_row, named=True)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def _number(self) -> dict[str, int]:
+        return {name: node for node, name in enumerate(self.names)}
+
+    def number_of(self, text: str) -> int:
+        """The node with this id, or -1."""
+        found = self._number.get(text)
+        return self._number.get(plain_integer(text), -1) if found is None else found
+
+    def could_be(self, text: str) -> bool:
+        """Whether ``text`` is more likely a node, if perhaps an unknown one, than a heading."""
+        return is_integer(text) or self.number_of(text) >= 0
+
+    def counted_as(self, mentions: Sequence[Column | None], notes: list[str]) -> Self:
+        """Row numbers start at 1 if the last of them is mentioned and 0 is not."""
+        if self.named:
+            return self
+        columns = [column for column in mentions if column is not None]
+        seen = {plain_integer(value) for column in columns for value in column.values}
+        last = str(len(self))
+        if "0" not in seen and last in seen:
+            notes.append(f"{self.source} has no node ids; its rows are nodes 1 to {last}.")
+            return replace(self, names=[*self.names[1:], last])
+        if "0" not in seen and any(column.table.lines is not None for column in columns):
+            notes.append(
+                f"{self.source} has no node ids, and no file mentions node 0 or node {last}; "
+                "its first row was taken as node 0. If it is node 1, add a `node` column."
+            )
+        return self
+
+    def find(self, ids: Column) -> Ints:
+        """The node in each row of ``ids``."""
+        found = np.array([self.number_of(value) for value in ids.values], dtype=np.int32)
+        if len(unknown := np.flatnonzero(found < 0)):
+            raise self._unknown(ids, int(unknown[0]), others=len(unknown) - 1)
+        return found[ids.codes]
+
+    def by_position(self, table: Table, notes: list[str]) -> Ints:
+        """The node in each row of a table without ids."""
+        if len(table) != len(self):
+            raise InputError(
+                f"{table.name} has no node ids and {len(table):,} rows, but {self.source} has "
+                f"{len(self):,} nodes; add a `node` column, or give one row for each node."
+            )
+        if (np.diff(self.of_row) < 0).any():
+            if all(map(is_integer, self.names)):
+                raise InputError(
+                    f"{table.name} has no node ids, and those of {self.source} are out of order, "
+                    "so its rows may follow either the ids or that file; add a `node` column."
+                )
+            notes.append(f"{table.name} has no node ids; its rows follow those of {self.source}.")
+        return self.of_row
+
+    def _unknown(self, ids: Column, code: int, others: int) -> InputError:
+        text, place = ids.values[code], ids.place(code)
+        if not text:
+            return InputError(f"{place} has no node id; fill it in, or remove the row.")
+        span = f'"{self.names[0]}" to "{self.names[-1]}"'
+        if self.named:
+            plain = text.casefold().lstrip("0")
+            alike = next((n for n in self.names if n.casefold().lstrip("0") == plain), None)
+            cause = f'which has "{alike}"' if alike else f"whose ids run from {span}"
+            remedy = "correct the id, or add the node there"
+        else:
+            cause = f"which has no ids, so that its rows are the nodes {span}"
+            remedy = "correct the id, or give that table a `node` column"
+        more = f" {others:,} more {'ids are' if others > 1 else 'id is'} unknown." if others else ""
+        return InputError(
+            f'{place}: the node "{text}" is not in {self.source}, {cause}; {remedy}.{more}'
+        )
+
+
+def check_once(nodes: Ints, table: Table, names: Sequence[str]) -> None:
+    """Refuse a table in which a node has two rows."""
+    repeated = np.flatnonzero(np.bincount(nodes)[nodes] > 1)
+    if len(repeated):
+        first, second = np.flatnonzero(nodes == nodes[repeated[0]])[:2]
+        raise InputError(
+            f'{table.place(second)} repeats the node "{names[nodes[first]]}" of '
+            f"{table.position(first)}; keep one row for each node."
+        )

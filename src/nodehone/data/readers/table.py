@@ -1,0 +1,201 @@
+"""Columns that remember where they came from, so that a message can name the line."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nodehone.core.errors import InputError
+from nodehone.core.types import Bools, Floats, Ints
+
+_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)", re.A | re.I)
+_SPELT_AS_FLOAT = re.compile(r"-?\d+(\.\d+|(\.\d+)?e[-+]?\d{1,2})", re.A | re.I)
+_ID_NAME = re.compile(r"(node|vertex)s?_?(id|idx|index|name)?s?|(\w+_)?ids?|idx|index")
+_THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+_HEADER_WITHIN = 20  # rows
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
+
+
+def plain_integer(text: str) -> str:
+    """``12`` for ``12.0`` or ``1.2e1``, as float columns are saved; any other text unchanged."""
+    if _SPELT_AS_FLOAT.fullmatch(text) and (value := float(text)).is_integer() and value < 2**53:
+        return str(int(value))
+    return text
+
+
+def is_integer(text: str) -> bool:
+    return re.fullmatch(r"-?\d{1,18}", plain_integer(text), re.A) is not None
+
+
+def is_fractional(text: str) -> bool:
+    return is_number(text) and not (is_integer(text) or text.isdigit())
+
+
+def key_of(name: str) -> str:
+    """A column's name without its letter case, spaces and punctuation."""
+    return re.sub(r"\W+", "_", name.casefold()).strip("_")
+
+
+def is_id_name(name: str) -> bool:
+    return _ID_NAME.fullmatch(key_of(name)) is not None
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether pandas or R would head a column of row names so."""
+    return name in ("", "Unnamed: 0")
+
+
+def natural_key(text: str) -> tuple[bool, int, str]:
+    """Sorts whole numbers by value, and other text after them."""
+    return (not text.isdigit(), len(text) if text.isdigit() else 0, text)
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    quoted = [f'"{name}"' for name in names]
+    return ", ".join(quoted[:most]) + (", ..." if len(quoted) > most else "")
+
+
+def _text_of(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return unicodedata.normalize("NFC", str(value))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column as text: row ``i`` holds ``values[codes[i]]``. An empty cell is ``""``."""
+
+    table: "Table"
+    values: list[str]
+    codes: Ints
+
+    def place(self, code: int) -> str:
+        """Where ``values[code]`` first occurs."""
+        return self.table.place(int(np.argmax(self.codes == code)))
+
+    def as_written(self) -> list[str]:
+        """``values``, as whole numbers if every one is a whole number spelt as a float."""
+        if all(plain_integer(value) != value for value in self.values if value):
+            return list(map(plain_integer, self.values))
+        return self.values
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A text file's table has ``lines``, and no ``header`` until a reader has found one.
+
+    Attributes:
+        lines: The line of the file on which each row starts.
+        comment: The fields of a comment just above the first row, which may be the header.
+    """
+
+    name: str
+    columns: list[pa.Array]
+    header: list[str] | None = None
+    lines: Ints | None = None
+    comment: list[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @property
+    def may_hold_header(self) -> bool:
+        return self.header is None and self.lines is not None
+
+    def position(self, row: int) -> str:
+        return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, {self.position(row)}"
+
+    def title(self, column: int) -> str:
+        named = self.header and self.header[column]
+        return f'column "{named}"' if named else f"column {column + 1}"
+
+    def row(self, row: int) -> list[str]:
+        return [_text_of(column[row].as_py()) for column in self.columns]
+
+    def sample(self, column: int) -> list[str]:
+        """Up to 50 filled cells from all over the column."""
+        rows = np.unique(np.linspace(0, len(self) - 1, 50).astype(np.int64))
+        return list(filter(None, map(_text_of, self.columns[column].take(rows).to_pylist())))
+
+    def find(self, matches: Callable[[str], bool]) -> list[int]:
+        """The columns whose names match."""
+        return [number for number, name in enumerate(self.header or ()) if matches(name)]
+
+    def below(self, row: int) -> Self:
+        """The table of which ``row`` is the header."""
+        if row + 1 == len(self):
+            raise InputError(f"{self.name} has a header but no rows below it; export it again.")
+        columns = [column[row + 1 :] for column in self.columns]
+        lines = None if self.lines is None else self.lines[row + 1 :]
+        return replace(self, columns=columns, header=self.row(row), lines=lines)
+
+    def under_header(self, is_header: Callable[[list[str]], bool]) -> Self:
+        """The table below the first row that ``is_header``, if there is one near the top."""
+        if not self.may_hold_header:
+            return self
+        for row in range(min(len(self), _HEADER_WITHIN)):
+            if is_header(cells := self.row(row)):
+                return self.below(row)
+            if all(map(is_number, cells)):
+                break
+        if self.comment and is_header(self.comment):
+            return replace(self, header=self.comment)
+        return self
+
+    def without_cells(self, column: int, rows: Bools) -> Self:
+        """The table with these cells of ``column`` emptied."""
+        columns = list(self.columns)
+        columns[column] = pc.if_else(rows, None, columns[column])
+        return replace(self, columns=columns)
+
+    def text(self, column: int) -> Column:
+        encoded = pc.dictionary_encode(self.columns[column], null_encoding="encode")
+        values = list(map(_text_of, encoded.dictionary.to_pylist()))
+        return Column(self, values, encoded.indices.to_numpy())
+
+    def numbers(self, column: int) -> Floats:
+        """The column as floats, with NaN where it is empty. It may have decimal commas."""
+        cells = self.columns[column]
+        if cells.type == pa.float32():
+            return cells.to_numpy(zero_copy_only=False)
+        try:
+            numbers = pc.cast(cells, pa.float64(), safe=False)
+        except pa.ArrowException:
+            numbers = self._respelt_numbers(column)
+        return numbers.to_numpy(zero_copy_only=False)
+
+    def _respelt_numbers(self, column: int) -> pa.Array:
+        cells = pc.replace_substring(pc.cast(self.columns[column], pa.large_string()), "−", "-")
+        cells = pc.if_else(pc.equal(cells, ""), "nan", cells).fill_null("nan")
+        valid = pc.match_substring_regex(cells, f"^({_NUMBER.pattern}|nan)$", ignore_case=True)
+        self._refuse_first(pc.invert(valid), column, "which is not a number; correct it")
+        commas = pc.match_substring(cells, ",")
+        grouped = pc.match_substring_regex(cells, _THOUSANDS)
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            self._refuse_first(commas, column, "but others have a decimal point; use one of them")
+        elif grouped.equals(commas) and not pc.all(commas).as_py():
+            cause = "whose comma may mark decimals or thousands; save it with decimal points"
+            self._refuse_first(commas, column, cause)
+        return pc.cast(pc.replace_substring(cells, ",", "."), pa.float64())
+
+    def _refuse_first(self, faulty: pa.Array, column: int, cause: str) -> None:
+        if (row := pc.index(faulty, True).as_py()) >= 0:
+            found = self.row(row)[column]
+            raise InputError(f'{self.place(row)}: {self.title(column)} holds "{found}", {cause}.')
