@@ -12,9 +12,10 @@ include: "rules/backbones.smk"
 include: "rules/methods.smk"
 include: "rules/database.smk"
 include: "rules/report.smk"
+include: "rules/html.smk"
 
 
 rule all:
     default_target: True
     input:
-        JOBS.outputs("manifest", "database", "leaderboard", "figures"),
+        JOBS.outputs("manifest", "database", "leaderboard", "figures", "report"),

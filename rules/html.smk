@@ -1,0 +1,17 @@
+rule report:
+    """Render the whole study as one HTML file, from the database."""
+    input:
+        JOBS.inputs,
+    output:
+        RESULTS + "/{job,report}.html",
+    log:
+        LOG,
+    threads: JOBS.threads
+    resources:
+        mem_mb=JOBS.mem_mb,
+        runtime=JOBS.minutes,
+    params:
+        key=JOBS.key,
+        command=JOBS.command,
+    shell:
+        RUN

@@ -1,0 +1,83 @@
+"""``nodehone compare``."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+import typer
+
+from nodehone.cli.own_files import (
+    FeaturesOption,
+    KindOption,
+    PluginsOption,
+    PredictionsOption,
+    TrainOption,
+    errors_in_flags,
+    in_flags,
+)
+
+
+def command(
+    edges: Annotated[Path, typer.Option(help="Two node ids a row, or an edge_index.")],
+    predictions: PredictionsOption,
+    labels: Annotated[Path, typer.Option(help="A node id and its true class a row.")],
+    out: Annotated[Path, typer.Option(help="The folder to write.")],
+    train: TrainOption = None,
+    features: FeaturesOption = None,
+    kind: KindOption = None,
+    classes: Annotated[
+        str, typer.Option(help="The classes' names in the order of the columns, as in cat,dog.")
+    ] = "",
+    methods: Annotated[
+        str, typer.Option(help="Those to try, as in pts,temperature. Default: all quick ones.")
+    ] = "",
+    miscoverage: Annotated[float, typer.Option(help="The share of sets that may miss.")] = 0.1,
+    trials: Annotated[int, typer.Option(help="How many settings each refiner may try.")] = 250,
+    seconds: Annotated[float, typer.Option(help="The time budget for all methods.")] = 300,
+    seed: Annotated[int, typer.Option(help="Divides the labels, and seeds the searches.")] = 0,
+    plugins: PluginsOption = None,
+) -> None:
+    """Recommend what to do with your own model's predictions, and write a report."""
+    from nodehone.api.compare import REPORT, compare
+
+    with errors_in_flags(), _progress() as progress:
+        comparison = compare(
+            predictions,
+            edges,
+            labels,
+            out=out,
+            train=train,
+            features=features,
+            kind=cast(Any, kind and kind.value),
+            classes=classes,
+            methods=methods,
+            miscoverage=miscoverage,
+            trials=trials,
+            seconds=seconds,
+            seed=seed,
+            plugins=plugins or (),
+            progress=progress,
+        )
+    written = f"Wrote {out / REPORT}, with predictions.csv, results.duckdb and chain.npz beside it."
+    print(in_flags(f"{comparison}\n\n{written}"))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal; in a log, a line for each step."""
+    if not sys.stderr.isatty():
+        yield lambda step, done, total: print(
+            f"[{done + 1}/{total}] {step}" if total else step, file=sys.stderr, flush=True
+        )
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda step, done, total: bar.update(
+            task, description=step, completed=done if total else None, total=total or None
+        )

@@ -1,0 +1,56 @@
+"""The options that ``compare`` and ``apply`` share, and how they print."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nodehone.core.errors import InputError
+
+
+class Kind(StrEnum):
+    LOGITS = "logits"
+    LOG_PROBABILITIES = "log-probabilities"
+    PROBABILITIES = "probabilities"
+
+
+PredictionsOption = Annotated[
+    Path, typer.Option(help="Logits, log-probabilities or probabilities, a row for each node.")
+]
+TrainOption = Annotated[
+    Path | None, typer.Option(help="The nodes that the model was trained on: ids, or a mask.")
+]
+FeaturesOption = Annotated[
+    Path | None, typer.Option(help="A row for each node, for the methods that read features.")
+]
+KindOption = Annotated[
+    Kind | None, typer.Option(help="What the predictions are. Default: inferred, and reported.")
+]
+PluginsOption = Annotated[
+    list[Path] | None,
+    typer.Option("--plugins", help="A Python file that registers methods. May be repeated."),
+]
+
+_ARGUMENT = re.compile(
+    r"`(kind|classes|train|labels|features|methods|miscoverage|seconds|out|plugins)`"
+)
+
+
+def in_flags(message: Any) -> str:
+    """A message with the Python arguments that it names spelt as flags, fit for this terminal."""
+    encoding = sys.stdout.encoding or "utf-8"
+    text = _ARGUMENT.sub(r"--\1", str(message))
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+@contextmanager
+def errors_in_flags() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(in_flags(error)) from error

@@ -1,0 +1,41 @@
+"""What a page is made of."""
+
+import base64
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from nodehone.report.exhibits import Exhibit
+from nodehone.report.tables import Table
+
+_DPI = 120
+
+
+@dataclass(frozen=True)
+class Block:
+    """A ``table``, or a PNG ``image`` in base 64, with its caption."""
+
+    caption: str
+    table: Table | None = None
+    image: str | None = None
+    width: int = 0
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[Block]
+
+
+def blocks_of(exhibits: Iterable[Exhibit]) -> list[Block]:
+    """Tables first, then figures. Call it within ``mpl.rc_context(STYLE)``."""
+    return sorted(map(_block, exhibits), key=lambda block: block.table is None)
+
+
+def _block(exhibit: Exhibit) -> Block:
+    if isinstance(exhibit.content, Table):
+        return Block(exhibit.caption, table=exhibit.content)
+    png = io.BytesIO()
+    exhibit.content.savefig(png, format="png", dpi=_DPI)
+    width = round(exhibit.content.get_figwidth() * _DPI)
+    return Block(exhibit.caption, image=base64.b64encode(png.getvalue()).decode(), width=width)

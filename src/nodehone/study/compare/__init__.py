@@ -1,0 +1,1 @@
+"""A user's own predictions: choosing a chain for them, and applying it again."""

@@ -1,0 +1,10 @@
+"""Render the study's report, one HTML file, from the database."""
+
+from nodehone.report.html.page import write_report
+from nodehone.store.database import open_database
+from nodehone.study.job import Context
+
+
+def run(context: Context) -> None:
+    with open_database(context.results) as connection:
+        write_report(connection, context.output, context.spec["experiments"])
