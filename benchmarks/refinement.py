@@ -79,6 +79,7 @@ def torch_csr(graph: Graph) -> Tensor:
 
 
 def torch_pts_step(s: Tensor, q: Tensor, u: Tensor, restart: float, sharpen: float) -> Tensor:
+    """The fastest torch that we found: 32-bit indices, a fused product, few temporaries."""
     v = torch.addmm(q, s, u, beta=restart, alpha=1 - restart)
     if sharpen == 0:
         return v
@@ -155,24 +156,41 @@ def compare_studies(problems: list[Problem], method: str, threads: int) -> None:
     )
 
 
+def plain_pts_step(s: Tensor, q: Tensor, u: Tensor, restart: float, sharpen: float) -> Tensor:
+    v = restart * q + (1 - restart) * (s @ u)
+    mass = v.sum(dim=1, keepdim=True)
+    p = (v / mass).clamp(min=1e-12)
+    return mass * torch.softmax(p.log() + sharpen * p, dim=1)
+
+
 def compare_steps(threads: int, nodes: int = 169_343, edges: int = 1_166_243) -> None:
+    """Uniformly random edges are the worst case for the caches."""
     rng = np.random.default_rng(0)
     graph = Graph.from_edge_index(rng.integers(nodes, size=(2, edges)), nodes)
     probs = softmax(2 * rng.standard_normal((nodes, 40))).astype(np.float32)
     s, q = torch_csr(graph), torch.as_tensor(probs)
+    baselines = {
+        "torch CSR, as the formula reads": partial(
+            plain_pts_step, s.to_sparse_coo().to_sparse_csr()
+        ),
+        "torch CSR, fused and in place": partial(torch_pts_step, s),
+    }
+
+    def median_ms(step: Callable[[], object]) -> float:
+        return 1e3 * statistics.median(timed(step, threads)[0] for _ in range(11))
+
     propagation = Propagation(graph, probs, Recurrence(Reaction.SHARPEN))
     propagation.restart(Setting.restarting(0.1, 1, 4.0), probs)
-    u, our_times, their_times = q, [], []
-    for _ in range(11):
-        our_times.append(timed(propagation.step, threads)[0])
-        seconds, u = timed(partial(torch_pts_step, s, q, u, 0.1, 4.0), threads)
-        their_times.append(seconds)
-    np.testing.assert_allclose(propagation.read(), u, atol=1e-2)
-    ours, theirs = statistics.median(our_times), statistics.median(their_times)
+    propagation.step()
+    first = propagation.read()
+    ours = median_ms(propagation.step)
     print(f"\nOne PtS step, {nodes:,} nodes, {edges:,} random edges, 40 classes, float32")
-    print(
-        f"  torch CSR {1e3 * theirs:.0f} ms   nodehone {1e3 * ours:.1f} ms   {theirs / ours:.1f}×"
-    )
+    print(f"  {'nodehone':32} {ours:6.1f} ms")
+    for name, step in baselines.items():
+        u = step(q, q, 0.1, 4.0)
+        np.testing.assert_allclose(first, u, atol=1e-4)
+        theirs = median_ms(partial(step, q, u, 0.1, 4.0))
+        print(f"  {name:32} {theirs:6.1f} ms   {theirs / ours:.1f}×")
 
 
 def main() -> None:

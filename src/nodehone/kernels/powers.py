@@ -13,6 +13,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.method import Scores
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats
+from nodehone.kernels.accuracy import hit_rate
 from nodehone.kernels.propagation import Propagation
 from nodehone.kernels.recurrence import Recurrence, Setting
 
@@ -21,11 +22,6 @@ Settings = Iterator[tuple[int, Setting]]
 MEMORY_BYTES = 2**31
 _USUAL_DEPTH = 100
 _NEGLIGIBLE = 1e-9  # below float32's precision, and above its slow denormal numbers
-
-
-def hit_rate(rows: Floats, val: Labels) -> float:
-    """The accuracy of the validation nodes' ``rows``."""
-    return int(np.count_nonzero(rows.argmax(axis=1) == val.values)) / len(val)
 
 
 def _coefficients(setting: Setting) -> Floats:

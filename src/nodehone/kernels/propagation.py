@@ -6,8 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from nodehone.core.graph import Graph
+from nodehone.core.roles import Labels
 from nodehone.core.threads import available_threads
 from nodehone.core.types import Floats, Ints
+from nodehone.kernels.accuracy import count_hits
 from nodehone.kernels.recurrence import Recurrence, Setting
 from nodehone.kernels.step import Layout, step_kernel
 from nodehone.kernels.vectors import VECTOR_BYTES
@@ -49,6 +51,7 @@ class Propagation:
         degree = np.maximum(graph.degree + recurrence.self_loops, 1)
         self._scale = (degree**-0.5).astype(precision)
         self._weights = np.zeros((3, width), precision)
+        self._start: tuple[Floats | None, Floats | None] = (None, None)
         self._state, self._spare = (
             aligned_zeros(nodes * row_vectors * width, precision) for _ in range(2)
         )
@@ -71,11 +74,16 @@ class Propagation:
 
     def restart(self, setting: Setting, start: Floats, lane: int = 0) -> None:
         """Set a lane to U = ``start`` [N, C], to go on under ``setting``."""
-        weights = (setting.anchor_weight, setting.neighbor_weight, setting.strength)
-        self._weights[:, slice(lane, lane + 1) if self.lanes > 1 else slice(None)] = np.array(
-            weights
-        )[:, None]
-        np.multiply(start, self._scale[:, None], out=self._rows()[:, :, lane], casting="same_kind")
+        weights = np.array([setting.anchor_weight, setting.neighbor_weight, setting.strength])
+        scale = self._scale[:, None]
+        if self.lanes == 1:
+            self._weights[:] = weights[:, None]
+            np.multiply(start, scale, out=self._rows()[:, :, 0], casting="same_kind")
+            return
+        if start is not self._start[0]:  # a search restarts from one array hundreds of times
+            self._start = (start, (start * scale).astype(scale.dtype).ravel())
+        self._weights[:, lane] = weights
+        self._state[lane :: self.lanes] = self._start[1]
 
     def step(self) -> Floats:
         """Advance every lane, and return the largest change in each, in units of D^-½ U."""
@@ -87,7 +95,8 @@ class Propagation:
         for future in started:
             future.result()
         self._state, self._spare = self._spare, self._state
-        return self._changes.reshape(-1, self.lanes).max(axis=0)
+        changes = self._changes.reshape(-1, self.lanes)
+        return changes[0] if len(changes) == 1 else changes.max(axis=0)
 
     def run(self, steps: int) -> None:
         for _ in range(steps):
@@ -108,10 +117,17 @@ class Propagation:
             *self._ranges[part],
         )
 
-    def read(self, nodes: Ints | slice = slice(None), lane: int = 0) -> Floats:
-        """A copy of U at ``nodes``."""
-        values: Floats = self._rows()[:, :, lane][nodes] / self._scale[nodes, None]
-        return values
+    def read(self, nodes: Ints | None = None, lane: int = 0) -> Floats:
+        """A copy of U at ``nodes``, or everywhere."""
+        rows = self._state.reshape(len(self._scale), -1)
+        rows = rows if nodes is None else rows.take(nodes, axis=0)
+        used = slice(lane, self._classes * self.lanes, self.lanes)
+        return rows[:, used] / self._scale[slice(None) if nodes is None else nodes, None]
+
+    def accuracy(self, val: Labels, lane: int = 0) -> float:
+        """The accuracy of a lane's U, without copying it."""
+        starts = val.index * (len(self._state) // self._graph.num_nodes) + lane
+        return count_hits(self._state, starts, self.lanes, self._classes, val.values) / len(val)
 
     def finish(self) -> Floats:
         """U of a single trial, in the memory that the spare state leaves."""

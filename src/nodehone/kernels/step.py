@@ -1,4 +1,4 @@
-"""The compiled step: gather, restart and react, a block of rows at a time.
+"""The compiled step: gather, restart and react, in one pass over the rows.
 
 A row is a run of cache-line-sized vectors. A vector holds either neighbouring classes of one
 trial, or one class of many trials, one trial a lane. Rows are stored multiplied by D^-½, so
@@ -35,7 +35,6 @@ from nodehone.kernels.vectors import (
 )
 
 _MAX_ACCUMULATORS = 16  # vectors summed in one pass over a row's neighbours
-_BLOCK_ROWS = 8  # reacting several rows in a run lets their long dependency chains overlap
 _PREFETCH_VECTORS = 48  # how far ahead of the sum the neighbours' rows are requested
 _TINY_MASS = 1e-30
 
@@ -85,77 +84,71 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
         strength = load(weights, 2 * lanes)
         zero, one = filled(strength, 0), filled(strength, 1)
         moved = zero
-        sums = np.empty(_BLOCK_ROWS * row, dtype=state.dtype)
+        sums = np.empty(row, dtype=state.dtype)
         last_edge = len(indices) - 1
 
-        for block in range(begin, end, _BLOCK_ROWS):
-            block_end = min(block + _BLOCK_ROWS, end)
+        for node in range(begin, end):
+            here = node * row
+            for start in range(0, row, span):
+                offset = min(start, row - span)  # a last, short span overlaps the one before
+                total = repeated(zero, accumulators)
+                if self_loops:
+                    total = accumulate(total, state, here + offset)
+                for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+                    if prefetches:
+                        soon = indices[np.uint64(min(int(edge) + ahead, last_edge))]
+                        for line in range(0, span, lanes):
+                            prefetch(state, soon * row + offset + line)
+                    total = accumulate(total, state, indices[edge] * row + offset)
+                store(sums, offset, total)
 
-            for node in range(block, block_end):
-                for start in range(0, row, span):
-                    offset = min(start, row - span)  # a last, short span overlaps the one before
-                    total = repeated(zero, accumulators)
-                    if self_loops:
-                        total = accumulate(total, state, node * row + offset)
-                    for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
-                        if prefetches:
-                            soon = indices[np.uint64(min(int(edge) + ahead, last_edge))]
-                            for line in range(0, span, lanes):
-                                prefetch(state, soon * row + offset + line)
-                        total = accumulate(total, state, indices[edge] * row + offset)
-                    store(sums, (node - block) * row + offset, total)
+            gathered_weight = neighbor_weight * scale[node]
+            mass, top = zero, filled(zero, -np.inf)
+            for k in range(row_vectors):
+                real = lanes if trial_lanes else classes - k * lanes  # lanes that are no padding
+                if lane_anchors:
+                    pull = load(anchor, here + k * lanes)
+                elif trial_lanes:
+                    pull = filled(zero, anchor[np.uint64(node * row_vectors + k)])
+                else:
+                    pull = load_first(zero, anchor, node * classes + k * lanes, real)
+                v = pull * anchor_weight + load(sums, k * lanes) * gathered_weight
+                if clips:
+                    v = minimum(maximum(v, low), high)
+                store(sums, k * lanes, v)
+                mass, top = mass + v, maximum(top, first(v, real, -np.inf))
 
-            for node in range(block, block_end):
-                here, there = (node - block) * row, node * row
-                gathered_weight = neighbor_weight * scale[node]
-                mass, top = zero, filled(zero, -np.inf)
+            # The softmax's unnormalised shares wait in `result` until their total is known.
+            factor = zero
+            if sharpens or softens:
+                if not trial_lanes:
+                    mass, top = sum_of_lanes(mass), largest_lane(top)
+                inverse = one / maximum(mass, _TINY_MASS)
+                steepness = strength * inverse
+                total_share = zero
                 for k in range(row_vectors):
-                    real = (
-                        lanes if trial_lanes else classes - k * lanes
-                    )  # lanes that are no padding
-                    if lane_anchors:
-                        pull = load(anchor, there + k * lanes)
-                    elif trial_lanes:
-                        pull = filled(zero, anchor[np.uint64(node * row_vectors + k)])
+                    real = lanes if trial_lanes else classes - k * lanes
+                    v = load(sums, k * lanes)
+                    if sharpens:  # softmax(ln p + ηp) ∝ p·exp(η(p − max p))
+                        share = maximum(v * inverse, FLOOR) * exp((v - top) * steepness)
                     else:
-                        pull = load_first(zero, anchor, node * classes + k * lanes, real)
-                    v = pull * anchor_weight + load(sums, here + k * lanes) * gathered_weight
-                    if clips:
-                        v = minimum(maximum(v, low), high)
-                    store(sums, here + k * lanes, v)
-                    mass, top = mass + v, maximum(top, first(v, real, -np.inf))
+                        share = exp(v - top)
+                    share = first(share, real, 0)
+                    store(result, here + k * lanes, share)
+                    total_share = total_share + share
+                if not trial_lanes:
+                    total_share = sum_of_lanes(total_share)
+                factor = (mass if keeps_mass else strength if adds else one) / total_share
 
-                # The new row is kept·V + factor·shares, with the shares held in `result`.
-                factor = zero
+            for k in range(row_vectors):
+                v = load(sums, k * lanes)
                 if sharpens or softens:
-                    if not trial_lanes:
-                        mass, top = sum_of_lanes(mass), largest_lane(top)
-                    inverse = one / maximum(mass, _TINY_MASS)
-                    steepness = strength * inverse
-                    total_share = zero
-                    for k in range(row_vectors):
-                        real = lanes if trial_lanes else classes - k * lanes
-                        v = load(sums, here + k * lanes)
-                        if sharpens:  # softmax(ln p + ηp) ∝ p·exp(η(p − max p))
-                            share = maximum(v * inverse, FLOOR) * exp((v - top) * steepness)
-                        else:
-                            share = exp(v - top)
-                        share = first(share, real, 0)
-                        store(result, there + k * lanes, share)
-                        total_share = total_share + share
-                    if not trial_lanes:
-                        total_share = sum_of_lanes(total_share)
-                    factor = (mass if keeps_mass else strength if adds else one) / total_share
-
-                for k in range(row_vectors):
-                    v = load(sums, here + k * lanes)
-                    if sharpens or softens:
-                        reacted = load(result, there + k * lanes) * factor
-                        v = v + reacted if adds else reacted
-                    v = v * scale[node]
-                    store(result, there + k * lanes, v)
-                    difference = v - load(state, there + k * lanes)
-                    moved = maximum(moved, maximum(difference, zero - difference))
+                    reacted = load(result, here + k * lanes) * factor
+                    v = v + reacted if adds else reacted
+                v = v * scale[node]
+                store(result, here + k * lanes, v)
+                difference = v - load(state, here + k * lanes)
+                moved = maximum(moved, maximum(difference, zero - difference))
         store(change, 0, moved)
 
     # Numba names its cache files after the function and notices edits to this file only. A name

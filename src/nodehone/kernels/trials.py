@@ -10,7 +10,8 @@ from nodehone.core.graph import Graph
 from nodehone.core.method import Scores
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Ints
-from nodehone.kernels.powers import Settings, StoredPowers, hit_rate, powers_fit
+from nodehone.kernels.accuracy import hit_rate
+from nodehone.kernels.powers import Settings, StoredPowers, powers_fit
 from nodehone.kernels.propagation import LANES, Propagation
 from nodehone.kernels.recurrence import Reaction, Recurrence
 from nodehone.kernels.vectors import VECTOR_BYTES
@@ -82,6 +83,6 @@ def score_recurrence(
         yield from fill(lane)
     while trial_in:
         steps_left -= 1
-        for lane in np.flatnonzero(propagation.step() * steps_left < _SETTLED).tolist():
-            yield trial_in.pop(lane), hit_rate(propagation.read(val.index, lane), val)
+        for lane in (propagation.step() * steps_left < _SETTLED).nonzero()[0].tolist():
+            yield trial_in.pop(lane), propagation.accuracy(val, lane)
             yield from fill(lane)

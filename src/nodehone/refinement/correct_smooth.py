@@ -9,7 +9,7 @@ from nodehone.core.method import Proposals, Scores, refiner
 from nodehone.core.roles import Labels
 from nodehone.core.space import Float
 from nodehone.core.types import Floats, Fraction, NonNegative
-from nodehone.kernels.powers import hit_rate
+from nodehone.kernels.accuracy import hit_rate
 from nodehone.kernels.propagation import Propagation, propagate
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.trials import lanes_for

@@ -10,7 +10,7 @@ from nodehone.core.method import Fitted, Trial, refiner
 from nodehone.core.probability import floored_log
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, NonNegative
-from nodehone.kernels.powers import hit_rate
+from nodehone.kernels.accuracy import hit_rate
 from nodehone.kernels.total_variation import ascend, total_variation
 
 PENALTIES = np.logspace(-3, 3, 25)

@@ -1,0 +1,27 @@
+"""Validation accuracy, read from wherever a trial left its rows."""
+
+import numba
+import numpy as np
+
+from nodehone.core.roles import Labels
+from nodehone.core.types import Floats, Ints
+
+
+@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def count_hits(flat: Floats, starts: Ints, stride: int, classes: int, labels: Ints) -> int:
+    """How many rows peak at their label. Row i is ``flat[starts[i]::stride][:classes]``."""
+    hits = 0
+    for row in range(len(starts)):
+        best, top = 0, flat[starts[row]]
+        for c in range(1, classes):
+            value = flat[starts[row] + c * stride]
+            best, top = (c if value > top else best), max(value, top)
+        hits += best == labels[row]
+    return hits
+
+
+def hit_rate(rows: Floats, val: Labels) -> float:
+    """The accuracy of the validation nodes' ``rows``. Ties go to the first class."""
+    classes = rows.shape[1]
+    starts = np.arange(0, rows.size, classes)
+    return count_hits(rows.ravel(), starts, 1, classes, val.values) / len(val)
