@@ -10,6 +10,7 @@ from nodehone.core.chain import Chain, chain_name
 from nodehone.core.files import sha256_of, slug
 from nodehone.core.method import PREDICTION_STAGES
 from nodehone.core.roles import ROLES
+from nodehone.data.own import load_own
 from nodehone.store.records import Entry, Manifest
 from nodehone.study.config import Study
 from nodehone.study.design import DataDesign, Design, ModelDesign
@@ -103,6 +104,7 @@ def plan_summaries(plan: Plan) -> None:
     for name in plan.manifests:
         add("leaderboard", f"leaderboards/{slug(name)}.md", [database], "report", experiment=name)
         add("figures", f"figures/{slug(name)}/captions.json", [database], "report", experiment=name)
+    add("report", "report.html", [database], "report", experiments=list(plan.manifests))
 
 
 @dataclass(frozen=True)
@@ -168,7 +170,7 @@ class _DatasetPlanner:
         if data.source is None:
             spec["checksums"] = {key: sha256_of(path) for key, path in data.files.items()}
             files = {key: str(path) for key, path in data.files.items()}
-            return self._add("ingest", "graph", {}, spec, hints={"files": files})
+            return self._add("ingest", "graph", {}, spec, [load_own], hints={"files": files})
         if data.source.files:
             files_spec = {
                 "dataset": data.name,
