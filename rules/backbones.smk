@@ -6,10 +6,13 @@ rule train:
         RESULTS + "/{job,checkpoints/.+}.npz",
     log:
         LOG,
+    group:
+        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,
         runtime=JOBS.minutes,
+        gpu=JOBS.gpus,
     params:
         command=JOBS.command,
     shell:
@@ -24,10 +27,13 @@ rule predict:
         RESULTS + "/{job,predictions/.+}.npz",
     log:
         LOG,
+    group:
+        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,
         runtime=JOBS.minutes,
+        gpu=JOBS.gpus,
     params:
         command=JOBS.command,
     shell:

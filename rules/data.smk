@@ -23,6 +23,8 @@ rule ingest:
         RESULTS + "/{job,graphs/.+}.npz",
     log:
         LOG,
+    group:
+        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,
@@ -41,6 +43,8 @@ rule split:
         RESULTS + "/{job,splits/.+}.npz",
     log:
         LOG,
+    group:
+        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,

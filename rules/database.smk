@@ -5,6 +5,7 @@ rule manifest:
     log:
         LOG,
     localrule: True
+    priority: 1  # `nodehone status` and `nodehone build` start from the manifests
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,
@@ -16,13 +17,15 @@ rule manifest:
 
 
 rule database:
-    """Gather the shards. `update` keeps the old database if this fails."""
+    """Gather the shards. The output is a note, so that Snakemake never touches the database."""
     input:
         JOBS.inputs,
     output:
-        update(RESULTS + "/{job,results}.duckdb"),
+        RESULTS + "/.state/{job,results}.json",
     log:
         LOG,
+    group:
+        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,
@@ -32,3 +35,14 @@ rule database:
         command=JOBS.command,
     shell:
         RUN
+
+
+rule database_file:
+    """Let the database be asked for by its own name."""
+    input:
+        JOBS.outputs("database"),
+    output:
+        update(RESULTS + "/results.duckdb"),
+    localrule: True
+    shell:
+        "true"

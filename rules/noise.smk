@@ -6,6 +6,8 @@ rule noise_field:
         RESULTS + "/{job,noise_fields/.+}.npz",
     log:
         LOG,
+    group:
+        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,

@@ -6,6 +6,8 @@ rule leaderboard:
         multiext(RESULTS + "/{job,leaderboards/.+}", ".md", ".csv", ".tex"),
     log:
         LOG,
+    group:
+        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,
@@ -25,6 +27,8 @@ rule figures:
         RESULTS + "/{job,figures/.+}.json",
     log:
         LOG,
+    group:
+        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,

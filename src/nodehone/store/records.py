@@ -1,36 +1,41 @@
-"""The two JSON files that tell the database what was planned and what was run."""
+"""The JSON files that tell the database what was planned, what was run and what was merged."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
-from nodehone.core.files import slug, write_text
+from nodehone.core.errors import ArtifactError
+from nodehone.core.files import atomic_path, slug, write_text
 from nodehone.store.versions import check_version, damaged
 
 VERSION = 1
 
+T = TypeVar("T")
 
-def _read(path: Path) -> dict[str, Any]:
+
+def _read(path: Path, build: Callable[..., T]) -> T:
     try:
-        content: dict[str, Any] = json.loads(path.read_bytes())
-        version = content.pop("version")
-    except (ValueError, KeyError) as error:
+        content = json.loads(path.read_bytes())
+        check_version(path, content.pop("version"), VERSION)
+        return build(**content)
+    except ArtifactError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(path, error) from error
-    check_version(path, version, VERSION)
-    return content
 
 
-def _write(path: Path, content: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"version": VERSION, **content}))
+def _text(content: dict[str, Any]) -> str:
+    return json.dumps({"version": VERSION, **content})
 
 
 @dataclass(frozen=True)
 class Record:
-    """How one job went. It is written just before the job's output takes its name."""
+    """How one job went. It is written at the start, and just before the output takes its name."""
 
     job: str
-    status: Literal["done", "skipped", "failed"]
+    status: Literal["unfinished", "done", "skipped", "failed"]
     reason: str | None
     seconds: float
     cpu_seconds: float
@@ -47,12 +52,12 @@ class Record:
         return results / "runs" / f"{job}.json"
 
     def write(self, results: Path) -> None:
-        _write(self.path(results, self.job), asdict(self))
+        write_text(self.path(results, self.job), _text(asdict(self)))
 
     @classmethod
     def read(cls, results: Path, job: str) -> Self | None:
         path = cls.path(results, job)
-        return cls(**_read(path)) if path.exists() else None
+        return _read(path, cls) if path.exists() else None
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,10 @@ class Entry:
     league: str | None = None
     listed: bool = False
 
+    @property
+    def is_shard(self) -> bool:
+        return self.output.endswith(".parquet")
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -96,18 +105,61 @@ class Manifest:
 
     def write(self, path: Path) -> None:
         """Write it and retire the experiment's earlier manifest, whose shards stay on disk."""
-        for earlier in path.parent.glob("[!.]*.json"):
-            (path.parent / "replaced").mkdir(exist_ok=True)
-            earlier.replace(path.parent / "replaced" / earlier.name)
-        _write(path, asdict(self))
+        with atomic_path(path) as partial:
+            partial.write_text(_text(asdict(self)), encoding="utf-8")
+            for earlier in path.parent.glob("[!.]*.json"):
+                (path.parent / "replaced").mkdir(exist_ok=True)
+                earlier.replace(path.parent / "replaced" / earlier.name)
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        content = _read(path)
-        content["entries"] = [Entry(**entry) for entry in content["entries"]]
-        return cls(**content)
+        def build(entries: list[dict[str, Any]], **rest: Any) -> Self:
+            return cls(entries=[Entry(**entry) for entry in entries], **rest)
+
+        return _read(path, build)
 
     @classmethod
     def read_all(cls, results: Path) -> list[Self]:
         """The current manifest of every experiment that was ever run into ``results``."""
         return [cls.read(path) for path in sorted(results.glob("experiments/*/[!.]*.json"))]
+
+    @classmethod
+    def read_replaced(cls, results: Path) -> list[Self]:
+        """The manifests that a later run retired, each renamed to ``experiment@key``."""
+        found = {p: cls.read(p) for p in sorted(results.glob("experiments/*/replaced/*.json"))}
+        return [
+            replace(manifest, experiment=f"{manifest.experiment}@{path.stem}")
+            for path, manifest in found.items()
+            if not (path.parents[1] / path.name).exists()  # unless it is current again
+        ]
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A metric on which two merged folders disagree. ``None`` stands for no value."""
+
+    experiment: str
+    dataset: str
+    split: int | None
+    backbone: str | None
+    seed: int | None
+    corruption: str | None
+    severity: float
+    draw: int
+    method: str | None
+    part: str
+    metric: str
+    kept: float | None
+    dropped: float | None
+    dropped_from: str
+
+    @staticmethod
+    def write_all(results: Path, conflicts: Iterable["Conflict"]) -> None:
+        write_text(results / "conflicts.json", _text({"conflicts": list(map(vars, conflicts))}))
+
+    @classmethod
+    def read_all(cls, results: Path) -> list[Self]:
+        path = results / "conflicts.json"
+        if not path.exists():
+            return []
+        return _read(path, lambda conflicts: [cls(**conflict) for conflict in conflicts])

@@ -1,9 +1,10 @@
 """Imports torch, Numba and the rest once, and forks a process for each local job.
 
 Importing takes longer than most jobs do. The server lives as long as the Snakemake that started
-it, and a job as long as its launcher, so killing either leaves nothing behind.
+it, and a job as long as both that Snakemake and its own launcher, so a kill leaves nothing behind.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -24,7 +25,7 @@ from nodehone.study import runner
 from nodehone.study.launch import SERVER_VARIABLE, SINGLE_THREADED
 
 
-def start() -> subprocess.Popen[bytes]:
+def start() -> None:
     """Start a server for the jobs of this process. It stops when its standard input closes."""
     address = str(Path(tempfile.mkdtemp(prefix="nodehone-"), "socket"))  # a private folder
     with socket.socket(socket.AF_UNIX) as listener:
@@ -34,22 +35,24 @@ def start() -> subprocess.Popen[bytes]:
             [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
-            env=os.environ | SINGLE_THREADED,
+            # Asking CUDA itself whether there is a GPU would make it unusable after a fork.
+            env=os.environ | SINGLE_THREADED | {"PYTORCH_NVML_BASED_CUDA_CHECK": "1"},
         )
     os.environ[SERVER_VARIABLE] = address
-    return server
+    atexit.register(server.communicate)  # closes that input, and waits
 
 
 def _serve(listener: socket.socket) -> None:
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # jobs report through their socket
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+        _reap(os.WNOHANG)
         launcher, _ = listener.accept()
         with launcher, suppress(ConnectionError, json.JSONDecodeError):
             _, streams, _, _ = socket.recv_fds(launcher, 1, 2)
             with launcher.makefile("rb") as lines:
                 request = json.loads(lines.readline())
             with suppress(Exception):  # the job will meet the same error, and log it
+                runner.load_plugins_once(tuple(request["settings"]["plugins"]))
                 _preload(request["job"]["stage"], tuple(request["job"]["libraries"]))
             if os.fork() == 0:
                 listener.close()
@@ -59,13 +62,18 @@ def _serve(listener: socket.socket) -> None:
     address = Path(listener.getsockname())
     address.unlink()
     address.parent.rmdir()
+    _reap(0)
+
+
+def _reap(options: int) -> None:
+    """Wait for jobs, so that their CPU time counts as the run's. They report by their sockets."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, options)[0]:
+            pass
 
 
 @cache
 def _preload(stage: str, libraries: tuple[str, ...]) -> None:
-    # Derived jobs are few, and DuckDB starts threads that a fork would lose.
-    if not libraries:
-        return
     runner.runner_of(stage)
     for name in libraries:
         with suppress(ImportError):  # `from a import b` lists a.b, module or not
@@ -81,12 +89,10 @@ def _preload(stage: str, libraries: tuple[str, ...]) -> None:
 
 def _be_job(launcher: socket.socket, streams: list[int], request: dict[str, Any]) -> NoReturn:
     def die_with_launcher() -> None:
-        with suppress(OSError):
-            launcher.recv(1)
+        select.select([launcher, sys.stdin], [], [])  # neither has more to say, except by closing
         os._exit(1)
 
     try:
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for stream, standard in zip(streams, (sys.stdout, sys.stderr), strict=True):
             os.dup2(stream, standard.fileno())
         threading.Thread(target=die_with_launcher, daemon=True).start()

@@ -5,15 +5,23 @@ from dataclasses import dataclass
 from nodehone.data.source import Size
 
 _LARGE_GRAPH_NODES = 100_000
+_LARGE_GRAPH_EDGES = 2_000_000
 _LARGE_GRAPH_THREADS = 4
 _BASE_MB = 1_000
 
 
 @dataclass(frozen=True)
 class Resources:
+    """A ``short`` job takes less time than a cluster needs to start it."""
+
     threads: int = 1
     mem_mb: int = _BASE_MB
     minutes: int = 30
+    short: bool = True
+
+
+# Whatever the graphs: the build spills to disk rather than take more.
+DATABASE_RESOURCES = Resources(mem_mb=4_096, minutes=60)
 
 
 def threads_for(size: Size) -> int:
@@ -37,4 +45,5 @@ def resources_for(stage: str, size: Size) -> Resources:
         threads=threads_for(size) if computes else 1,
         mem_mb=_BASE_MB + working_bytes // 2**20,
         minutes=30 + (size.edges // 20_000 if computes else size.edges // 1_000_000),
+        short=size.nodes < _LARGE_GRAPH_NODES and size.edges < _LARGE_GRAPH_EDGES,
     )

@@ -1,5 +1,6 @@
 """Run one job in this process: time it, record it, and leave its output whole or absent."""
 
+import errno
 import json
 import os
 import platform
@@ -8,7 +9,9 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -37,11 +40,19 @@ def run_job(job: Job, settings: Settings, run: Runner | None = None) -> None:
         run(Context(job, settings, results / job.output))
         return
     started = (time.perf_counter(), time.process_time())
+
+    def note(status: str, reason: str) -> None:
+        # An earlier output keeps its own record. A full disk must not hide the first error.
+        if not (results / job.output).exists():
+            with suppress(OSError):
+                _record(job, started, status=status, reason=reason).write(results)
+
+    note("unfinished", "it is still running, or was killed, perhaps for lack of memory or time")
     with atomic_path(results / job.output) as partial:
         try:
             outcome = run(Context(job, settings, partial)) or Outcome()
         except Exception as error:
-            _record(job, started, status="failed", reason=_describe(error)).write(results)
+            note("failed", _describe(error))
             raise
         _record(
             job,
@@ -54,12 +65,15 @@ def run_job(job: Job, settings: Settings, run: Runner | None = None) -> None:
 
 
 def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"the disk is full ({error}); make room and run again"
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
 def _record(job: Job, started: tuple[float, float], **outcome: Any) -> Record:
     loaded = [sys.modules[name] for name in _REPORTED_LIBRARIES if name in sys.modules]
     versions = {module.__name__: str(getattr(module, "__version__", "")) for module in loaded}
+    torch = sys.modules.get("torch")
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
     return Record(
         job=job.key,
@@ -71,11 +85,17 @@ def _record(job: Job, started: tuple[float, float], **outcome: Any) -> Record:
             "python": platform.python_version(),
             **versions,
         },
-        device=job.spec["device"] if job.stage in ("train", "predict") else "cpu",
+        device="cuda" if torch and torch.cuda.is_initialized() else "cpu",
         source_digest=job.source,
         finished_at=datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S"),
         **outcome,
     )
+
+
+@cache
+def load_plugins_once(files: tuple[str, ...]) -> None:
+    """Looking through the installed packages is slow, so a fork server does it for its jobs."""
+    load_plugins(files)
 
 
 def main(request: dict[str, Any]) -> int:
@@ -83,10 +103,10 @@ def main(request: dict[str, Any]) -> int:
     job, settings = Job(**request["job"]), Settings(**request["settings"])
     os.environ["OMP_NUM_THREADS"] = str(request["threads"])
     with os.fdopen(os.dup(sys.stderr.fileno()), "w") as console:
-        if job.stage != "download":  # whose progress belongs on the console
+        if job.stage not in ("download", "database"):  # whose notices belong on the console
             os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
         try:
-            load_plugins(settings.plugins)
+            load_plugins_once(tuple(settings.plugins))
             run_job(job, settings)
         except Exception as error:
             traceback.print_exc(file=sys.stdout)

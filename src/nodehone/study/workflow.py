@@ -1,50 +1,183 @@
-"""The plan in the form that Snakemake's rules ask for."""
+"""The plan in the form that Snakemake's rules ask for. No other module knows its objects."""
 
 import json
+import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
-from nodehone.study import launch
+from nodehone.core.errors import InputError
+from nodehone.core.files import slug
+from nodehone.store.housekeeping import BUILD_NOTE, claim_folder
+from nodehone.store.progress import Inspector
+from nodehone.study import fork_server, launch, preflight
 from nodehone.study.config import load_study
-from nodehone.study.plan import plan_study
+from nodehone.study.job import Job
+from nodehone.study.plan import Plan, plan_study
+from nodehone.study.resources import DATABASE_RESOURCES, Resources
+
+# The profiles' `group-components` says under this name how many jobs share a submission.
+_SHORT = "short"
 
 
 class Wildcards(Protocol):
     job: str
 
 
+def _tell(message: object) -> None:
+    print(f"nodehone: {message}", file=sys.stderr)
+
+
+@contextmanager
+def _stopping_on_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        _tell(error)
+        sys.exit(1)
+
+
 class Jobs:
     """Answers for the job that the wildcard ``{job}`` names."""
 
-    def __init__(self, config: Mapping[str, Any], origin: str) -> None:
-        self.plan = plan_study(load_study(config, origin))
+    def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
+        origin = Path((workflow.configfiles or ["config.yaml"])[-1]).name
+        with _stopping_on_bad_input():
+            self.plan = plan_study(load_study(config, origin))
         self.results = self.plan.settings.results
+        self._workflow = workflow
+        self._inspected = not workflow.is_main_process
+        (self._database,) = self.plan.of_stage("database")
+        self.plan.resources[self._database.name] = DATABASE_RESOURCES
+        if workflow.remote_exec:
+            self._settle_on_node()
+
+    @cached_property
+    def _inspector(self) -> Inspector:
+        return Inspector(Path(self.results))
 
     def outputs(self, *stages: str) -> list[str]:
-        return [f"{self.results}/{job.output}" for job in self.plan.of_stage(*stages)]
+        return [self._path(job.output) for job in self.plan.of_stage(*stages)]
 
     def inputs(self, wildcards: Wildcards) -> list[str]:
-        return [f"{self.results}/{path}" for path in self.plan.jobs[wildcards.job].inputs.values()]
+        if not self._inspected:  # no hook runs between Snakemake's making its DAG and filling it
+            self._inspected = True
+            self._inspect()
+        return [self._path(output) for output in self._job(wildcards).inputs.values()]
 
     def threads(self, wildcards: Wildcards) -> int:
-        return self.plan.resources[wildcards.job].threads
+        return self._resources(wildcards).threads
 
-    def mem_mb(self, wildcards: Wildcards) -> int:
-        return self.plan.resources[wildcards.job].mem_mb
+    def mem_mb(self, wildcards: Wildcards, attempt: int) -> int:
+        return self._resources(wildcards).mem_mb * 2 ** (attempt - 1)
 
-    def minutes(self, wildcards: Wildcards) -> int:
-        return self.plan.resources[wildcards.job].minutes
+    def minutes(self, wildcards: Wildcards, attempt: int) -> int:
+        return self._resources(wildcards).minutes * 2 ** (attempt - 1)
+
+    def gpus(self, wildcards: Wildcards) -> int:
+        return int(_uses_gpu(self._job(wildcards)))
+
+    def group(self, wildcards: Wildcards) -> str | None:
+        """Which short jobs share a submission. A failure ends its group, so methods never mix."""
+        job = self._job(wildcards)
+        if not self._resources(wildcards).short or _uses_gpu(job):
+            return None
+        name = _group_name(job, self.plan)
+        self._workflow.parent_groupids[name] = _SHORT
+        if self._workflow.remote_exec and self._workflow.group_settings:
+            # Snakemake does not tell a node the size, and would start anew for each of its jobs.
+            self._workflow.group_settings.group_components = {_SHORT: len(self.plan.jobs)}
+        return name
 
     def key(self, wildcards: Wildcards) -> str:
         """As a rule's param, this reruns a job whose output has a fixed name."""
-        return self.plan.jobs[wildcards.job].key
+        return self._job(wildcards).key
 
     def command(self, wildcards: Wildcards, threads: int) -> list[str]:
         """Snakemake never reruns for a param that takes ``threads``, so settings may change."""
-        job = self.plan.jobs[wildcards.job]
+        job = self._job(wildcards)
         if job.derived:  # it finds its inputs itself; there can be thousands
             job = replace(job, inputs={})
         request = {"job": vars(job), "settings": vars(self.plan.settings), "threads": threads}
         return [sys.executable, "-I", "-S", launch.__file__, json.dumps(request)]
+
+    def start(self) -> None:
+        """Claim the results folder, and on one machine get ready to run jobs there."""
+        with _stopping_on_bad_input():
+            self._claim = claim_folder(Path(self.results))
+            self._inspector.remember()
+            if not self._workflow.local_exec:
+                return
+            if any(job.resources.get("gpu") for job in self._workflow.dag.needrun_jobs()):
+                preflight.check_gpu()
+        preflight.remove_partial_files(self.plan)
+        fork_server.start()
+
+    def finish(self) -> None:
+        """Check the new files, so that the next start need not read them."""
+        for job, reason in preflight.damaged_jobs(self.plan, self._inspector):
+            _tell(f"{self._path(job.output)} is damaged: {reason}. Run again to rebuild it.")
+        self._inspector.remember()
+
+    def advise_after_failure(self) -> None:
+        _tell(
+            f"Finished jobs are safe in {self.results}. `nodehone status` says what failed, "
+            "`nodehone build` makes the database from the rest, and the same command resumes."
+        )
+
+    def _job(self, wildcards: Wildcards) -> Job:
+        if wildcards.job not in self.plan.jobs:
+            raise InputError(
+                f"{wildcards.job} is no job of this study. If the config or the source changed "
+                "after the run began, start the run again."
+            )
+        return self.plan.jobs[wildcards.job]
+
+    def _resources(self, wildcards: Wildcards) -> Resources:
+        return self.plan.resources[self._job(wildcards).name]
+
+    def _path(self, output: str) -> str:
+        return f"{self.results}/{BUILD_NOTE if output == self._database.output else output}"
+
+    def _inspect(self) -> None:
+        """Name what is damaged or about to be replaced, and have Snakemake rebuild the former."""
+        results, forced = Path(self.results), self._workflow.dag.forcefiles
+        for job, reason in preflight.damaged_jobs(self.plan, self._inspector):
+            _tell(f"{results / job.output} is damaged and will be rebuilt: {reason}.")
+            forced.add(self._path(job.output))
+        if preflight.database_is_outdated(self._database, results):
+            _tell(f"{results / self._database.output} is not up to date and will be rebuilt.")
+            forced.add(self._path(self._database.output))
+        for warning in preflight.replacement_warnings(self.plan):
+            _tell(warning)
+
+    def _settle_on_node(self) -> None:
+        # Slurm's job steps are given `--cores all`, which is the whole node unless it is fenced.
+        if granted := os.environ.get("SLURM_CPUS_PER_TASK"):
+            self._workflow.global_resources["_cores"] = int(granted)
+        fork_server.start()  # hooks do not run on a node
+
+
+def _uses_gpu(job: Job) -> bool:
+    return not job.derived and job.spec.get("device") == "cuda"
+
+
+def _group_name(job: Job, plan: Plan) -> str:
+    if job.derived:
+        return "summaries"
+    if job.stage == "predict":  # it follows its training at once
+        job = plan.jobs[job.inputs["checkpoint"].removesuffix(".npz")]
+    match job.stage:
+        case "evaluate":
+            work = f"{job.spec['task']}-{'+'.join(name for name, _ in job.spec['chain'])}"
+        case "analyse":
+            work = f"analyse-{job.spec['analysis']}"
+        case "train":
+            work = f"train-{job.spec['backbone']}-{job.spec['recipe']}"
+        case _:
+            work = "prepare"
+    return slug(f"{Path(job.output).parent.name}-{work}")

@@ -4,6 +4,9 @@ CREATE SCHEMA stored;
 
 CREATE TABLE stored.format (version INTEGER);
 
+-- Every table, view and macro that the build made. Whatever else is in the file is the user's.
+CREATE TABLE stored.objects (kind VARCHAR, schema_name VARCHAR, name VARCHAR);
+
 CREATE TABLE stored.metrics (name VARCHAR, title VARCHAR, better VARCHAR, is_rate BOOLEAN);
 
 CREATE TABLE stored.experiments (
@@ -21,6 +24,12 @@ CREATE TABLE stored.records (
     job VARCHAR, status VARCHAR, reason VARCHAR, seconds DOUBLE, cpu_seconds DOUBLE,
     peak_memory_mb DOUBLE, versions VARCHAR, device VARCHAR, source_digest VARCHAR,
     output_checksum VARCHAR, finished_at TIMESTAMP, details VARCHAR
+);
+
+CREATE TABLE stored.conflicts (
+    experiment VARCHAR, dataset VARCHAR, split INTEGER, backbone VARCHAR, seed INTEGER,
+    corruption VARCHAR, severity DOUBLE, draw INTEGER, method VARCHAR, part VARCHAR,
+    metric VARCHAR, kept DOUBLE, dropped DOUBLE, dropped_from VARCHAR
 );
 
 CREATE TABLE stored.metric_rows (

@@ -31,9 +31,11 @@ WHERE listed OR stage = 'analyse';
 
 CREATE VIEW runs AS
 SELECT experiment, stage, dataset, split, backbone, seed, corruption, method,
-       coalesce(run.status, 'missing') AS status, run.reason, run.seconds, run.cpu_seconds,
+       run.status, run.reason, run.seconds, run.cpu_seconds,
        run.peak_memory_mb, run.versions, run.device, run.source_digest,
        ingest.output_checksum AS data_checksum, run.finished_at, run.details, entry.job, output
 FROM stored.entries AS entry
-LEFT JOIN stored.records AS run ON run.job = entry.job
+JOIN stored.records AS run ON run.job = entry.job
 LEFT JOIN stored.records AS ingest ON ingest.job = entry.ingest_job;
+
+CREATE VIEW conflicts AS FROM stored.conflicts;

@@ -1,0 +1,70 @@
+"""``nodehone status``."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, get_args
+
+import typer
+
+from nodehone.cli.locations import ResultsOption, results_folder
+
+if TYPE_CHECKING:
+    from nodehone.store.progress import State
+    from nodehone.store.records import Entry
+
+_SHOWN_PROBLEMS = 10
+
+
+def command(
+    results: ResultsOption = None,
+    show_all: Annotated[bool, typer.Option("--all", help="List every problem.")] = False,
+) -> None:
+    """Show each experiment's progress, and what failed and why. Exits with 1 if anything did."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from nodehone.store.housekeeping import is_running
+    from nodehone.store.progress import Inspector, Status, manifests_in
+
+    folder = results_folder(results)
+    manifests, running = manifests_in(folder), is_running(folder)
+    states = Inspector(folder).states(manifests)
+
+    statuses = get_args(Status)
+    table = Table("experiment", box=None, pad_edge=False)
+    for status in statuses:
+        table.add_column(
+            "running" if running and status == "unfinished" else status, justify="right"
+        )
+    for manifest in manifests:
+        counts = Counter(states[job].status for job in {entry.job for entry in manifest.entries})
+        table.add_row(manifest.experiment, *(str(counts[status] or "") for status in statuses))
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+    finished = sum(state.finished for state in states.values())
+    seconds = sum(state.record.cpu_seconds for state in states.values() if state.record)
+    print(
+        f"\n{finished} of {len(states)} jobs finished, in {seconds / 60:.1f} CPU minutes.", end=" "
+    )
+    if running:
+        print("A run is in progress.")
+    else:
+        print("Complete." if finished == len(states) else "The study's own command resumes it.")
+
+    bad = ("failed", "damaged") if running else ("failed", "damaged", "unfinished")
+    entries = {entry.job: entry for manifest in manifests for entry in manifest.entries}
+    problems = [job for job, state in states.items() if state.status in bad]
+    for job in problems if show_all else problems[:_SHOWN_PROBLEMS]:
+        print(_described(folder, entries[job], states[job]))
+    if not show_all and len(problems) > _SHOWN_PROBLEMS:
+        print(f"\n... and {len(problems) - _SHOWN_PROBLEMS} more; --all lists them.")
+    raise typer.Exit(1 if problems else 0)
+
+
+def _described(folder: Path, entry: "Entry", state: "State") -> str:
+    names = {name: getattr(entry, name) for name in ("split", "backbone", "seed")}
+    place = [entry.dataset, *(f"{k} {value}" for k, value in names.items() if value is not None)]
+    job = f"{entry.stage} {entry.method}" if entry.method else entry.stage
+    log = folder / "logs" / Path(entry.output).with_suffix(".log")
+    file = folder / entry.output if state.status == "damaged" else log
+    return f"\n{state.status}: {job} on {', '.join(place)}\n  {state.reason}\n  {file}"

@@ -1,0 +1,137 @@
+"""Results small enough to publish: a database without the bulk, leaderboards and a few figures."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from io import BytesIO
+from itertools import islice
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from PIL import Image
+
+from nodehone.core.errors import InputError
+from nodehone.core.files import slug, write_text
+from nodehone.report.exhibits import Exhibit, exhibits_of
+from nodehone.report.leaderboard import write_leaderboard
+from nodehone.report.reader import ExperimentReader
+from nodehone.report.style import STYLE
+from nodehone.report.tables import as_markdown, markdown_text
+from nodehone.store.database import DATABASE, build_database, open_database
+from nodehone.store.excerpt import write_excerpt
+from nodehone.store.records import Manifest
+from nodehone.study.merge import merge
+
+_INDEX = "README.md"
+_TITLE = "# Exported results\n"
+_FIGURE_DPI = 110
+_FIGURE_COLOURS = 128
+
+
+def export(
+    sources: Sequence[Path], out: Path, patterns: Sequence[str], limit: int, command: str
+) -> list[str]:
+    """Replace ``out`` by an export of at most ``limit`` bytes, and return notices.
+
+    ``patterns`` choose exhibits as ``EXPERIMENT/NAME``, with wildcards; without any, each
+    experiment gives its first figure. The index quotes ``command`` as what made the export.
+    """
+    _check_replaceable(out)
+    with tempfile.TemporaryDirectory(prefix="nodehone-") as temporary:
+        whole, draft = Path(temporary, "whole"), Path(temporary, "draft")
+        merged = merge(sources, whole)
+        notices = [*merged.warnings, *build_database(whole)]
+        if merged.conflicts:
+            notices.append(f"{len(merged.conflicts)} values conflict; see the view `conflicts`.")
+        unused = set(patterns)
+        with open_database(whole) as connection, mpl.rc_context(STYLE):
+            readers = [ExperimentReader(connection, m.experiment) for m in Manifest.read_all(whole)]
+            sections = [_section(reader, patterns, unused, whole, draft) for reader in readers]
+        notices += [f'No figure matches "{pattern}".' for pattern in sorted(unused)]
+        introduction_bytes = 1_000 + len(command.encode())
+        used = size_of(draft) + len("\n".join(sections).encode()) + introduction_bytes
+        omitted = write_excerpt(whole / DATABASE, draft / DATABASE, limit - used)
+        write_text(draft / _INDEX, "\n".join([_introduction(command, omitted), *sections]))
+        if size_of(draft) > limit:
+            raise InputError(
+                f"The export comes to {size_of(draft) / 1e6:.2f} MB, of which the database is "
+                f"{(draft / DATABASE).stat().st_size / 1e6:.2f}; choose fewer figures or folders, "
+                "or raise --max-mb."
+            )
+        _publish(draft, out)
+    return [*notices, f"The database leaves out: {', '.join(omitted)}."]
+
+
+def size_of(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
+def _check_replaceable(out: Path) -> None:
+    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return
+    if not (out / _INDEX).is_file() or not (out / _INDEX).read_bytes().startswith(_TITLE.encode()):
+        raise InputError(f"{out} exists and is not an earlier export; name a new folder.")
+
+
+def _publish(draft: Path, out: Path) -> None:
+    for name in ("leaderboards", "figures"):  # an earlier export's may be of other experiments
+        shutil.rmtree(out / name, ignore_errors=True)
+    shutil.copytree(draft, out, dirs_exist_ok=True)
+
+
+def _introduction(command: str, omitted: Sequence[str]) -> str:
+    return (
+        f"{_TITLE}\n"
+        f"`{DATABASE}` has the views of any study, and leaves out: {', '.join(omitted)}.\n"
+        'Query it with `nodehone sql --results THIS_FOLDER "FROM leaderboard"`, or with DuckDB.'
+        f"\nThis folder was made by\n\n    {command}\n"
+    )
+
+
+def _section(
+    reader: ExperimentReader, patterns: Sequence[str], unused: set[str], whole: Path, draft: Path
+) -> str:
+    """Write one experiment's files, and return its part of the index."""
+    name = slug(reader.experiment)
+    board = Path("leaderboards", f"{name}.md")
+    write_leaderboard(reader, whole / board)
+    write_text(draft / board, (whole / board).read_text(encoding="utf-8"))
+    datasets = markdown_text(", ".join(reader.names("dataset")))
+    parts = [
+        f"## {markdown_text(reader.experiment)}\n",
+        f"Task `{reader.task}` on {datasets}: [leaderboard]({board.as_posix()}).\n",
+    ]
+    for exhibit in _chosen(reader, patterns, unused):
+        if isinstance(exhibit.content, Figure):
+            picture = Path("figures", name, f"{slug(exhibit.name)}.png")
+            _save_small(exhibit.content, draft / picture)
+            parts.append(f"![{markdown_text(exhibit.name)}]({picture.as_posix()})\n")
+        else:
+            parts.append(as_markdown(exhibit.content))
+        parts.append(f"{markdown_text(exhibit.caption)}\n")
+    return "\n".join(parts)
+
+
+def _chosen(
+    reader: ExperimentReader, patterns: Sequence[str], unused: set[str]
+) -> Iterator[Exhibit]:
+    if not patterns:
+        yield from islice((e for e in exhibits_of(reader) if isinstance(e.content, Figure)), 1)
+        return
+    ours = [p for p in patterns if fnmatchcase(reader.experiment, p.rpartition("/")[0])]
+    for exhibit in exhibits_of(reader) if ours else ():
+        if matches := {p for p in ours if fnmatchcase(exhibit.name, p.rpartition("/")[2])}:
+            unused -= matches
+            yield exhibit
+
+
+def _save_small(figure: Figure, path: Path) -> None:
+    """A plot has few colours, and a palette makes its file a third of the size."""
+    buffer = BytesIO()
+    figure.savefig(buffer, format="png", dpi=_FIGURE_DPI)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with Image.open(buffer) as image:
+        palette = image.convert("RGB").quantize(_FIGURE_COLOURS, Image.Quantize.MAXCOVERAGE)
+        palette.save(path, optimize=True)

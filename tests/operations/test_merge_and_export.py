@@ -1,0 +1,150 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image
+
+from nodehone.core.errors import InputError
+from nodehone.core.files import sha256_of
+from nodehone.store.database import DATABASE
+from nodehone.store.excerpt import write_excerpt
+from nodehone.store.records import Conflict, Record
+from nodehone.study.export import size_of
+from nodehone.study.merge import merge
+
+from operating import EXPERIMENT, files_of, invoke, metrics
+from support import ROOT, query, run_study
+
+
+def merged(target, *sources):
+    result = invoke("merge", *sources, "--into", target, "--no-render")
+    assert result.exit_code == 0, result.exception
+    return result.output
+
+
+def machine(results, host, **changes):
+    """A copy of the folder in which the experiment has ``changes``."""
+    folder = shutil.copytree(results, results.with_name(host))
+    run_study(folder, EXPERIMENT | changes)
+    return folder
+
+
+def edit_manifest(results, change):
+    (path,) = results.glob("experiments/*/*.json")
+    path.write_text(change(path.read_text()))
+
+
+def test_an_experiment_shared_out_by_method_is_whole_again(results, undisturbed, tmp_path):
+    parts = [machine(results, method, methods=[method]) for method in ("none", "appnp")]
+    before = [files_of(part, ".") for part in parts]
+    assert "No cell conflicts" in merged(tmp_path / "all", *parts)
+    assert metrics(tmp_path / "all") == metrics(undisturbed)
+    assert query(tmp_path / "all", "SELECT DISTINCT status FROM runs") == [("done",)]
+    ((config,),) = query(tmp_path / "all", "SELECT config FROM stored.experiments")
+    assert [method["name"] for method in json.loads(config)["methods"]] == ["none", "appnp"]
+    assert [files_of(part, ".") for part in parts] == before
+
+
+def test_two_unfinished_runs_complete_each_other(results, undisturbed, tmp_path):
+    other = shutil.copytree(results, tmp_path / "other")
+    for shard in [*results.glob("shards/*/split0-*"), *other.glob("shards/*/split1-*")]:
+        shard.unlink()
+    merged(results, other)
+    assert metrics(results) == metrics(undisturbed)
+    assert files_of(results, "experiments") == files_of(undisturbed, "experiments")
+
+
+def test_cells_that_disagree_are_reported_and_the_first_folder_wins(results, undisturbed, tmp_path):
+    (shard,) = results.glob("shards/*/split1-*-none-*")
+    table = pq.read_table(shard)
+    values = pc.if_else(pc.equal(table["name"], "accuracy"), 0.125, table["value"])
+    pq.write_table(table.set_column(table.schema.get_field_index("value"), "value", values), shard)
+    record = Record.read(results, shard.stem[-16:])
+    replace(record, output_checksum=sha256_of(shard)).write(results)
+
+    for _ in range(2):  # merging again adds nothing
+        output = merged(tmp_path / "all", undisturbed, results)
+    assert f"tiny, csbm, none: 2 dropped from {results}" in output
+    assert metrics(tmp_path / "all") == metrics(undisturbed)
+    found = "SELECT split, method, part, metric, kept, dropped FROM conflicts ORDER BY part"
+    expected = (
+        "SELECT split, method, part, metric, value, 0.125 FROM results "
+        "WHERE split = 1 AND method = 'none' AND metric = 'accuracy' ORDER BY part"
+    )
+    assert query(tmp_path / "all", found) == query(undisturbed, expected)
+
+
+def test_unequal_budgets_are_pointed_out(results, tmp_path):
+    output = merged(tmp_path / "all", results, machine(results, "hasty", trials=1))
+    assert "has trials: 5" in output
+    assert query(tmp_path / "all", "SELECT max(trial) FROM trials") == [(4,)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [('"refine"', '"calibrate"', "rename one"), ('"shards/', '"../', "not in that folder")],
+)
+def test_what_cannot_be_merged_is_refused_first(results, undisturbed, tmp_path, old, new, message):
+    edit_manifest(results, lambda text: text.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        merge([undisturbed, results], tmp_path / "all")
+    assert files_of(tmp_path / "all", "shards", "runs", "experiments") == {}
+
+
+def test_a_folder_without_results_is_refused(tmp_path):
+    for command in (["status", "-r"], ["build", "-r"], ["merge", "--into", tmp_path / "all"]):
+        assert "holds no experiment" in str(invoke(*command, tmp_path).exception)
+    assert not list(tmp_path.iterdir())
+
+
+def test_stored_conflicts_of_version_1_are_read():
+    (conflict,) = Conflict.read_all(ROOT / "tests" / "fixtures" / "merged_v1")
+    assert (conflict.method, conflict.kept, conflict.dropped) == ("pts", 0.75, 0.5)
+
+
+def test_build_and_export_need_only_manifests_records_and_shards(results, undisturbed, tmp_path):
+    ladder = machine(results, "b", name="ladder", corruption={"severities": [0, 1], "draws": 1})
+    for path in results.iterdir():
+        if path.name not in ("experiments", "runs", "shards"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    # As if an earlier source had made them: no plan of today's has these names.
+    for path in results.glob("shards/*/*"):
+        path.rename(path.with_name(f"old-{path.name}"))
+    edit_manifest(results, lambda text: text.replace("shards/csbm/", "shards/csbm/old-"))
+
+    assert invoke("build", "--results", results).exit_code == 0
+    assert metrics(results) == metrics(undisturbed)
+    assert (results / "figures" / "tiny" / "captions.json").exists()
+
+    out = tmp_path / "reference"
+    exported = invoke("export", results, ladder, "--out", out, "--figure", "lad*/accuracy_by*")
+    assert exported.exit_code == 0, exported.exception
+    assert size_of(out) < 5e6
+    for view in ("results", "leaderboard", "comparisons"):
+        assert query(out, f"FROM {view} ORDER BY ALL") == query(ladder, f"FROM {view} ORDER BY ALL")
+    assert query(ladder, "FROM trials") != query(out, "FROM trials") == []
+    index = (out / "README.md").read_text()
+    assert "nodehone export results b --out reference" in index
+    assert str(tmp_path) not in index
+    assert sorted(path.name for path in out.glob("leaderboards/*")) == ["ladder.md", "tiny.md"]
+    picture, *_ = out.glob("figures/ladder/*.png")
+    assert picture.relative_to(out).as_posix() in index
+    with Image.open(picture) as image:
+        assert len(image.getcolors()) > 10
+
+    before = files_of(out, ".")
+    too_small = invoke("export", results, "--out", out, "--max-mb", 0.01, "--figure", "none/none")
+    assert "raise --max-mb" in str(too_small.exception)
+    assert files_of(out, ".") == before
+    assert "not an earlier export" in str(invoke("export", ladder, "--out", results).exception)
+
+
+def test_an_excerpt_gives_up_more_to_meet_its_limit(results, tmp_path):
+    excerpt = tmp_path / DATABASE
+    assert write_excerpt(results / DATABASE, excerpt, 10**9) == ["trials"]
+    assert query(excerpt, "SELECT count(DISTINCT part) FROM results") == [(2,)]
+    assert write_excerpt(results / DATABASE, excerpt, 0)[-1] == "validation metrics"
+    assert query(excerpt, "SELECT DISTINCT part FROM results") == [("test",)]
