@@ -17,6 +17,7 @@ from nodehone.store.housekeeping import log_of, scratch_folder
 from nodehone.store.inference import add_statistics
 from nodehone.store.progress import Inspector, State
 from nodehone.store.published import add_published
+from nodehone.store.recommendation import add_recommendation
 from nodehone.store.records import Conflict, Manifest, Record
 from nodehone.store.user_objects import carry_over, claim_objects
 from nodehone.store.versions import check_version
@@ -112,6 +113,7 @@ def _fill(connection: Connection, results: Path, manifests: Sequence[Manifest]) 
         connection.execute(script.read_text(encoding="utf-8"))
     add_statistics(connection)
     add_published(connection)
+    add_recommendation(connection, results)
     claim_objects(connection)
     return [
         f"{path} is left out: {states[job].reason}. Run its study again to rebuild it."
