@@ -144,7 +144,7 @@ def _from_table(table: Table, notes: list[str], wanted: Sequence[str]) -> Matrix
         notes.append(f"{table.name}: left out {', '.join(unused[:5])}.")
     return Matrix(
         table,
-        np.stack([table.numbers(column) for column in kept], axis=1),
+        table.numbers(kept),
         None if id_column is None else table.text(id_column),
         [header[column] for column in kept] if table.header else None,
     )

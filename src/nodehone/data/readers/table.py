@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -170,16 +170,27 @@ class Table:
         values = list(map(_text_of, encoded.dictionary.to_pylist()))
         return Column(self, values, encoded.indices.to_numpy())
 
-    def numbers(self, column: int) -> Floats:
-        """The column as floats, with NaN where it is empty. It may have decimal commas."""
+    def numbers(self, columns: Sequence[int]) -> Floats:
+        """These columns as floats, with NaN where they are empty. They may have decimal commas."""
+        stacked, with_commas = [], False
+        for column in columns:
+            cells = self.columns[column]
+            try:
+                kept = cells.type == pa.float32()
+                numbers = cells if kept else pc.cast(cells, pa.float64(), safe=False)
+            except pa.ArrowException:
+                numbers = self._respelt_numbers(column)
+                with_commas = with_commas or pc.any(self._holding(column, ",")).as_py()
+            stacked.append(numbers.to_numpy(zero_copy_only=False))
+        for column in columns if with_commas else ():
+            cause = "but other numbers have a comma; use one decimal mark, and none for thousands"
+            self._refuse_first(self._holding(column, "."), column, cause)
+        return np.stack(stacked, axis=1)
+
+    def _holding(self, column: int, mark: str) -> pa.Array:
         cells = self.columns[column]
-        if cells.type == pa.float32():
-            return cells.to_numpy(zero_copy_only=False)
-        try:
-            numbers = pc.cast(cells, pa.float64(), safe=False)
-        except pa.ArrowException:
-            numbers = self._respelt_numbers(column)
-        return numbers.to_numpy(zero_copy_only=False)
+        is_text = cells.type == pa.large_string()
+        return pc.match_substring(cells, mark) if is_text else pa.array([False])
 
     def _respelt_numbers(self, column: int) -> pa.Array:
         cells = pc.replace_substring(pc.cast(self.columns[column], pa.large_string()), "−", "-")
@@ -188,9 +199,7 @@ class Table:
         self._refuse_first(pc.invert(valid), column, "which is not a number; correct it")
         commas = pc.match_substring(cells, ",")
         grouped = pc.match_substring_regex(cells, _THOUSANDS)
-        if pc.any(pc.match_substring(cells, ".")).as_py():
-            self._refuse_first(commas, column, "but others have a decimal point; use one of them")
-        elif grouped.equals(commas) and not pc.all(commas).as_py():
+        if grouped.equals(commas) and not pc.all(commas).as_py():
             cause = "whose comma may mark decimals or thousands; save it with decimal points"
             self._refuse_first(commas, column, cause)
         return pc.cast(pc.replace_substring(cells, ",", "."), pa.float64())

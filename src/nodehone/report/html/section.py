@@ -28,8 +28,8 @@ class Section:
 
 
 def blocks_of(exhibits: Iterable[Exhibit]) -> list[Block]:
-    """Tables first, then figures. Call it within ``mpl.rc_context(STYLE)``."""
-    return sorted(map(_block, exhibits), key=lambda block: block.table is None)
+    """Call it within ``mpl.rc_context(STYLE)``."""
+    return list(map(_block, exhibits))
 
 
 def _block(exhibit: Exhibit) -> Block:

@@ -16,8 +16,8 @@ from nodehone.report.tables import Bold, Cell, Table
 
 def experiment_section(reader: ExperimentReader) -> Section:
     absent = [Block("", table=table) for table in not_measured(reader)]
-    blocks = [*_leaderboard(reader), *absent, *blocks_of(exhibits_of(reader))]
-    return Section(reader.experiment, blocks)
+    figures_first = sorted(blocks_of(exhibits_of(reader)), key=lambda block: block.image is None)
+    return Section(reader.experiment, [*_leaderboard(reader), *absent, *figures_first])
 
 
 def _main_metric(reader: ExperimentReader) -> Metric | None:
@@ -66,21 +66,24 @@ def _leading_method(rows: pd.DataFrame, metric: Metric, baseline: str, within: s
     places = rows.groupby("method", sort=False)["rank"].agg(["mean", "size"])
     leader = str(places[places["size"] == places["size"].max()]["mean"].idxmin())
     own = rows[rows.method == leader]
-    lead = f"{leader} has the best {_named(metric)}{within}"
+    lead = f"{metric.title}{within}: {leader} "
     if len(own) == 1:
-        lead += f": {_with_unit(own['mean'].iloc[0], metric)}."
+        lead += f"is first, with {_with_unit(own['mean'].iloc[0], metric)}."
     else:
-        lead += f" by mean rank, and is first in {(own['rank'] == 1).sum()} of {len(own)} settings."
+        firsts = (own["rank"] == 1).sum()
+        lead += f"has the best mean rank, and is first in {firsts} of {len(own)} settings."
     if leader == baseline or own.difference.isna().all():
         return lead
     change = number_text(own.difference.mean(), metric, "+") + " points" * metric.is_rate
-    against = f"{lead} Against {baseline} it makes {change}{' on average' * (len(own) > 1)}"
+    against = f"{lead} It differs from {baseline} by {change}{' on average' * (len(own) > 1)}"
     if own.p_adjusted.isna().all():
         return f"{against}; there are too few runs to test that."
     wins, losses = ((own.winner == method).sum() for method in (leader, baseline))
     if len(own) == 1:
         return f"{against}, which is {'' if wins or losses else 'not '}significant."
-    return f"{against}: significantly better in {wins} of them, and worse in {losses}."
+    if not wins + losses:
+        return f"{against}, which is significant in no setting."
+    return f"{against}, and is significantly better in {wins} and worse in {losses}."
 
 
 def _leading_backbone(board: pd.DataFrame, metric: Metric) -> str:
@@ -89,12 +92,7 @@ def _leading_backbone(board: pd.DataFrame, metric: Metric) -> str:
         return "The backbones share no setting in which all were measured."
     ordered = means.sort_values(ascending=metric.better == "lower")
     listed = ", ".join(f"{name} {_with_unit(value, metric)}" for name, value in ordered.items())
-    return f"Backbones by mean {_named(metric)}, the best first: {listed}."
-
-
-def _named(metric: Metric) -> str:
-    title = metric.title
-    return title.lower() if title[1:].islower() and not title.startswith("Brier") else title
+    return f"{metric.title}, mean over all settings, the best backbone first: {listed}."
 
 
 def _with_unit(value: float, metric: Metric) -> str:
