@@ -1,0 +1,73 @@
+# The experiments of Propagate, Then Sharpen on graphs that the data mirror holds, at a size for
+# one CPU core. pts_paper.yaml has the full protocol; docs/refinement.md reads these results.
+
+results_dir: results
+
+experiments:
+  # Six homophilic graphs. The small ones get ten splits, because three can confirm very little.
+  - &protocol
+    name: pts_mirror
+    task: refine
+    datasets:
+      - &cora { name: cora, splits: 10 }
+      - &citeseer { name: citeseer, splits: 10 }
+      - pubmed
+      - photo
+      - computers
+      - coauthor_cs
+    split: random
+    splits: 3
+    seeds: 1
+    backbones: [mlp]
+    corruption: { kind: gaussian, severities: [0, 1, 2], draws: 1 }
+    methods: [none, appnp, ppr_prob, pts]
+    analyses: [depth, sensitivity, transfer, node_groups, run_time]
+
+  # The heterophilic controls stay out of the means and ranks across graphs.
+  - <<: *protocol
+    name: pts_mirror_controls
+    datasets:
+      - &chameleon { name: chameleon_filtered, split: public, splits: 5 }
+      - &wisconsin { name: wisconsin, split: public, splits: 5 }
+    analyses: []
+
+  # All eight graphs in one figure. Its searches are those of the two experiments above.
+  - <<: *protocol
+    name: pts_mirror_homophily
+    datasets: [*cora, *citeseer, pubmed, photo, computers, coauthor_cs, *chameleon, *wisconsin]
+    analyses: [homophily]
+
+  - <<: *protocol
+    name: pts_mirror_gnn
+    datasets: [cora, citeseer]
+    backbones: [mlp, gcn, sage]
+    analyses: []
+
+  # The paper's ablations, and the energies behind the method.
+  - <<: *protocol
+    name: pts_mirror_variants
+    datasets: [{ name: cora, splits: 5 }]
+    methods: [none, ppr_prob, pts, pts_normalized, logit_sharp, pts_once]
+    analyses: [energies]
+
+  - <<: *protocol
+    name: pts_mirror_baselines
+    datasets: [cora]
+    methods: [none, pts, lame, graph_tv, correct_smooth, correct_smooth_pts]
+    analyses: [run_time]
+
+  # Three ways to go wrong that the paper leaves open.
+  - &beyond
+    <<: *protocol
+    name: pts_mirror_missing_features
+    datasets: [{ name: cora, splits: 5 }]
+    corruption: { kind: missing_features, severities: [0, 0.5, 0.9], draws: 1 }
+    analyses: []
+
+  - <<: *beyond
+    name: pts_mirror_dropped_edges
+    corruption: { kind: dropped_edges, severities: [0, 0.4, 0.8], draws: 1 }
+
+  - <<: *beyond
+    name: pts_mirror_rewired_edges
+    corruption: { kind: rewired_edges, severities: [0, 0.4, 0.8], draws: 1 }
