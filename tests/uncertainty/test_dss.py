@@ -104,7 +104,9 @@ def test_a_layer_equals_its_dense_eigendecomposition(width, low_pass, high_pass)
         p.detach().numpy() for p in (layer.low_pass, layer.high_pass, layer.gates, layer.weight)
     )
     gains = gates.T @ [np.polynomial.chebyshev.chebval(values, c) for c in (low, high)]
-    expected = [vectors * g @ vectors.T @ h @ weight for g, h in zip(gains, state.numpy(), strict=True)]
+    expected = [
+        vectors * g @ vectors.T @ h @ weight for g, h in zip(gains, state.numpy(), strict=True)
+    ]
     close(layer(state, EDGES), expected, 1e-4)
 
 

@@ -15,11 +15,15 @@ from nodehone.data.splits.random import random
 TOY = load_csbm(nodes=2002, classes=4, degree=20, features=3)
 SPLIT = random(TOY, 0, np.random.default_rng(0))
 NODES = np.arange(TOY.num_nodes)
-DATED = replace(TOY, attributes={"year": 2014 + NODES % 7, "region": np.array([*"abcde"])[NODES % 5]})
+DATED = replace(
+    TOY, attributes={"year": 2014 + NODES % 7, "region": np.array([*"abcde"])[NODES % 5]}
+)
 
 
 def drawn(kind, dataset=TOY, severity=1.0, draw=0):
-    return NoiseField(kind, {}, 0, {}, generator_fingerprint()).apply(dataset, SPLIT, severity, draw)
+    return NoiseField(kind, {}, 0, {}, generator_fingerprint()).apply(
+        dataset, SPLIT, severity, draw
+    )
 
 
 def resplit(kind, dataset=DATED, split=SPLIT, **options):

@@ -8,13 +8,19 @@ import pytest
 import yaml
 
 from nodehone.core.errors import ConfigError
-from nodehone.core.inputs import Inputs
+from nodehone.core.probability import softmax
 from nodehone.data.source import SOURCES, Size, Source
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.metrics.detection import auroc
 from nodehone.ood.mahalanobis import fit_classes, mahalanobis
+from nodehone.report.figures.backbones import backbones_side_by_side, hybrid_phases
+from nodehone.report.figures.detection import roc_curves, score_histograms
+from nodehone.report.figures.dss_ablations import dss_ablations
+from nodehone.report.figures.shifts import shift_cost
+from nodehone.report.reader import ExperimentReader
 from nodehone.store.arrays import ArrayFile
 from nodehone.store.artifacts import read_dataset, read_split
+from nodehone.store.database import open_database
 from nodehone.store.shards import read_fits
 from nodehone.study.config import load_study
 
@@ -30,6 +36,7 @@ SAMPLERS = [
     {"name": "ensemble", "members": 2, **SMALL},
     {"name": "gduq", "anchors": 2, **SMALL},
 ]
+LOWER_ORDERS = [{**SAMPLERS[0], "label": f"order{p}", "order": p} for p in (0, 1)]
 SCORES = ["temperature+msp", "gnnsafe", "energy+propagate", "mahalanobis", "odin"]
 SCORES += ["mutual_information", "chaos_energy", "pts+energy"]
 
@@ -73,7 +80,7 @@ def results(tmp_path_factory):
                 "calibrate",
                 "calibrate",
                 split="class_quota",
-                backbones=[GCN, *SAMPLERS, {**SAMPLERS[0], "label": "order0", "order": 0}],
+                backbones=[GCN, *SAMPLERS, *LOWER_ORDERS],
                 methods=["none", "mean_logit", "pts+temperature"],
             ),
             experiment("sets", "conformal", backbones=SAMPLERS, methods=["temperature+aps"]),
@@ -132,10 +139,8 @@ def test_a_calibrator_keeps_its_clean_fit_on_the_unusual_graph(results):
     file = ArrayFile(output(results, "predict", holding="prediction-"), "prediction")
     clean, drawn = read_fits(output(results, "evaluate", method="temperature")).values()
     assert clean != drawn
-    scores = [
-        -Inputs().with_logits(file[f"severity={s},draw=0/logits"] / clean["temperature"])["probs"].max(axis=1)
-        for s in (0.0, 1.0)
-    ]
+    logits = (file[f"severity={s},draw=0/logits"] for s in (0.0, 1.0))
+    scores = [-softmax(z / clean["temperature"]).max(axis=1) for z in logits]
     expected = auroc(scores[0][read_split(output(results, "split")).test], scores[1])
     found = values(results, "scores", "auroc", "backbone", "method")["gcn", "temperature+msp"]
     assert found == pytest.approx(expected, abs=1e-4)
@@ -148,7 +153,8 @@ def test_exposure_is_ranked_apart(results):
 
 def test_regions_and_years_are_scored_one_by_one(results):
     mean, *each = (
-        values(results, "region", name, "backbone")["gcn"] for name in ("auroc", "auroc:c", "auroc:d")
+        values(results, "region", name, "backbone")["gcn"]
+        for name in ("auroc", "auroc:c", "auroc:d")
     )
     assert mean == pytest.approx(np.mean(each))
     assert each[0] != each[1]
@@ -182,7 +188,7 @@ def test_a_shift_reports_both_test_sets_and_the_validation_set_that_chose(result
 
 def test_refiners_calibrators_and_conformal_methods_read_every_backbone(results):
     brier = values(results, "calibrate", "brier", "backbone", "method")
-    assert len(brier) == 7 * 3
+    assert len(brier) == 8 * 3
     for backbone in ("gcn", "order0", "dss", "mc_dropout", "ensemble", "gduq"):
         same = brier[backbone, "none"] == pytest.approx(brier[backbone, "mean_logit"], abs=1e-6)
         assert same == (backbone in ("gcn", "order0"))
@@ -197,6 +203,37 @@ def test_runs_record_the_hybrids_phase_and_an_ensemble_begins_with_the_lone_netw
     assert (hybrid["gamma"] == pytest.approx(0.1)) == (hybrid["phase"] == "warmup")
     first, second = details["ensemble"]["members"]
     assert first == details["gcn"] != second
+
+
+def exhibits_of(results, name, maker):
+    with open_database(results) as connection:
+        return {e.name: e.content for e in maker(ExperimentReader(connection, name))}
+
+
+def test_the_drawn_roc_curve_encloses_the_auroc_and_histograms_hold_every_node(results):
+    found = values(results, "label", "auroc", "backbone")
+    for axes in exhibits_of(results, "label", roc_curves)["roc"].axes:
+        x, y = axes.lines[-1].get_data()
+        assert np.trapezoid(y, x) / 100**2 == pytest.approx(found[axes.get_title()], abs=0.01)
+    (axes,) = exhibits_of(results, "year", score_histograms)["score_histograms_2019_gcn"].axes
+    assert [sum(line.get_ydata()) for line in axes.lines] == pytest.approx([100, 100])
+
+
+def test_the_shift_figure_names_the_validation_set(results):
+    first, second = exhibits_of(results, "shift", shift_cost)["shift_cost"].axes
+    assert "on shifted" in first.get_title()
+    assert "on unshifted" in second.get_title()
+
+
+def test_the_ablation_figure_and_the_tables_show_the_stored_numbers(results):
+    brier = values(results, "calibrate", "brier", "backbone", "method")
+    (axes,) = exhibits_of(results, "calibrate", dss_ablations)["dss_ablations_csbm"].axes
+    expected = [brier[backbone, "none"] for backbone in ("order0", "order1", "dss")]
+    assert list(axes.lines[0].get_ydata()) == pytest.approx(expected)
+    table = exhibits_of(results, "calibrate", backbones_side_by_side)["brier_by_backbone"]
+    assert table.rows[1][:3] == ["csbm", "dss", f"{brier['dss', 'none']:.3f}"]
+    phases = exhibits_of(results, "calibrate", hybrid_phases)["hybrid_phases"]
+    assert [row[1] for row in phases.rows] == ["dss_hybrid"]
 
 
 @pytest.mark.parametrize(

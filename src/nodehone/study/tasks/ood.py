@@ -32,7 +32,7 @@ class OODChoice(CorruptionChoice):
 
 
 class OODExperiment(Experiment):
-    backbones: Annotated[list[BackboneChoice], MinLen(1)] = [BackboneChoice(name="gcn")]
+    backbones: Annotated[list[BackboneChoice], MinLen(1)] = Field([BackboneChoice(name="gcn")])
     corruption: OODChoice = Field(default=OODChoice(), validate_default=True)
 
     @field_validator("corruption")
@@ -139,7 +139,9 @@ def _add_curves(cell: Cell, ordinary: Floats, unusual: dict[str, Floats]) -> Non
     from sklearn.metrics import roc_curve
 
     sides = {"id": ordinary, "ood": np.concatenate(list(unusual.values()))}
-    ends = np.array([np.quantile(s, [_HISTOGRAM_TAIL, 1 - _HISTOGRAM_TAIL]) for s in sides.values()])
+    ends = np.array(
+        [np.quantile(s, [_HISTOGRAM_TAIL, 1 - _HISTOGRAM_TAIL]) for s in sides.values()]
+    )
     low, high = ends.min(), ends.max()
     width = (high - low or 1) / _HISTOGRAM_BINS
     centres = low + width * (np.arange(_HISTOGRAM_BINS) + 0.5)

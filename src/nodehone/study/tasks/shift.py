@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 from annotated_types import MinLen
+from pydantic import Field
 
 from nodehone.core.errors import InputError
 from nodehone.core.method import PREDICTION_STAGES
@@ -18,7 +19,7 @@ from nodehone.study.task import Entrant, task
 
 class ShiftExperiment(Experiment):
     split: Choice = Choice(name="concept")
-    backbones: Annotated[list[BackboneChoice], MinLen(1)] = [BackboneChoice(name="gcn")]
+    backbones: Annotated[list[BackboneChoice], MinLen(1)] = Field([BackboneChoice(name="gcn")])
 
 
 def _check(entrant: Entrant, experiment: Experiment) -> None:

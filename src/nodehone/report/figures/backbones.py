@@ -1,0 +1,74 @@
+"""Backbones side by side, and the hybrid's selected epochs."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from nodehone.report.exhibits import Exhibit, exhibits
+from nodehone.report.leaderboard import heading_of, mean_and_spread
+from nodehone.report.reader import ExperimentReader
+from nodehone.report.tables import Cell, Table
+
+
+@exhibits
+def backbones_side_by_side(reader: ExperimentReader) -> Iterator[Exhibit]:
+    """Where the backbone is what is compared; the leaderboard has a table for each."""
+    names = {choice["name"] for choice in reader.config.get("backbones", ())}
+    calibration = reader.task == "calibrate" and bool(names & {"dss", "dss_hybrid"})
+    if not (calibration or reader.task in ("ood", "shift")) or not reader.metrics:
+        return
+    metric = reader.metric("brier") if calibration else reader.metrics[0]
+    board = reader.query(
+        "SELECT dataset, severity, league, backbone, method, mean, sd FROM leaderboard "
+        "WHERE experiment = $experiment AND metric = $metric "
+        "ORDER BY list_position($datasets, dataset), severity, league <> 'standard', league, "
+        "list_position($backbones, backbone)",
+        metric=metric.name,
+        datasets=reader.names("dataset"),
+        backbones=reader.names("backbone"),
+    )
+    if board.backbone.nunique() < 2:
+        return
+    keys = [key for key in ("severity", "league") if board[key].nunique() > 1]
+    keys, methods = ["dataset", *keys, "backbone"], reader.names("method")
+    body: list[list[Cell]] = []
+    for group, rows in board.groupby(keys, sort=False):
+        cells = zip(rows.method, rows["mean"], rows.sd, strict=True)
+        texts = {method: mean_and_spread(mean, sd, metric) for method, mean, sd in cells}
+        labels = [name if isinstance(name, str) else f"{name:g}" for name in group]
+        body.append([*labels, *(texts.get(method, "") for method in methods)])
+    header = ["Data set", *(key.capitalize() for key in keys[1:]), *methods]
+    yield Exhibit(
+        f"{metric.name}_by_backbone",
+        f"{metric.title} on test nodes: mean ± standard deviation over splits, or over seeds where "
+        "there is one split. A blank marks a method that the backbone cannot serve.",
+        Table(f"{heading_of(metric)} by backbone", header, body, text_columns=len(keys)),
+    )
+
+
+@exhibits
+def hybrid_phases(reader: ExperimentReader) -> Iterator[Exhibit]:
+    runs = reader.query(
+        "SELECT dataset, backbone, count(*) AS trained, "
+        "count(*) FILTER ((details ->> 'phase') = 'warmup') AS early, "
+        "median((details ->> 'best_epoch')::DOUBLE) AS epoch, "
+        "avg((details ->> 'gamma')::DOUBLE) FILTER ((details ->> 'phase') = 'joint') AS gamma "
+        "FROM runs WHERE experiment = $experiment AND stage = 'train' "
+        "AND (details ->> 'phase') IS NOT NULL GROUP BY ALL ORDER BY ALL"
+    )
+    body: list[list[Cell]] = [
+        [dataset, backbone, f"{early} of {trained}", f"{epoch:g}", _gamma_text(gamma)]
+        for dataset, backbone, trained, early, epoch, gamma in runs.to_numpy()
+    ]
+    if body:
+        header = ["Data set", "Backbone", "Kept in the warm-up", "Median epoch", "Mean gamma"]
+        yield Exhibit(
+            "hybrid_phases",
+            "A hybrid whose best epoch fell in the warm-up is its GCN alone. Gamma, the scale of "
+            "the residual, is averaged over the others.",
+            Table("The hybrid's selected epochs", header, body, text_columns=2),
+        )
+
+
+def _gamma_text(gamma: float) -> str:
+    return "" if pd.isna(gamma) else f"{gamma:.3f}"
