@@ -1,0 +1,95 @@
+"""SCAR against temperature scaling, and against its own two shares."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from nodehone.report.exhibits import Exhibit, exhibits
+from nodehone.report.figures._refinement import rung_name
+from nodehone.report.leaderboard import heading_of, number_text
+from nodehone.report.reader import ExperimentReader
+from nodehone.report.style import finish, panels
+from nodehone.report.tables import Bold, Cell, Table
+from nodehone.store.statistics import SIGNIFICANCE, corrected_t
+
+_METRICS = ("ece20", "nll", "brier", "accuracy")
+
+
+@exhibits
+def scar_against_temperature(reader: ExperimentReader) -> Iterator[Exhibit]:
+    """Full SCAR differs in its backbone and its method, so no view of comparisons holds this."""
+    pairs = reader.query(
+        """
+        WITH own AS (FROM stored.replicates WHERE experiment = $experiment),
+        sizes AS (
+            SELECT dataset, max(overlap) AS overlap FROM stored.pairs
+            WHERE experiment = $experiment GROUP BY ALL
+        )
+        SELECT dataset, plain.backbone, corruption, severity, metric, overlap, count(*) AS n,
+               avg(scar.value - plain.value) AS mean, stddev_samp(scar.value - plain.value) AS sd
+        FROM own AS scar
+        JOIN own AS plain USING (dataset, corruption, severity, metric, replicate)
+        JOIN sizes USING (dataset)
+        WHERE scar.backbone = plain.backbone || '/scar' AND scar.method = 'scar'
+          AND plain.method = 'temperature' AND list_contains($metrics, metric)
+        GROUP BY ALL ORDER BY ALL
+        """,
+        metrics=list(_METRICS),
+    )
+    if pairs.empty:
+        return
+    pairs["margin"], _ = corrected_t(pairs["mean"], pairs.sd, pairs.n, pairs.overlap, SIGNIFICANCE)
+    body: list[list[Cell]] = []
+    for _, rows in pairs.groupby(["dataset", "backbone", "severity"]):
+        cell, by_metric = rows.iloc[0], rows.set_index("metric")
+        names = [cell.dataset, cell.backbone, rung_name(cell.corruption, cell.severity)]
+        differences = (_difference(reader, name, by_metric) for name in _METRICS)
+        body.append([*names, str(cell.n), *differences])
+    header = ["Data set", "Backbone", "Inputs", "n", *map(heading_of, map(reader.metric, _METRICS))]
+    yield Exhibit(
+        "scar_against_temperature",
+        "Both levels of SCAR, minus temperature scaling of the plain backbone from the same start: "
+        "the mean of n paired differences, and its 95% interval. Bold intervals exclude 0; they "
+        "are not adjusted for their number. Seeds on one split say nothing of other test nodes.",
+        Table("SCAR minus temperature scaling", header, body, text_columns=3),
+    )
+
+
+def _difference(reader: ExperimentReader, name: str, by_metric: pd.DataFrame) -> Cell:
+    metric = reader.metric(name)
+    mean, margin = by_metric["mean"][name], by_metric["margin"][name]
+    text = number_text(mean, metric, sign="+")
+    if pd.isna(margin):
+        return text
+    text += f" ± {number_text(margin, metric)}"
+    return Bold(text) if abs(mean) > margin else text
+
+
+@exhibits
+def scar_sensitivity(reader: ExperimentReader) -> Iterator[Exhibit]:
+    points = reader.query(
+        "SELECT dataset || ', ' || backbone AS title, series::DOUBLE AS near, x AS far, "
+        "100 * avg(y) AS ece FROM curves WHERE experiment = $experiment "
+        "AND curve = 'scar_sensitivity' AND severity = (SELECT min(severity) FROM curves "
+        "WHERE experiment = $experiment) GROUP BY ALL ORDER BY ALL"
+    )
+    if points.empty:
+        return
+    titles = list(points.title.unique())
+    figure, grid = panels(titles, sharey=True)
+    for axes, title in zip(grid, titles, strict=True):
+        errors = points[points.title == title].pivot(index="near", columns="far", values="ece")
+        limits = {"vmin": points.ece.min(), "vmax": points.ece.max()}
+        image = axes.imshow(errors, origin="lower", cmap="viridis_r", aspect="auto", **limits)
+        ticks = [0, *range(1, len(errors), 4)]
+        labels = [f"{errors.index[tick]:g}" for tick in ticks]
+        axes.set_xticks(ticks, labels, rotation=60)
+        axes.set_yticks(ticks, labels)
+        axes.grid(visible=False)
+    figure.colorbar(image, ax=grid, label="ECE, 20 bins (%)")
+    yield Exhibit(
+        "scar_sensitivity",
+        "Test ECE of SCAR's node level for each pair of shares, as the mean over splits and seeds. "
+        "The method itself chooses its pair by validation NLL.",
+        finish(figure, "far (β)", "near (α)"),
+    )
