@@ -1,6 +1,6 @@
 """A training epoch of the Planetoid recipe, against PyG's stock model on dense features and edges.
 
-python benchmarks/training.py [--graphs cora pubmed] [--backbone gcn] [--epochs 200] [--seeds 2]
+python benchmarks/training.py [--graphs cora pubmed] [--backbone gcn] [--epochs 100] [--seeds 2]
 
 An epoch is one step of Adam and one pass for the validation loss. Both sides have the same layers,
 initialisers, dropout and Adam settings, and keep their epoch of least validation loss. PyG's model
@@ -73,7 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--graphs", nargs="+", default=["cora", "pubmed"])
     parser.add_argument("--backbone", choices=STOCK, default="gcn")
-    parser.add_argument("--epochs", type=int, default=200)
+    parser.add_argument("--epochs", type=int, default=100)
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--mirror", default=os.environ.get("NODEHONE_DATA_MIRROR"))
     parser.add_argument("--downloads", type=Path, default=Path("results/downloads"))
