@@ -10,7 +10,7 @@ experiments:
     datasets: &graphs [cora, citeseer, actor, chameleon_filtered, twitch_ptbr]
     splits: 3 # of the training and validation nodes; each trains one backbone
     seeds: 1
-    repeats: 30 # divisions of the pool into calibration and test nodes
+    repeats: 20 # divisions of the pool into calibration and test nodes
     test_size: 1000
     methods:
       - tps
@@ -58,11 +58,11 @@ experiments:
   # Does refinement shrink the sets?
   - name: conformal_refinement
     task: conformal
-    datasets: [cora, citeseer, pubmed, actor]
+    datasets: [cora, citeseer, chameleon_filtered]
     splits: 3
     seeds: 1
     backbones: [mlp, gcn]
-    repeats: 30
+    repeats: 20
     test_size: 1000
     corruption: { kind: gaussian, severities: [0, 1], draws: 1 }
     methods: [tps, pts+tps, daps, pts+temperature+daps]

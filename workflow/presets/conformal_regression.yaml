@@ -16,7 +16,7 @@ experiments:
     split: &split { name: random, train: 0.5, val: 0.1 } # CF-GNN's split for regression
     splits: 2
     seeds: 1
-    repeats: 30
+    repeats: 20
     methods: &methods
       - residual
       - cqr

@@ -35,8 +35,8 @@ def draw_splits(
         chosen, rest = np.split(pool[order[turns.argsort(kind="stable")]], [calibration_size])
         return np.concatenate([chosen, rng.choice(rest, test_size, replace=False)])
 
-    drawn = np.stack([draw() for _ in range(repeats)])
-    return drawn[:, :calibration_size], drawn[:, calibration_size:]
+    calibration, test = np.hsplit(np.stack([draw() for _ in range(repeats)]), [calibration_size])
+    return calibration.copy(), test.copy()
 
 
 def true_scores(scores: Scores, labels: Array, pool: Ints) -> Floats:
@@ -58,7 +58,7 @@ class Outcomes:
 
     @classmethod
     def of(cls, scores: Scores, true: Floats, test: Ints, thresholds: Thresholds) -> Self:
-        covered = thresholds.keep(true[test])
+        covered = thresholds.keep(true.take(test))
         return cls(scores, test, thresholds, covered, scores.sizes(test, thresholds))
 
     @cached_property

@@ -42,8 +42,8 @@ class Calibration:
     @classmethod
     def sorted(cls, nodes: Ints, scores: Floats) -> Self:
         nodes, scores = np.atleast_2d(nodes), np.atleast_2d(scores)
-        order = np.argsort(scores, axis=1)
-        return cls(np.take_along_axis(nodes, order, 1), np.take_along_axis(scores, order, 1))
+        order = np.argsort(scores, axis=1) + np.arange(0, scores.size, scores.shape[1])[:, None]
+        return cls(nodes.take(order), scores.take(order))
 
     @property
     def size(self) -> int:
@@ -104,11 +104,12 @@ class NodeWeighted(Procedure):
         rng: np.random.Generator,
     ) -> Thresholds:
         nodes = calibration.nodes
-        weights = np.ones(nodes.shape) if self.weights is None else self.weights[nodes]
+        weights = np.ones(calibration.size) if self.weights is None else self.weights[nodes]
         if self.own is None and draws is None:  # a split's test nodes share one threshold
             own = np.ones(len(test))
             return weighted_quantile(calibration.scores, weights, own, miscoverage)[:, None]
         found = Thresholds.filled(test.shape, np.nan)
+        weights = np.broadcast_to(weights, nodes.shape)
         for split, scores in enumerate(calibration.scores):
             own = np.ones(1) if self.own is None else self.own[test[split]]
             drawn = part(draws, split)

@@ -5,7 +5,6 @@ For classes that is an [N, C] array, and for values a :class:`Band`. Large means
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -43,25 +42,20 @@ class ClassScores:
         Classes under the lowest threshold are counted once for all splits. The rest are tried
         in ascending order, each only where the one before was kept.
         """
-        ascending, limit = self._ascending, thresholds.limit
+        limit = thresholds.limit
         lowest = np.min(limit, initial=np.inf, where=~np.isnan(limit))
-        certain = np.count_nonzero(ascending <= lowest, axis=1)
-        sizes = certain[nodes]
-        following = ascending[np.arange(len(certain)), certain]
-        growing = np.nonzero(following[nodes] <= limit)
-        limits = np.broadcast_to(limit, nodes.shape)
-        while len(growing[0]):
-            sizes[growing] += 1
-            kept = ascending[nodes[growing], sizes[growing]] <= limits[growing]
-            growing = tuple(axis[kept] for axis in growing)
+        ascending = np.pad(self.matrix, ((0, 0), (0, 1)), constant_values=np.nan)  # never kept
+        ascending[:, :-1].sort(axis=1)
+        width = ascending.shape[1]
+        certain = (ascending <= lowest).argmin(axis=1).astype(np.min_scalar_type(width))
+        sizes = certain.take(nodes)
+        growing = np.flatnonzero(ascending[np.arange(len(certain)), certain].take(nodes) <= limit)
+        shared = nodes.size // limit.size  # consecutive nodes that have one threshold
+        while len(growing):
+            sizes.ravel()[growing] += 1
+            following = ascending.take(nodes.take(growing) * width + sizes.take(growing))
+            growing = growing[following <= limit.take(growing // shared)]
         return sizes
-
-    @cached_property
-    def _ascending(self) -> Floats:
-        """Each node's scores in order, then a NaN that no threshold keeps."""
-        padded = np.pad(self.matrix, ((0, 0), (0, 1)), constant_values=np.nan)
-        padded[:, :-1].sort(axis=1)
-        return padded
 
     @property
     def full_size(self) -> float:
