@@ -9,6 +9,7 @@ import nodehone
 from nodehone.core.graph import Graph
 from nodehone.core.method import METHODS
 from nodehone.kernels import powers, propagation, trials
+from nodehone.kernels.device import propagate
 from nodehone.kernels.propagation import LANES, Propagation
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.refinement import oracle
@@ -48,7 +49,7 @@ def test_sharpening_keeps_mass_and_order_and_never_raises_impurity(seed, sharpen
     mass = np.random.default_rng(seed).uniform(0.1, 5, size=(len(p), 1))
     alone = Graph.from_edge_index([], len(p))
     setting = Setting.restarting(1, 1, sharpen)
-    compiled = propagation.propagate(alone, mass * p, Recurrence(Reaction.SHARPEN), setting)
+    compiled = propagate(alone, mass * p, Recurrence(Reaction.SHARPEN), setting)
     for sharpened in (compiled, oracle.sharpen_rows(mass * p, sharpen)):
         np.testing.assert_allclose(sharpened.sum(axis=1, keepdims=True), mass)
         assert (np.diff(np.take_along_axis(sharpened, p.argsort(axis=1), axis=1)) >= 0).all()

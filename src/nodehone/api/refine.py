@@ -19,7 +19,8 @@ def refine(
     """Use the graph to make class probabilities more accurate.
 
     Args:
-        probs: [N, C], a NumPy array or a tensor. It is left unchanged.
+        probs: [N, C], a NumPy array or a tensor. It is left unchanged. A CUDA tensor is
+            propagated on its GPU.
         edge_index: [2, E]. Direction, repeats and self-loops make no difference.
         method: A refiner's name.
         labels: [N], for refiners that read training labels. Only ``labels[train_index]`` is read.

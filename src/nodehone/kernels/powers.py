@@ -14,7 +14,7 @@ from nodehone.core.method import Scores
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats
 from nodehone.kernels.accuracy import hit_rate
-from nodehone.kernels.propagation import Propagation
+from nodehone.kernels.device import propagation_on
 from nodehone.kernels.recurrence import Recurrence, Setting
 
 Settings = Iterator[tuple[int, Setting]]
@@ -33,7 +33,7 @@ def _coefficients(setting: Setting) -> Floats:
 
 def _powers(graph: Graph, anchor: Floats, val: Labels) -> Iterator[Floats]:
     yield anchor[val.index].astype(np.float32)
-    propagation = Propagation(graph, anchor, Recurrence())
+    propagation = propagation_on(graph, anchor, Recurrence())
     propagation.restart(Setting(anchor_weight=0, neighbor_weight=1, steps=0), anchor)
     while True:
         propagation.step()

@@ -141,17 +141,3 @@ def _balanced_ranges(graph: Graph, row_vectors: int) -> list[tuple[int, int]]:
     threads = int(np.clip(work[-1] * row_vectors // _VECTORS_PER_THREAD, 1, available_threads()))
     cuts = np.searchsorted(work, np.linspace(0, work[-1], threads + 1))
     return list(pairwise(cuts.tolist()))
-
-
-def propagate(
-    graph: Graph,
-    anchor: Floats,
-    recurrence: Recurrence,
-    setting: Setting,
-    start: Floats | None = None,
-) -> Floats:
-    """U after ``setting.steps`` steps from ``start``, by default the anchor. In float64."""
-    propagation = Propagation(graph, anchor, recurrence, dtype=np.float64)
-    propagation.restart(setting, anchor if start is None else start)
-    propagation.run(setting.steps)
-    return propagation.finish()

@@ -11,8 +11,10 @@ from nodehone.core.method import Scores
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Ints
 from nodehone.kernels.accuracy import hit_rate
+from nodehone.kernels.device import propagation_on
+from nodehone.kernels.placement import DeviceGraph
 from nodehone.kernels.powers import Settings, StoredPowers, powers_fit
-from nodehone.kernels.propagation import LANES, Propagation
+from nodehone.kernels.propagation import LANES
 from nodehone.kernels.recurrence import Reaction, Recurrence
 from nodehone.kernels.vectors import VECTOR_BYTES
 
@@ -36,7 +38,7 @@ class Reach:
 
     @classmethod
     def of(cls, graph: Graph, val: Labels) -> Self:
-        if not 0 < graph.num_edges <= _REORDER_EDGES:
+        if isinstance(graph, DeviceGraph) or not 0 < graph.num_edges <= _REORDER_EDGES:
             return cls(slice(None), graph, val)
         adjacency = graph.adjacency()
         order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
@@ -63,7 +65,7 @@ def score_recurrence(
     powers = StoredPowers(graph, anchor, val) if shortcut else None
     start = anchor if start is None else start[reach.nodes]
 
-    propagation = Propagation(graph, anchor, recurrence, lanes=lanes_for(anchor))
+    propagation = propagation_on(graph, anchor, recurrence, lanes=lanes_for(anchor))
     trial_in: dict[int, int] = {}
     steps_left = np.full(propagation.lanes, np.nan)  # NaN marks an idle lane
 

@@ -4,7 +4,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.method import refiner
 from nodehone.core.probability import softmax
 from nodehone.core.types import Count, Floats, Fraction
-from nodehone.kernels.propagation import propagate
+from nodehone.kernels.device import propagate
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.refinement.pagerank import LINEAR, on_logits
 

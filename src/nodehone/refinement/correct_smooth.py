@@ -10,7 +10,7 @@ from nodehone.core.roles import Labels
 from nodehone.core.space import Float
 from nodehone.core.types import Floats, Fraction, NonNegative
 from nodehone.kernels.accuracy import hit_rate
-from nodehone.kernels.propagation import Propagation, propagate
+from nodehone.kernels.device import propagate, propagation_on
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.trials import lanes_for
 from nodehone.refinement.pagerank import STRENGTH, normalized
@@ -64,7 +64,7 @@ def _score_trials(
     """Every trial takes the same number of steps, so trials fill the lanes in batches."""
     lanes = lanes_for(probs)
     errors = _errors(probs, train)
-    correct = Propagation(graph, errors, _CORRECT, lanes=lanes)
+    correct = propagation_on(graph, errors, _CORRECT, lanes=lanes)
     guesses = np.zeros((*probs.shape, lanes), np.float32)
     while batch := list(islice(proposals, lanes)):
         for lane, (_, params) in enumerate(batch):
@@ -74,7 +74,7 @@ def _score_trials(
             guesses[:, :, lane] = _corrected(probs, train, errors, correct.read(lane=lane))
 
         sharpens = any(params.get("sharpen") for _, params in batch)
-        smooth = Propagation(
+        smooth = propagation_on(
             graph, guesses, _SMOOTH_AND_SHARPEN if sharpens else _SMOOTH, lanes=lanes
         )
         for lane, (_, params) in enumerate(batch):

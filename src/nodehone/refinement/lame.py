@@ -5,7 +5,7 @@ from nodehone.core.method import Proposals, Scores, refiner
 from nodehone.core.probability import floored_log
 from nodehone.core.roles import Labels
 from nodehone.core.types import Count, Floats, NonNegative
-from nodehone.kernels.propagation import propagate
+from nodehone.kernels.device import propagate
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.trials import score_recurrence
 from nodehone.refinement.pagerank import STEPS, STRENGTH, normalized

@@ -3,7 +3,7 @@
 from nodehone.core.graph import Graph
 from nodehone.core.method import refiner
 from nodehone.core.types import Count, Floats, Fraction, NonNegative
-from nodehone.kernels.propagation import propagate
+from nodehone.kernels.device import propagate
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.refinement.pagerank import SHARPENED, normalized, on_probs
 

@@ -16,6 +16,7 @@ from nodehone.core.roles import Labels, Split
 from nodehone.core.seeds import derive_seed
 from nodehone.core.types import Array, Options
 from nodehone.data.corruption import CORRUPTIONS, Condition, NoiseField, conditions
+from nodehone.kernels.placement import placed
 from nodehone.store.arrays import ArrayFile
 from nodehone.store.artifacts import read_dataset, read_noise_field, read_split
 from nodehone.store.shards import ShardWriter, read_fits
@@ -109,6 +110,7 @@ class Bench:
     def inputs_at(self, condition: Condition) -> Inputs:
         """What the first method of a chain may see under ``condition``."""
         data = cache(partial(self.corrupted, condition))
+        device = self._context.spec.get("device", "cpu")
         changes_graph = "graph" in CORRUPTIONS.get(self.noise_field.kind).changes
         inputs = Inputs().with_values(
             train=self.labels("train"),
@@ -118,7 +120,7 @@ class Bench:
             seed=self.seed("method", condition.severity, condition.draw),
         )
         inputs = inputs.with_lazy(
-            graph=lambda: data().graph if changes_graph else self.dataset.graph,
+            graph=lambda: placed((data() if changes_graph else self.dataset).graph, device),
             features=lambda: data().features,
             backbone=lambda: self.backbone.on(data()),
         )
