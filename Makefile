@@ -1,8 +1,9 @@
 PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
+INSTALL_APART := $(BIN)/pip install --quiet --no-deps --target
 
-.PHONY: run test lint setup
+.PHONY: run test lint setup extras
 
 run: setup  # the default study; add CONFIG=workflow/presets/NAME.yaml for another
 	$(BIN)/snakemake --cores $(CORES) $(if $(CONFIG),--configfile $(CONFIG))
@@ -22,4 +23,15 @@ setup: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+# For the tests of clusters and of old clients, and on no other path: the Slurm plugin slows every
+# start of Snakemake, and an environment holds only one DuckDB.
+extras: .venv/extras/installed
+
+.venv/extras/installed: Makefile | setup
+	rm -rf .venv/extras
+	$(INSTALL_APART) .venv/extras/executors snakemake-executor-plugin-slurm==2.8.0 \
+		snakemake-executor-plugin-slurm-jobstep==0.6.1 snakemake-executor-plugin-cluster-generic==1.0.9
+	$(INSTALL_APART) .venv/extras/duckdb1 --only-binary duckdb duckdb==1.0.0
 	touch $@
