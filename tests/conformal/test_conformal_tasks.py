@@ -48,7 +48,12 @@ def results(tmp_path_factory):
     run_study(
         folder,
         sets(name="sets", methods=[*scores, *PROCEDURES], corruption=noisy),
-        sets(name="intervals", datasets=[valued], methods=["cqr", CFGNN, *PROCEDURES]),
+        sets(
+            name="intervals",
+            datasets=[valued],
+            backbones=[{"name": "gcn", "layers": 1, "learning_rate": 0.05, "epochs": 150}],
+            methods=["cqr", CFGNN, *PROCEDURES],
+        ),
         sets(name="shifted", calibration="clean", corruption=noisy),
         grows(name="nodes", methods=["stale", "nodeex"]),
         grows(name="edges", arrival="edges", methods=["aps+stale", "aps+edgeex", "aps+nodeex"]),

@@ -24,8 +24,13 @@ def test_set_metrics_by_hand():
     found = thresholds_of(0.1, 0.1, 0.5, np.inf, 0.0, np.nan)
     assert Outcomes.of(scores, true, np.arange(6)[None], found).metrics() == pytest.approx(
         {
-            "coverage": 3 / 5, "set_size": 7 / 5, "singleton_hit": 1 / 5, "ess": 7,
-            "empty_share": 1 / 5, "trivial_share": 1 / 5, "declined_share": 1 / 6,
+            "coverage": 3 / 5,
+            "set_size": 7 / 5,
+            "singleton_hit": 1 / 5,
+            "ess": 7,
+            "empty_share": 1 / 5,
+            "trivial_share": 1 / 5,
+            "declined_share": 1 / 6,
         }
     )
 
@@ -36,9 +41,15 @@ def test_interval_metrics_by_hand():
     metrics = Outcomes.of(band, band.of(nodes, np.full(4, 2.0)), nodes[None], found).metrics(2)
     assert metrics == pytest.approx(
         {
-            "coverage": 0.5, "empty_share": 0.25, "trivial_share": 0.25, "declined_share": 0,
-            "interval_length": 3.5, "relative_length": 1.75, "ess": 7,
-            "finite_length": 7 / 3, "relative_finite_length": 7 / 6,
+            "coverage": 0.5,
+            "empty_share": 0.25,
+            "trivial_share": 0.25,
+            "declined_share": 0,
+            "interval_length": 3.5,
+            "relative_length": 1.75,
+            "ess": 7,
+            "finite_length": 7 / 3,
+            "relative_finite_length": 7 / 6,
         }
     )
 
