@@ -5,13 +5,12 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from nodehone.api._inputs import step_of
+from nodehone.api._inputs import checked_features, step_of
 from nodehone.core.checks import as_numpy, checked_index, checked_matrix, like
 from nodehone.core.dataset import UNLABELLED, Dataset
 from nodehone.core.errors import InputError
-from nodehone.core.graph import Graph, Sparse
+from nodehone.core.graph import Graph
 from nodehone.core.inputs import Inputs
 from nodehone.core.options import checked_options
 from nodehone.core.probability import FLOOR
@@ -81,7 +80,7 @@ def calibrate(
     if edge_index is not None:
         inputs = inputs.with_values(graph=Graph.from_edge_index(edge_index, nodes))
     if features is not None:
-        inputs = inputs.with_values(features=_checked_features(features, nodes))
+        inputs = inputs.with_values(features=checked_features(features, nodes, "features"))
     if gram is not None:
         inputs = inputs.with_values(gram=_of_shape(gram, (classes, classes), "gram"))
     if bias is not None:
@@ -128,20 +127,6 @@ def _checked_logits(logits: Any) -> Floats:
             "Every row of logits is non-negative and sums to 1; if these are probabilities, pass "
             "their logarithms.",
             stacklevel=3,
-        )
-    return matrix
-
-
-def _checked_features(features: Any, nodes: int) -> Floats | Sparse:
-    if sparse.issparse(features):
-        matrix = Sparse(features, dtype=np.float32)
-        if not np.isfinite(matrix.data).all():
-            raise InputError("features holds NaN or an infinite value; replace it.")
-    else:
-        matrix = checked_matrix(features, "features", "[nodes, features]")
-    if matrix.shape[0] != nodes:
-        raise InputError(
-            f"features has {matrix.shape[0]} rows; pass one for each of the {nodes} nodes."
         )
     return matrix
 
