@@ -1,0 +1,159 @@
+"""A job's rough time and disk, from the size of its graph.
+
+The rates are seconds on one core of a Xeon (Ice Lake, 2.6 GHz), fitted by eye to the ``runs`` of
+the presets and of a block model of 60,000 nodes.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from nodehone.core.method import METHODS
+from nodehone.data.corruption import conditions
+from nodehone.data.source import Size
+from nodehone.kernels.powers import MEMORY_BYTES
+from nodehone.study.job import Job
+
+_START_SECONDS = 0.3
+_SUMMARY_SECONDS = {"database": 3.0, "leaderboard": 1.0, "figures": 5.0, "report": 10.0}
+_SAMPLER_SECONDS = {"rustuna": 2e-4, "optuna": 4e-3}
+_BYTES_A_TRIAL = 60  # in its shard and in the database
+
+# Features this wide are bags of words, which are stored sparse.
+_SPARSE_FROM, _SPARSE_SHARE = 1_000, 0.05
+
+# The unit below is one search trial of `pts`: some 50 sharpened steps over the graph.
+_LINEAR = ("appnp", "ppr_prob", "pts_once")
+_UNITS_A_TRIAL = {"correct_smooth": 4.0, "correct_smooth_pts": 5.0}
+_UNITS_A_CELL = {"graph_tv": 3_000.0}
+_UNITS_A_SLOW_FIT, _UNITS_A_FIT, _UNITS_AN_ANALYSIS = 1_000.0, 10.0, 50.0
+
+
+def graph_bytes(size: Size) -> float:
+    return size.nodes * (4 * _stored_features(size) + 16) + 8 * size.edges
+
+
+def _stored_features(size: Size) -> float:
+    return size.features * (_SPARSE_SHARE if size.features >= _SPARSE_FROM else 1)
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A job, the size of its graph, and the job that trains its backbone, if it has one."""
+
+    job: Job
+    size: Size
+    training: Job | None
+
+    def trials(self) -> int:
+        """Those that the suite searches; a method's own sweep or training is not counted."""
+        return len(self._searched) * self._spec.get("trials", 0) * self.cells
+
+    def cpu_seconds(self) -> float:
+        size = self.size
+        match self.job.stage:
+            case "ingest":
+                work = 5e-8 * size.nodes * _stored_features(size) + 5e-7 * size.edges
+            case "train":
+                work = self._epochs * self._epoch_seconds
+            case "predict":
+                noise = 1.5e-8 * size.nodes * size.features
+                work = self.cells * (noise + self._epoch_seconds / 4)
+            case "evaluate":
+                work = self.cells * self._cell_seconds
+            case "analyse":
+                work = self.cells * _UNITS_AN_ANALYSIS * self._unit_seconds
+            case stage:
+                work = _SUMMARY_SECONDS.get(stage, 0.0)
+        return _START_SECONDS + work
+
+    def megabytes(self) -> float:
+        size = self.size
+        match self.job.stage:
+            case "ingest":
+                count = graph_bytes(size)
+            case "split":
+                count = 8 * size.nodes
+            case "train":
+                count = 4 * self._weights(size.features)
+            case "predict":
+                embeds = self._spec["content"] == "embeddings"
+                count = 4 * self.cells * size.nodes * (self._hidden if embeds else self._outputs)
+            case "evaluate":
+                count = _BYTES_A_TRIAL * self.trials()
+            case stage:
+                count = 1e6 if stage in ("database", "figures", "report") else 0
+        return (count + 3_000) / 1e6  # with its log and its record
+
+    @cached_property
+    def cells(self) -> int:
+        return len(list(conditions(self._spec.get("severities", [0]), self._spec.get("draws", 1))))
+
+    @property
+    def _spec(self) -> dict[str, Any]:
+        return self.job.spec
+
+    @property
+    def _outputs(self) -> int:
+        return self.size.classes or 3  # regression predicts a mean and two quantiles
+
+    def _option(self, name: str, default: int) -> int:
+        value = self.training.spec["options"].get(name) if self.training else None
+        return value if isinstance(value, int) else default
+
+    @property
+    def _hidden(self) -> int:
+        return self._option("hidden", 64)
+
+    @property
+    def _inner_layers(self) -> int:
+        return max(self._option("layers", 2) - 1, 1)
+
+    @property
+    def _epochs(self) -> float:
+        limit = self._option("epochs", 200)
+        return min(limit, 2.5 * self._option("patience", limit)) * self._option("members", 1)
+
+    def _weights(self, features: float) -> float:
+        return self._hidden * (features + (self._inner_layers - 1) * self._hidden + self._outputs)
+
+    @property
+    def _epoch_seconds(self) -> float:
+        """Products, then what is done to each activation, then messages along edges."""
+        size, width = self.size, self._hidden * self._inner_layers
+        reads_graph = self.training is not None and self.training.spec["backbone"] != "mlp"
+        messages = 2 * size.edges * (width + self._outputs) * reads_graph
+        products = size.nodes * self._weights(_stored_features(size))
+        return 3e-3 + 7e-11 * products + 2e-8 * size.nodes * width + 2e-9 * messages
+
+    @cached_property
+    def _own_steps(self) -> list[tuple[str, dict[str, Any]]]:
+        return self._spec.get("chain", [])[self._spec.get("shared_steps", 0) :]
+
+    @cached_property
+    def _searched(self) -> list[str]:
+        return [name for name, fixed in self._own_steps if METHODS.get(name).space.keys() - fixed]
+
+    @property
+    def _unit_seconds(self) -> float:
+        return self._outputs * (1.2e-7 * self.size.nodes + 3e-9 * self.size.edges)
+
+    @property
+    def _cell_seconds(self) -> float:
+        trials = self._spec.get("trials", 0)
+        units = 0.3 + sum(_fit_units(name) for name, _ in self._own_steps)
+        units += trials * sum(map(self._trial_units, self._searched))
+        sampling = _SAMPLER_SECONDS[self._spec.get("sampler", "rustuna")]
+        return units * self._unit_seconds + len(self._searched) * trials * sampling
+
+    def _trial_units(self, method: str) -> float:
+        # A linear search is cheap while 100 powers of a fifth of the rows fit in memory.
+        if method in _LINEAR and 80 * self.size.nodes * self._outputs <= MEMORY_BYTES:
+            return 0.1
+        return _UNITS_A_TRIAL.get(method, 1.0)
+
+
+def _fit_units(name: str) -> float:
+    method = METHODS.get(name)
+    usual = _UNITS_A_SLOW_FIT if "slow" in method.traits else _UNITS_A_FIT if method.fit else 0.0
+    return _UNITS_A_CELL.get(name, usual)
