@@ -4,17 +4,17 @@
 results_dir: results
 
 experiments:
-  # Six homophilic graphs. The small ones get ten splits, because three can confirm very little.
+  # Six homophilic graphs. Few splits confirm little, so the cheap graphs get more.
   - &protocol
     name: pts_mirror
     task: refine
     datasets:
-      - &cora { name: cora, splits: 10 }
-      - &citeseer { name: citeseer, splits: 10 }
+      - &cora { name: cora, splits: 5 }
+      - &citeseer { name: citeseer, splits: 5 }
       - pubmed
       - photo
-      - computers
-      - coauthor_cs
+      - &computers { name: computers, splits: 2 }
+      - &coauthor { name: coauthor_cs, splits: 2 }
     split: random
     splits: 3
     seeds: 1
@@ -34,7 +34,7 @@ experiments:
   # All eight graphs in one figure. Its searches are those of the two experiments above.
   - <<: *protocol
     name: pts_mirror_homophily
-    datasets: [*cora, *citeseer, pubmed, photo, computers, coauthor_cs, *chameleon, *wisconsin]
+    datasets: [*cora, *citeseer, pubmed, photo, *computers, *coauthor, *chameleon, *wisconsin]
     analyses: [homophily]
 
   - <<: *protocol

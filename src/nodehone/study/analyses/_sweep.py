@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from nodehone.core.graph import Graph
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats
-from nodehone.kernels.powers import hit_rate
 from nodehone.kernels.propagation import Propagation
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.trials import lanes_for
@@ -30,6 +29,5 @@ def sweep(
                 propagation.step()
             for lane, run in enumerate(batch):
                 if depth in depths[run]:
-                    rows = propagation.read(truth.index, lane)
-                    scores[run._replace(steps=depth)] = hit_rate(rows, truth)
+                    scores[run._replace(steps=depth)] = propagation.accuracy(truth, lane)
     return scores

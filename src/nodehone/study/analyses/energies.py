@@ -7,7 +7,7 @@ import numpy as np
 
 from nodehone.core.graph import Sparse
 from nodehone.core.types import Floats, Fraction, NonNegative, PositiveCount
-from nodehone.kernels.powers import hit_rate
+from nodehone.kernels.accuracy import hit_rate
 from nodehone.refinement.oracle import normalize, sharpen_rows
 from nodehone.study.bench import Bench
 from nodehone.study.task import analysis
