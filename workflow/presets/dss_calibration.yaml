@@ -11,7 +11,7 @@ experiments:
     splits: 10
     seeds: 1
     backbones:
-      - &dss { name: dss, recipe: dss } # with the paper's choices for each data set
+      - &dss { name: dss, label: dss, recipe: dss } # with the paper's choices for each data set
       - &order0 { name: dss, label: dss_order0, recipe: dss, order: 0, quadrature: 1 }
       - &gcn { name: gcn, recipe: dss }
     methods: [none, temperature]
@@ -38,7 +38,7 @@ experiments:
     task: calibrate
     datasets: [wisconsin]
     split: class_quota
-    splits: 4
+    splits: 3
     seeds: 1
     backbones:
       - *dss

@@ -26,7 +26,7 @@ experiments:
     splits: 10
     seeds: 1
     backbones:
-      - { name: dss, recipe: dss }
+      - { name: dss, label: dss, recipe: dss }
       - { name: dss, label: dss_order0, recipe: dss, order: 0, quadrature: 1 }
       - { name: dss_hybrid, recipe: dss }
       - { name: gcn, recipe: dss }
@@ -39,7 +39,7 @@ experiments:
   - <<: *calibration
     name: dss_paper_ablation
     backbones:
-      - &base { name: dss, recipe: dss, order: 2, penalty: 0.01 }
+      - &base { name: dss, label: dss, recipe: dss, order: 2, penalty: 0.01 }
       - { <<: *base, label: dss_order0, order: 0, quadrature: 1 }
       - { <<: *base, label: dss_order1, order: 1 }
       - { <<: *base, label: dss_order3, order: 3 }

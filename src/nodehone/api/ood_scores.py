@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from nodehone.api._inputs import checked_features
 from nodehone.core.chain import parse_chain
 from nodehone.core.checks import as_numpy, checked_matrix, like
+from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
 from nodehone.core.inputs import Inputs
@@ -69,7 +71,8 @@ def ood_scores(
     if edge_index is not None:
         inputs = inputs.with_values(graph=Graph.from_edge_index(edge_index, len(matrix)))
     if embeddings is not None:
-        inputs = inputs.with_values(embeddings=_checked_embeddings(embeddings, len(matrix)))
+        rows = checked_features(embeddings, len(matrix), "embeddings")
+        inputs = inputs.with_values(embeddings=dense(rows))
     if labels is not None and train_index is not None:
         train = Labels.checked(labels, train_index, matrix.shape, "train_index")
         inputs = inputs.with_values(train=train, train_index=train.index)
@@ -83,13 +86,6 @@ def ood_scores(
 
 def _are_probabilities(matrix: Floats) -> bool:
     return bool(matrix.min() >= 0 and np.allclose(matrix.sum(axis=1), 1, atol=1e-2))
-
-
-def _checked_embeddings(embeddings: Any, nodes: int) -> Floats:
-    matrix = checked_matrix(embeddings, "embeddings", "[nodes, width]")
-    if len(matrix) != nodes:
-        raise InputError(f"embeddings has {len(matrix)} rows; pass one for each of {nodes} nodes.")
-    return matrix
 
 
 def _checked_samples(samples: Any, weights: Any, shape: tuple[int, ...]) -> dict[str, Floats]:
