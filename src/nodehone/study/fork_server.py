@@ -21,8 +21,20 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from nodehone.core.registry import Registry
 from nodehone.study import runner
 from nodehone.study.launch import SERVER_VARIABLE, SINGLE_THREADED
+
+# What libraries import behind a job's back; `benchmarks/overhead.py --imports` finds them.
+_ZIP_CODEC = "encodings.cp437"
+_ARROW = ("pyarrow.compute", "pyarrow.pandas_compat", "pandas")
+_PLOTS = (*_ARROW, "matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf")
+_IMPORTED_ON_FIRST_USE = {
+    "train": ("torch._dynamo",),
+    "evaluate": _ARROW,
+    "analyse": _ARROW,
+    "figures": _PLOTS,
+}
 
 
 def start() -> None:
@@ -75,13 +87,13 @@ def _reap(options: int) -> None:
 @cache
 def _preload(stage: str, libraries: tuple[str, ...]) -> None:
     runner.runner_of(stage)
-    for name in libraries:
+    for name in (*libraries, *_IMPORTED_ON_FIRST_USE.get(stage, ()), _ZIP_CODEC):
         with suppress(ImportError):  # `from a import b` lists a.b, module or not
             import_module(name)
-    if stage == "train":
-        import_module("torch._dynamo")  # every optimiser imports it on first use
-    if stage in ("evaluate", "analyse"):
-        import_module("nodehone.core.method").METHODS.entries()
+    ours = [module for name, module in sys.modules.items() if name.startswith("nodehone.")]
+    for value in [value for module in ours for value in vars(module).values()]:
+        if isinstance(value, Registry):
+            value.entries()
     if "numba" in sys.modules:
         import_module("numba.core.registry").cpu_target.target_context.refresh()
     gc.freeze()  # a collection in a job would copy every page that it walks
