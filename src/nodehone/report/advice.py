@@ -37,14 +37,14 @@ def findings(advice: Recommendation) -> list[Finding]:
     if advice.refiner != UNTOUCHED or advice.calibrator != UNTOUCHED:
         accuracy += f" → {advice.accuracy:.1%}"
         nll, ece = f"{nll} → {advice.nll:.3f}", f"{ece} → {advice.ece:.1%}"
+    if advice.calibrator == UNTOUCHED:
+        ece += "; no calibrator clearly helps" + " further" * (advice.refiner != UNTOUCHED)
     if advice.refiner == UNTOUCHED and advice.gain == 0:
         accuracy, gain = f"accuracy {advice.accuracy:.1%}", "no refiner clearly raised it"
     elif advice.refiner != UNTOUCHED and advice.gain_low <= 0:
         gain += "; the test nodes do not confirm a gain"
     size = f"{advice.set_size:.2f} of {advice.classes} classes a set"
-    coverage = (
-        f"holding the true class for {100 * (1 - advice.miscoverage):g}% of nodes, on average"
-    )
+    coverage = f"{100 * (1 - advice.miscoverage):g}% coverage on average"
     return [
         Finding("Refinement", advice.refiner, accuracy, gain),
         Finding("Calibration", advice.calibrator, nll, ece),

@@ -49,9 +49,6 @@ def _stage_exhibits(reader: ExperimentReader, stage: str) -> Iterator[Exhibit]:
     metric, measured = reader.metric(rows.metric.iloc[0]), rows[rows.reason.isna()]
     measured = measured.sort_values("value", ascending=metric.better == "lower", kind="stable")
     yield Exhibit(stage, caption, _candidates_table(title, measured, metric))
-    if len(absent := rows[rows.reason.notna()]):
-        body = absent[["method", "reason"]].to_numpy().tolist()
-        yield Exhibit("absent", "", Table("Not measured", ["Method", "Reason"], body, 2))
     if stage == "refine" and len(rivals := measured[measured.difference.notna()]):
         caption = "Each refiner's gain in accuracy on the test nodes, with its 95% interval."
         yield Exhibit("gains", caption, _gains_figure(rivals))
@@ -61,6 +58,9 @@ def _stage_exhibits(reader: ExperimentReader, stage: str) -> Iterator[Exhibit]:
             "without the best calibrator. Larger marks stand for more nodes."
         )
         yield Exhibit("reliability", caption, _reliability_figure(reader, measured))
+    if len(absent := rows[rows.reason.notna()]):
+        body = absent[["method", "reason"]].to_numpy().tolist()
+        yield Exhibit("absent", "", Table("Not measured", ["Method", "Reason"], body, 2))
 
 
 def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:

@@ -85,7 +85,6 @@ for (const table of document.querySelectorAll("table")) {
     element: row,
     texts: [...row.cells].map((cell) => cell.textContent),
   }));
-  if (rows.length < 2) continue;
-  makeFilterable(table, rows);
-  makeSortable(table, rows);
+  if (rows.length > 2) makeFilterable(table, rows);
+  if (rows.length > 1) makeSortable(table, rows);
 }

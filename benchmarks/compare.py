@@ -1,0 +1,152 @@
+"""`nodehone compare` on Cora, and its growth up to the size of ogbn-arxiv.
+
+    python benchmarks/compare.py [cora] [growth] [budget]
+
+Each timed run is the whole command in a new process, on CSV files and one thread. CPU time is
+printed beside wall time, since only the first is fair on a busy machine.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.neural_network import MLPClassifier
+
+import nodehone
+from nodehone.core.dataset import dense
+from nodehone.core.types import Floats, Ints
+from nodehone.data.download import download
+from nodehone.data.source import SOURCES
+from nodehone.data.sources.csbm import load_csbm
+
+ARXIV_NODES, ARXIV_DEGREE, ARXIV_CLASSES = 169_343, 13.8, 40
+CORA_LABELS = 1_000
+REPEATS = 20
+
+
+class Usage(NamedTuple):
+    wall: float
+    cpu: float
+    gibibytes: float
+
+    def __str__(self) -> str:
+        return f"{self.cpu:6.1f} s CPU {self.wall:6.1f} s wall {self.gibibytes:5.2f} GiB"
+
+
+def save(folder: Path, probs: Floats, edges: Ints, labels: Ints, labelled: Ints) -> None:
+    frame = pd.DataFrame(probs).add_prefix("p").rename_axis("node")
+    frame.to_csv(folder / "predictions.csv", float_format="%.6g")
+    once = edges[:, edges[0] < edges[1]].T
+    pd.DataFrame(once, columns=["source", "target"]).to_csv(folder / "edges.csv", index=False)
+    known = pd.DataFrame({"node": labelled, "label": labels[labelled]})
+    known.to_csv(folder / "labels.csv", index=False)
+
+
+def run(folder: Path, *flags: str, **environment: str) -> Usage:
+    files = [f"--{name}={name}.csv" for name in ("edges", "predictions", "labels")]
+    command = [sys.executable, "-m", "nodehone", "compare", *files, "--out=out", *flags]
+    started = time.perf_counter()
+    with (folder / "log").open("w") as log:
+        one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        child = subprocess.Popen(
+            command, cwd=folder, env=one_thread | environment, stdout=log, stderr=log
+        )
+        _, status, used = os.wait4(child.pid, 0)
+    if status:
+        sys.exit((folder / "log").read_text())
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    peak = used.ru_maxrss * bytes_per_unit / 2**30
+    return Usage(time.perf_counter() - started, used.ru_utime + used.ru_stime, peak)
+
+
+def advice(folder: Path) -> str:
+    found = json.loads((folder / "out" / "recommendation.json").read_text(encoding="utf-8"))
+    return f"{found['chain']}, {100 * found['gain']:+.1f} points on test nodes"
+
+
+def cora(folder: Path) -> None:
+    source = SOURCES.get("cora")
+    download(source.files, folder, os.environ.get("NODEHONE_DATA_MIRROR"))
+    data = source.load(folder)
+    x, y, edges = dense(data.features), data.labels, data.graph.edge_index
+    train = data.supplied["public"][0].train
+    mlp = MLPClassifier(64, alpha=0.1, learning_rate_init=0.01, random_state=0)
+    probs = mlp.fit(x[train], y[train]).predict_proba(x)
+    unseen = np.setdiff1d(np.arange(len(y)), train)
+
+    def divided(seed: int) -> list[Ints]:
+        return np.split(np.random.default_rng(seed).permutation(unseen), [CORA_LABELS])
+
+    def gain(predicted: Ints, nodes: Ints) -> float:
+        return 100 * np.mean((predicted == y)[nodes] * 1.0 - (probs.argmax(axis=1) == y)[nodes])
+
+    labelled, hidden = divided(0)
+    save(folder, probs, edges, y, labelled)
+    for state in ("cold", "warm"):
+        print(f"Cora, {state}: {run(folder, NUMBA_CACHE_DIR=str(folder / 'kernels'))}")
+    predicted = pd.read_csv(folder / "out" / "predictions.csv").prediction.to_numpy()
+    print(f"  {advice(folder)}, {gain(predicted, hidden):+.1f} on the unlabelled nodes")
+
+    rows = []
+    for seed in range(REPEATS):
+        labelled, hidden = divided(seed)
+        labels = dict(zip(labelled, y[labelled], strict=True))
+        real = nodehone.compare(probs, edges, labels, seed=seed)
+        shuffled = np.random.default_rng(seed).permutation(len(y))[edges]
+        control = nodehone.compare(probs, shuffled, labels, seed=seed)
+        true_gain, found = gain(real.probs.argmax(axis=1), hidden), real.recommendation
+        rows.append(
+            {
+                "gain on unlabelled nodes": true_gain,
+                "interval holds it": 100 * found.gain_low <= true_gain <= 100 * found.gain_high,
+                "coverage of the sets": real.sets[hidden, y[hidden]].mean(),
+                "refines shuffled edges": control.recommendation.refiner != "none",
+            }
+        )
+    print(f"{REPEATS} draws of the labels:")
+    print(pd.DataFrame(rows).astype(float).agg(["mean", "min", "max"]).T.round(3))
+
+
+def synthetic(folder: Path, nodes: int) -> None:
+    """A block model of arxiv's density, a noisy prediction on it, and labels for a tenth."""
+    data = load_csbm(
+        nodes=nodes, classes=ARXIV_CLASSES, features=1, degree=ARXIV_DEGREE, homophily=0.3
+    )
+    rng = np.random.default_rng(0)
+    scores = np.exp(rng.standard_normal((nodes, ARXIV_CLASSES)))
+    scores[np.arange(nodes), data.labels] *= np.exp(2)
+    probs = scores / scores.sum(axis=1, keepdims=True)
+    save(folder, probs, data.graph.edge_index, data.labels, rng.permutation(nodes)[: nodes // 10])
+
+
+def growth(folder: Path) -> None:
+    """Few trials, and no budget, so that every size does the same work."""
+    flags, seconds = ("--trials=6", "--seconds=1e6"), {}
+    synthetic(folder, ARXIV_NODES // 8)
+    run(folder, "--trials=2")  # compiles the kernels
+    for nodes in (ARXIV_NODES // share for share in (8, 4, 2, 1)):
+        synthetic(folder, nodes)
+        usage = run(folder, *flags)
+        seconds[nodes] = usage.cpu
+        print(f"{nodes:7,} nodes, 6 trials: {usage}  {advice(folder)}")
+    slope = np.polyfit(np.log(list(seconds)), np.log(list(seconds.values())), 1)[0]
+    print(f"CPU time grows as nodes to the power {slope:.2f}")
+
+
+def budget(folder: Path) -> None:
+    synthetic(folder, ARXIV_NODES)
+    print(f"{ARXIV_NODES:,} nodes, --seconds 120: {run(folder, '--seconds=120')}  {advice(folder)}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (cora, growth, budget)}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](Path(scratch))
