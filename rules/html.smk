@@ -6,6 +6,8 @@ rule report:
         RESULTS + "/{job,report}.html",
     log:
         LOG,
+    group:
+        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,

@@ -6,7 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,9 @@ from nodehone.core.errors import InputError
 from nodehone.data.readers.limits import check_values
 from nodehone.data.readers.table import Table, is_number
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the earlier; " " is any white space
 _SAMPLE_LINES = 200
 _BATCH_CELLS = 2**18
@@ -23,35 +26,46 @@ _COMMENT = re.compile(r"(#+|%+|//)(\s|$)")  # "#tag" may be an id
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.I)
 
 
-def _rows(lines: Iterable[str], separator: str) -> "csv._reader":
+def _rows(lines: Iterable[str], separator: str, *, strict: bool = False) -> "Reader":
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        lines = (line.replace("\t", " ").rstrip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _fields(line: str, separator: str) -> list[str]:
-    try:
-        return [field.strip() for field in next(_rows([line], separator))]
-    except csv.Error:  # a long line without this separator is one overlong field
-        return [line]
+def _records(head: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is neither blank nor a comment, and how many lines come before it."""
+    lines = ("" if _COMMENT.match(line) else line for line in head)
+    rows = _rows(lines, separator, strict=True)
+    while (before := rows.line_num) < len(head):
+        try:
+            fields = [field.strip() for field in next(rows)]
+        except csv.Error:  # its quotes make no sense with this separator
+            fields = [head[before]]
+        if any(field.strip(",;|") for field in fields):
+            yield before, fields
 
 
 def layout_of(head: list[str]) -> tuple[str, int]:
-    """The separator and the number of columns that most of these first lines agree on."""
-    lines = [line for line in head if line.strip(",;| \t\r\n") and not _COMMENT.match(line)]
-    lines = lines[(len(lines) - 1) // 2 :]  # titles and export details come first
-    best, agreeing = (",", 1), len(lines) / 2 - 0.1
-    for separator in _SEPARATORS if lines else ():
-        if separator == "," and all(_is_spaced_with_decimal_commas(line) for line in lines[-9:]):
+    """The separator and the number of columns that these first lines agree on best."""
+    best, best_merit = (",", 1), (0.5, 0)
+    for separator in _SEPARATORS:
+        rows = [fields for _, fields in _records(head, separator)]
+        body = rows[(len(rows) - 1) // 2 :]  # titles and export details come first
+        if not body or _is_part_of_fields(separator, body):
             continue
-        widths = Counter(len(_fields(line, separator)) for line in lines)
-        width, count = widths.most_common(1)[0]
-        if width > 1 and count > agreeing:
-            best, agreeing = (separator, width), count
-            if separator != ",":  # commas and spaces within its fields separate nothing
+        width, count = Counter(map(len, body)).most_common(1)[0]
+        merit = (count / len(body), sum(len(row) == width for row in rows))
+        if width > 1 and merit > best_merit:
+            best, best_merit = (separator, width), merit
+            if separator == "\t" and count == len(body):
                 break
-            agreeing = max(agreeing, len(lines))
     return best
+
+
+def _is_part_of_fields(separator: str, rows: list[list[str]]) -> bool:
+    if separator == ",":
+        return all(_is_spaced_with_decimal_commas(",".join(row)) for row in rows)
+    return separator == " " and all(any(f.endswith((",", ";", "|")) for f in row) for row in rows)
 
 
 def _is_spaced_with_decimal_commas(line: str) -> bool:
@@ -84,16 +98,22 @@ def read_text(file: TextIO, name: str, notes: list[str], *, pairs: bool = False)
             check_values(len(lines) * width, name)
             batches.append(_trimmed(cells))
             cells = []
+    if not lines:
+        raise InputError(f"{name} holds no table; export it again.")
     flat = pa.concat_arrays([*batches, _trimmed(cells)])
     del batches
     if pairs and len(lines) == 2 and width > 4:
         return Table(name, [flat[:width], flat[width:]], lines=np.full(width, lines[0]))
     columns = [flat.take(np.arange(first, len(flat), width)) for first in range(width)]
-    while not pc.any(pc.not_equal(columns[-1], "")).as_py():  # a separator ends each line
+    while (
+        len(columns) > 1 and not pc.any(pc.not_equal(columns[-1], "")).as_py()
+    ):  # a separator ends each line
         columns.pop()
-    comment = _fields(head[start - 1].lstrip("#%/ "), separator) if start else []
-    commented = len(comment) == len(columns) and _COMMENT.match(head[start - 1])
-    return Table(name, columns, lines=np.array(lines), comment=comment if commented else None)
+    comment = [
+        _COMMENT.sub("", line, 1) for line in head[start - 1 : start] if _COMMENT.match(line)
+    ]
+    headings = (fields for _, fields in _records(comment, separator) if len(fields) == len(columns))
+    return Table(name, columns, lines=np.array(lines), comment=next(headings, None))
 
 
 def _trimmed(cells: list[str]) -> pa.Array:
@@ -102,10 +122,7 @@ def _trimmed(cells: list[str]) -> pa.Array:
 
 def _first_row(head: list[str], separator: str, width: int, name: str) -> int:
     """How many lines are blank, comments or titles. A line of numbers is never a title."""
-    for number, line in enumerate(head):
-        if not line.strip() or _COMMENT.match(line):
-            continue
-        fields = _fields(line, separator)
+    for number, fields in _records(head, separator):
         filled = list(filter(None, fields))
         if filled and all(map(is_number, filled)):
             return number

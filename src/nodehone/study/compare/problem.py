@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nodehone.core.dataset import UNLABELLED, dense
+from nodehone.core.dataset import UNLABELLED
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.inputs import Inputs
@@ -89,8 +89,10 @@ class Problem:
         }
         if self.graph is not None:
             arrays["graph"] = [self.graph.indptr, self.graph.indices]
-        if self.features is not None:
-            arrays["features"] = [dense(self.features).astype(np.float32)]
+        if isinstance(features := self.features, np.ndarray):
+            arrays["features"] = [features.astype(np.float32, copy=False)]
+        elif features is not None:
+            arrays["features"] = [features.indptr, features.indices, features.data]
         return {name: _digest(parts) for name, parts in arrays.items()}
 
 

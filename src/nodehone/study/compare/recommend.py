@@ -172,7 +172,7 @@ def store_advice(advice: Advice, arena: Arena, terms: Terms) -> Recommendation:
     verdicts.write_csv(results / PREDICTIONS_CSV)
     recommendation = advice.recommendation
     write_recommendation(results, recommendation, advice.candidates, _node_table(verdicts, arena))
-    notices = build_database(results) or []
+    notices = build_database(results)
     return replace(recommendation, warnings=[*recommendation.warnings, *notices])
 
 
