@@ -112,3 +112,9 @@ def test_the_first_trial_changes_no_validation_prediction(name):
     val = inputs["val_index"]
     probs = apply_method(ALL[name], inputs, first.params)
     np.testing.assert_array_equal(probs[val].argmax(axis=1), inputs["probs"][val].argmax(axis=1))
+
+
+def test_a_learned_keyword_cannot_be_set_in_vain():
+    step = Step(ALL["ensemble_temperature"], {"temperature": 2.0})
+    with pytest.raises(ValueError, match="learns `temperature` itself"):
+        fit_step(step, toy_inputs()[0], Budget())

@@ -10,7 +10,7 @@ from nodehone.core.chain import Step
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.method import PREDICTION_STAGES, UNTOUCHED, Fitted, Method, Proposals, Scores
-from nodehone.core.options import options_for
+from nodehone.core.options import declared_options, options_for
 from nodehone.core.roles import Labels
 from nodehone.core.types import Options
 from nodehone.metrics.classification import accuracy, nll
@@ -68,6 +68,11 @@ def fit_step(
 def _learn(method: Method, inputs: Inputs, options: Options) -> Fitted:
     learned = inputs.call(method.fit, options) if method.fit else {}
     fitted = learned if isinstance(learned, Fitted) else Fitted(learned)
+    unheard = options.keys() - declared_options(method.fit or method.function).keys()
+    if overwritten := unheard & fitted.params.keys():
+        raise InputError(
+            f"{method.name} learns `{min(overwritten)}` itself, so it cannot be set; remove it."
+        )
     return replace(fitted, params={**options_for(method.function, options), **fitted.params})
 
 
