@@ -171,6 +171,7 @@ def test_no_label_of_the_pool_reaches_a_score_or_a_kernel(tmp_path, monkeypatch)
         (sets(datasets=["anaheim"], methods=["cqr"], calibration="stratified"), "needs classes"),
         (sets(methods=["nodeex"]), "Known:"),
         (grows(methods=["nodeex"], split="random"), 'use "growing"'),
+        (grows(methods=["nodeex"], corruption="ood_label"), "leaves the split alone"),
     ],
 )
 def test_refuses(tmp_path, experiment, message):

@@ -5,7 +5,7 @@ results_dir: results
 experiments:
   - name: conformal_intervals
     task: conformal
-    datasets: &graphs
+    datasets:
       - anaheim
       - chicago
       - county_education
@@ -13,11 +13,12 @@ experiments:
       - county_income
       - county_unemployment
       - twitch_ptbr_views
-    split: &split { name: random, train: 0.5, val: 0.1 } # CF-GNN's split for regression
-    splits: 2
+    split: { name: random, train: 0.5, val: 0.1 } # CF-GNN's split for regression
+    splits: 1
     seeds: 1
     repeats: 20
-    methods: &methods
+    corruption: { kind: gaussian, severities: [0, 1], draws: 1 }
+    methods:
       - residual
       - cqr
       - cfgnn
@@ -29,13 +30,3 @@ experiments:
       - graph_blind
       - rlcp
       - callcp
-
-  - name: conformal_intervals_noise
-    task: conformal
-    datasets: *graphs
-    split: *split
-    splits: 1
-    seeds: 1
-    repeats: 20
-    corruption: { kind: gaussian, severities: [1], draws: 1 }
-    methods: *methods

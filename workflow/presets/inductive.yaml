@@ -10,7 +10,7 @@ experiments:
     seeds: 1
     arrival: nodes
     orders: 30 # one order's coverage has a standard deviation of about 0.026
-    checkpoints: 5
+    checkpoints: 4
     methods: [stale, nodeex, aps+stale, aps+nodeex]
 
   - name: inductive_edges
@@ -20,5 +20,5 @@ experiments:
     seeds: 1
     arrival: edges
     orders: 30
-    checkpoints: 5
-    methods: [stale, nodeex, edgeex, aps+stale, aps+nodeex, aps+edgeex]
+    checkpoints: 4
+    methods: [stale, nodeex, edgeex, aps+stale, aps+edgeex]

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from nodehone.api._inputs import checked_features
 from nodehone.conformal.chains import completed, for_scoring, scores_of, validation_size
 from nodehone.conformal.procedure import Calibration, Procedure
 from nodehone.conformal.quantile import Thresholds
@@ -19,9 +20,11 @@ from nodehone.core.checks import (
     checked_probs,
     checked_vector,
 )
+from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError, suggestion
-from nodehone.core.graph import Graph, Sparse
+from nodehone.core.graph import Graph
 from nodehone.core.inputs import Inputs
+from nodehone.core.method import PREDICTION_STAGES
 from nodehone.core.options import checked_options, declared_options
 from nodehone.core.plugins import load_plugins
 from nodehone.core.roles import Labels
@@ -68,7 +71,7 @@ class Request:
         budget = Budget(trials=self.trials, seed=self.seed)
         for step in self.chain:
             method = step.method if "val" in inputs else replace(step.method, space={})
-            predicts = step not in self.chain[-2:]
+            predicts = method.stage in PREDICTION_STAGES
             objective = (
                 None if predicts else Objective(validation_size(self.miscoverage), maximize=False)
             )
@@ -141,11 +144,12 @@ class Prediction:
             inputs = inputs.without("graph", reason="`edge_index` was not given")
         else:
             inputs = inputs.with_values(graph=Graph.from_edge_index(edge_index, shape[0]))
+        embeddings = dense(embeddings) if sparse.issparse(embeddings) else embeddings
         for name, rows in {"features": features, "embeddings": embeddings}.items():
             if rows is None:
                 inputs = inputs.without(name, reason=f"`{name}` was not given")
             else:
-                inputs = inputs.with_values(**{name: _checked_rows(rows, shape[0], name)})
+                inputs = inputs.with_values(**{name: checked_features(rows, shape[0], name)})
         return cls(inputs, shape)
 
     def labels(self, labels: Any, index: Any, where: str) -> Labels:
@@ -202,20 +206,6 @@ def _checked_values(values: Any) -> Array:
     if matrix.shape[1] > 3:
         raise InputError(f"values has shape {list(matrix.shape)}; pass {shape}.")
     return np.column_stack([matrix.mean(axis=1), matrix]) if matrix.shape[1] == 2 else matrix
-
-
-def _checked_rows(rows: Any, num_nodes: int, where: str) -> Any:
-    if sparse.issparse(rows) and where == "features":
-        rows = Sparse(rows, dtype=np.float32)
-        if not np.isfinite(rows.data).all():
-            raise InputError(f"{where} holds NaN or infinite values; replace them.")
-    else:
-        rows = checked_matrix(rows, where, "[nodes, dimensions]")
-    if rows.shape[0] != num_nodes:
-        raise InputError(
-            f"{where} has {rows.shape[0]} rows; pass one for each of the {num_nodes} nodes."
-        )
-    return rows
 
 
 def calibration_of(scores: Scores, labels: Labels) -> Calibration:

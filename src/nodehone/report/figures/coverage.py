@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.stats import betabinom
 
+from nodehone.conformal.quantile import conformal_rank
 from nodehone.metrics.groups import GROUPINGS
 from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.leaderboard import heading_of
@@ -53,7 +54,7 @@ def _by_method(
 
 
 def _target(reader: ExperimentReader) -> float:
-    return 100 * (1 - float(reader.config.get("miscoverage", 0.1)))
+    return 100 * (1 - float(reader.config["miscoverage"]))
 
 
 @exhibits
@@ -100,11 +101,11 @@ def coverage_law(reader: ExperimentReader) -> Iterator[Exhibit]:
         for own, style in _by_method(reader, rows):
             axes.ecdf(100 * own.coverage, **style | {"marker": None, "linewidth": 1})
         n, m = int(rows.n.iloc[0]), int(rows.m.iloc[0])
-        rank = int(np.ceil(round((n + 1) * _target(reader) / 100, 9)))
+        rank = conformal_rank(n, reader.config["miscoverage"])
         if rank <= n:
-            law = betabinom(m, rank, n + 1 - rank)
-            below = np.cumsum(law.pmf(np.arange(m + 1)))
-            shown = np.flatnonzero((below > 1e-3) & (below - law.pmf(np.arange(m + 1)) < 1 - 1e-3))
+            chances = betabinom.pmf(np.arange(m + 1), m, rank, n + 1 - rank)
+            below = np.cumsum(chances)
+            shown = np.flatnonzero((below > 1e-3) & (below - chances < 1 - 1e-3))
             axes.step(100 * shown / m, below[shown], "k--", where="post", label="exact law")
     yield Exhibit(
         "coverage_law",

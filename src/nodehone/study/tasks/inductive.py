@@ -16,6 +16,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.inputs import Inputs
 from nodehone.core.roles import Labels
 from nodehone.core.types import Ints
+from nodehone.data.corruption import CORRUPTIONS
 from nodehone.metrics.coverage import coverage_error
 from nodehone.study.bench import Bench, Cell
 from nodehone.study.schema import Choice, HowMany
@@ -57,6 +58,12 @@ def _check(entrant: Entrant, experiment: InductiveExperiment) -> None:
         raise InputError(
             f'The split "{entrant.split.name}" trains on the whole graph, so nothing is left to '
             'arrive; use "growing".'
+        )
+    corruption = CORRUPTIONS.get(experiment.corruption.kind, "corruption.kind")
+    if corruption.resplit:
+        raise InputError(
+            f"The corruption {corruption.name} decides for itself which nodes training sees; "
+            "choose one that leaves the split alone."
         )
 
 
