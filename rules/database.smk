@@ -24,8 +24,6 @@ rule database:
         RESULTS + "/.state/{job,results}.json",
     log:
         LOG,
-    group:
-        JOBS.group
     threads: JOBS.threads
     resources:
         mem_mb=JOBS.mem_mb,

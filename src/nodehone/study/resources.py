@@ -21,7 +21,7 @@ class Resources:
 
 
 # Whatever the graphs: the build spills to disk rather than take more.
-DATABASE_RESOURCES = Resources(mem_mb=4_096, minutes=60)
+DATABASE_RESOURCES = Resources(mem_mb=4_096, minutes=60, short=False)
 
 
 def threads_for(size: Size) -> int:

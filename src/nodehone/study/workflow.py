@@ -1,5 +1,7 @@
 """The plan in the form that Snakemake's rules ask for. No other module knows its objects."""
 
+import gc
+import inspect
 import json
 import os
 import sys
@@ -9,6 +11,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
+
+from snakemake.common import overwrite_function_params
 
 from nodehone.core.errors import InputError
 from nodehone.core.files import slug
@@ -45,6 +49,7 @@ class Jobs:
     """Answers for the job that the wildcard ``{job}`` names."""
 
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
+        gc.set_threshold(100_000)  # the plan and the DAG are many objects, and all live long
         origin = Path((workflow.configfiles or ["config.yaml"])[-1]).name
         with _stopping_on_bad_input():
             self.plan = plan_study(load_study(config, origin))
@@ -53,6 +58,10 @@ class Jobs:
         self._inspected = not workflow.is_main_process
         (self._database,) = self.plan.of_stage("database")
         self.plan.resources[self._database.name] = DATABASE_RESOURCES
+        # Snakemake would work out each function's signature anew, twice for every job.
+        for name, method in vars(Jobs).items():
+            if inspect.isfunction(method):
+                overwrite_function_params(method, inspect.signature(getattr(self, name)).parameters)
         if workflow.remote_exec:
             self._settle_on_node()
 
@@ -83,6 +92,8 @@ class Jobs:
 
     def group(self, wildcards: Wildcards) -> str | None:
         """Which short jobs share a submission. A failure ends its group, so methods never mix."""
+        if self._workflow.local_exec:
+            return None  # a dry run would form the groups, slowly, and only to ignore them
         job = self._job(wildcards)
         if not self._resources(wildcards).short or _uses_gpu(job):
             return None
@@ -168,7 +179,7 @@ def _uses_gpu(job: Job) -> bool:
 
 def _group_name(job: Job, plan: Plan) -> str:
     if job.derived:
-        return "summaries"
+        return "rendering"
     if job.stage == "predict":  # it follows its training at once
         job = plan.jobs[job.inputs["checkpoint"].removesuffix(".npz")]
     match job.stage:
