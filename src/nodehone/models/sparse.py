@@ -103,8 +103,7 @@ class SparseMatrix:
         return self.on(pattern, self.values.index_select(0, entries))
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        product: Tensor = _Product.apply(self, self.values, dense.contiguous())
-        return product
+        return _Product.apply(self, self.values, dense.contiguous())  # type: ignore[no-untyped-call]
 
     def to_dense(self) -> Tensor:
         return self.csr.to_dense()

@@ -71,7 +71,7 @@ class GAT(Layered):
 
     def last_layer_parameters(self) -> Iterator[nn.Parameter]:
         """The weight matrix alone, as in SCAR's code."""
-        return iter([self.last.linear.weight])
+        return iter([self.classifier.get_parameter("weight")])
 
     def reach(self) -> int:
         return len(self.hidden) + 1

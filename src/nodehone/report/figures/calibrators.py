@@ -42,7 +42,7 @@ def calibration_error(reader: ExperimentReader) -> Iterator[Exhibit]:
     if cells.empty:
         return
     metric = reader.metric("ece20")
-    cells["text"] = [mean_and_spread(*pair, metric) for pair in cells[["mean", "sd"]].to_numpy()]
+    cells["text"] = [mean_and_spread(m, sd, metric) for m, sd in cells[["mean", "sd"]].to_numpy()]
     cells["heading"] = [
         dataset if corruption == "none" else f"{dataset}, {rung_name(corruption, severity)}"
         for dataset, corruption, severity in cells[["dataset", "corruption", "severity"]].to_numpy()

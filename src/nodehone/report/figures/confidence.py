@@ -78,10 +78,9 @@ def reliability(reader: ExperimentReader) -> Iterator[Exhibit]:
         right, wrong = np.zeros((2, _BINS))
         place = (rows.x * _BINS).astype(int)
         right[place], wrong[place] = rows.share * rows.accuracy, rows.share * (100 - rows.accuracy)
-        edges, line = np.linspace(0, 100, _BINS + 1), style | {"baseline": None}
-        del line["marker"]
-        axes.stairs(right, edges, **line)
-        axes.stairs(-wrong, edges, **line)
+        line = {key: value for key, value in style.items() if key != "marker"}
+        for shares in (right, -wrong):
+            axes.stairs(shares, np.linspace(0, 100, _BINS + 1), baseline=None, **line)
 
     figure = _by_cell(reader, bins, histograms, sharex=True)
     for axes in figure.axes:
