@@ -1,5 +1,6 @@
 """Running a study's evaluation jobs on a user's prediction, in this process."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from nodehone.conformal.quantile import CalibrationSizeWarning
 from nodehone.core.chain import Chain, chain_name
 from nodehone.core.dataset import Dataset
 from nodehone.core.files import slug
@@ -115,7 +117,9 @@ class Arena:
                 return Outcome(skipped_because=reason)
             return fill_shard(context, task.evaluate, bench)
 
-        run_job(job, Settings(str(self.results), downloads=""), run)
+        # The conformal task calibrates on half of the test nodes, so its count would mislead.
+        with warnings.catch_warnings(action="ignore", category=CalibrationSizeWarning):
+            run_job(job, Settings(str(self.results), downloads=""), run)
         fits = read_fits(self.results / job.output)
         tried = read_shard(self.results / job.output)["kind"].to_pylist().count("trial")
         if tried < spec["trials"] and any(step.method.space for step in chain[len(prefix.chain) :]):

@@ -1,0 +1,113 @@
+"""The report, in a real browser."""
+
+import os
+import shutil
+
+import pytest
+from fabricated import fabricate, over
+
+from nodehone.report.html.page import write_report
+from nodehone.store.database import open_database
+
+OFFLINE = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
+    *("--disable-component-update", "--disable-sync"),
+]
+SCRIPT = "</script><img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file, and afterwards checks that it logged no error and asked for nothing else."""
+    page, complaints, requests = browser.new_page(), [], []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+    page.on("request", lambda request: requests.append(request.url))
+
+    def opened(path):
+        page.goto(path.as_uri())
+        return page
+
+    yield opened
+    assert complaints == []
+    assert len([url for url in requests if not url.startswith("data:")]) == 1
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def study_report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    values = {
+        "none": [0.090, 0.100, 0.095],
+        "pts": [0.80, 0.82, 0.81],
+        SCRIPT: [0.30, 0.33, 0.30],
+        "appnp": [0.05, 0.07, 0.03],
+    }
+    datasets = ["007", "7", "<b>x</b>", "NA"]
+    fabricate(folder, [s for name in datasets for s in over("split", values, dataset=name)])
+    with open_database(folder) as connection:
+        write_report(connection, folder / "report.html", ["made"])
+    return folder / "report.html"
+
+
+def table_of(page, title):
+    return page.locator("figure.table", has=page.get_by_role("heading", name=title, exact=True))
+
+
+def column(table, number):
+    return table.locator(f"tbody tr:visible td:nth-child({number})").all_text_contents()
+
+
+def test_a_studys_conclusion_comes_first(visit, study_report):
+    page = visit(study_report)
+    assert page.locator("header .card p").all_text_contents() == [
+        "Accuracy: pts has the best mean rank, and is first in 4 of 4 settings. It differs from "
+        "none by +71.5 points on average, and is significantly better in 4 and worse in 0."
+    ]
+    assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+    assert page.locator("img").count() > 0
+
+
+def test_a_leaderboard_sorts_and_filters(visit, study_report):
+    board = table_of(visit(study_report), "Leaderboard")
+    assert len(column(board, 1)) == 16
+    board.get_by_label("Data set").select_option("7")
+    assert column(board, 1) == ["7"] * 4
+    assert column(board, 4) == ["pts", SCRIPT, "none", "appnp"]
+    assert column(board, 8)[0] == "+69.9 to +73.1"
+
+    board.get_by_role("button", name="Accuracy").click()
+    assert column(board, 6) == ["5.0 ± 2.0", "9.5 ± 0.5", "31.0 ± 1.7", "81.0 ± 1.0"]
+    board.get_by_role("button", name="Against none").click()
+    assert column(board, 7) == ["-4.5", "+21.5", "+71.5", ""]
+    board.get_by_role("button", name="Against none").click()
+    assert column(board, 7) == ["+71.5", "+21.5", "-4.5", ""]
+
+    board.get_by_label("Data set").select_option(index=0)
+    board.get_by_role("searchbox").fill("PTS <b>")
+    assert (column(board, 1), column(board, 4)) == (["<b>x</b>"], ["pts"])
+    assert board.locator("output").text_content() == "1 of 16 rows"
+
+
+def test_the_report_of_compare_keeps_names_as_text_and_fits_a_phone(visit, own, compared):
+    page, found = visit(compared.out / "report.html"), compared.result.recommendation
+    assert page.locator("h1").text_content() == f"Use {found.chain}."
+    assert f"{100 * found.gain_low:+.1f} to" in page.locator(".card").first.text_content()
+    assert f"{found.refiner} (chosen)" in column(table_of(page, "Refiners"), 1)
+    assert sorted(column(table_of(page, "Classes"), 1)) == sorted(own.classes)
+    assert set(own.ids[:10]) & set(column(table_of(page, "Changed predictions"), 1))
+    assert page.locator("b").count() == 0
+    assert "numpy" in column(table_of(page, "Versions"), 1)
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
