@@ -40,8 +40,7 @@ def test_the_guarantee_lapses_with_new_inputs_and_returns_with_labels(own, compa
     assert (stale.guaranteed, renewed.guaranteed) == (False, True)
     assert "anew on the 180 " in renewed.coverage
     covered = [result.sets[own.hidden, own.truth[own.hidden]].mean() for result in (stale, renewed)]
-    assert covered[0] < 0.8
-    assert covered[1] == pytest.approx(0.9, abs=0.06)
+    assert covered[0] < 0.8 < 0.86 < covered[1]
 
 
 def test_a_chain_keeps_the_training_labels_that_it_spreads(own, tmp_path):

@@ -80,7 +80,8 @@ def match_classes(
         notes += _numbering_notes(labels.table.name, columns, names, source)
     else:
         names = _spelt_as_labels(names, texts, columns)
-    if blanks := [text for text, c in zip(texts, columns, strict=True) if text and c is None]:
+    usual = ("", "-1") if labels.table.lines is None else ("",)
+    if blanks := [t for t, c in zip(texts, columns, strict=True) if c is None and t not in usual]:
         notes.append(f"{labels.table.name}: nodes labelled {listed(blanks)} count as unlabelled.")
     return names, np.array([UNLABELLED if c is None else c for c in columns])[labels.codes]
 
