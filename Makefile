@@ -33,5 +33,6 @@ extras: .venv/extras/installed
 	rm -rf .venv/extras
 	$(INSTALL_APART) .venv/extras/executors snakemake-executor-plugin-slurm==2.8.0 \
 		snakemake-executor-plugin-slurm-jobstep==0.6.1 snakemake-executor-plugin-cluster-generic==1.0.9
-	$(INSTALL_APART) .venv/extras/duckdb1 --only-binary duckdb duckdb==1.0.0
+	$(INSTALL_APART) .venv/extras/duckdb-1.0 --only-binary duckdb duckdb==1.0.0
+	$(INSTALL_APART) .venv/extras/duckdb-1.1 --only-binary duckdb duckdb==1.1.3
 	touch $@

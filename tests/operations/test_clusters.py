@@ -38,12 +38,13 @@ def test_the_generic_profile_groups_jobs_and_asks_for_more_on_a_retry(results, u
     (folder / "submit.sh").write_text(SUBMIT)
     submit = "sh submit.sh {name} {threads} {resources.mem_mb} {resources.runtime} {resources.gpu}"
     flags = ["--cluster-generic-submit-cmd", submit, "--seconds-between-status-checks=1"]
+    flags += ["--until", "database"]
     output_of([*RUN, "--profile", "generic", *flags], folder, env=environment(extra("executors")))
 
-    first, retry, summaries = (line.split() for line in (folder / "submissions").open())
+    first, retry, database = (line.split() for line in (folder / "submissions").open())
     assert first[1:] == ["2", "2000", "30", "0"]  # both splits, side by side
     assert retry[1:] == ["2", "4000", "60", "0"]
-    assert "database" in summaries[0]
+    assert database == ["database", "1", "4096", "60", "0"]
     assert metrics(results) == metrics(undisturbed)
     assert query(results, "SELECT DISTINCT status FROM runs") == [("done",)]
 

@@ -7,6 +7,7 @@ import pytest
 
 from nodehone.core.errors import ArtifactError
 from nodehone.store.database import DATABASE, build_database
+from nodehone.store.excerpt import write_excerpt
 from nodehone.study.preflight import replacement_warnings
 
 from operating import EXPERIMENT, environment, extra, invoke, metrics, output_of
@@ -143,18 +144,20 @@ def test_a_replaced_experiment_is_announced_and_can_be_brought_back(results, und
 
 OLD_CLIENT = """
 import sys, duckdb
-assert duckdb.__version__.startswith("1.0."), duckdb.__version__
+assert duckdb.__version__.startswith(sys.argv[2]), duckdb.__version__
 connection = duckdb.connect(sys.argv[1], read_only=True)
 for (name,) in connection.execute("SHOW TABLES").fetchall():
     print(name, len(connection.execute(f"FROM {name}").fetchall()))
 """
 
 
-def test_every_view_opens_in_duckdb_1(results):
+@pytest.mark.parametrize(("version", "file"), [("1.0", DATABASE), ("1.1", "excerpt.duckdb")])
+def test_every_view_opens_in_duckdb_1(results, version, file):
     edit(results, "CREATE TABLE notes AS SELECT 7 AS n")
     build_database(results)
-    command = [sys.executable, "-c", OLD_CLIENT, DATABASE]
-    printed = output_of(command, results, env=environment(extra("duckdb1")))
-    names = [name for (name,) in query(results, "SHOW TABLES")]
+    write_excerpt(results / DATABASE, results / "excerpt.duckdb", 10**9)
+    command = [sys.executable, "-c", OLD_CLIENT, file, version]
+    printed = output_of(command, results, env=environment(extra(f"duckdb-{version}")))
+    names = [name for (name,) in query(results / file, "SHOW TABLES")]
     assert {"results", "leaderboard", "comparisons", "trials", "runs", "notes"} <= set(names)
-    assert printed.splitlines() == [f"{n} {len(query(results, f'FROM {n}'))}" for n in names]
+    assert printed.splitlines() == [f"{n} {len(query(results / file, f'FROM {n}'))}" for n in names]

@@ -122,7 +122,7 @@ def test_build_and_export_need_only_manifests_records_and_shards(results, undist
     out = tmp_path / "reference"
     exported = invoke("export", results, ladder, "--out", out, "--figure", "lad*/accuracy_by*")
     assert exported.exit_code == 0, exported.exception
-    assert size_of(out) < 5e6
+    assert size_of(out) < 2e6
     for view in ("results", "leaderboard", "comparisons"):
         assert query(out, f"FROM {view} ORDER BY ALL") == query(ladder, f"FROM {view} ORDER BY ALL")
     assert query(ladder, "FROM trials") != query(out, "FROM trials") == []

@@ -19,9 +19,9 @@ def test_a_study_through_slurm_stores_the_metrics_of_a_local_run(slurm, undistur
     output_of(slurm.inside(tmp_path, *command), tmp_path, env=environment(extra("executors")))
 
     assert metrics(tmp_path / "results") == metrics(undisturbed)
-    assert (tmp_path / "results" / "leaderboards" / "tiny.md").exists()
-    # Preparation, training, each of two methods, and the summaries: not one for each job.
+    assert (tmp_path / "results" / "report.html").exists()
+    # Preparation, training, each of two methods, the database and the rendering: 6 for 17 jobs.
     states = slurm.ask("squeue", "--noheader", "--states=all", "--format=%T").split()
-    assert states == ["COMPLETED"] * 5
+    assert states == ["COMPLETED"] * 6
     logs = "".join(path.read_text() for path in tmp_path.glob(".snakemake/slurm_logs/**/*.log"))
-    assert logs.count("Building DAG") == 2 * 5  # a submission and its one job step
+    assert logs.count("Building DAG") == 2 * 6  # a submission and its one job step

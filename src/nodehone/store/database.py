@@ -60,9 +60,9 @@ def build_database(results: Path, manifests: Sequence[Manifest] | None = None) -
 
 
 @contextmanager
-def create_database(path: Path) -> Iterator[Connection]:
+def create_database(path: Path, **settings: Any) -> Iterator[Connection]:
     """A new, empty file that DuckDB 1.x can open."""
-    settings: dict[str, Any] = {
+    settings |= {
         "storage_compatibility_version": "v1.0.0",
         "memory_limit": _MEMORY_LIMIT,
         "threads": 1,  # a parallel sum depends on the number of threads

@@ -5,11 +5,16 @@ from pathlib import Path
 from nodehone.store.database import create_database
 from nodehone.store.user_objects import attach, quoted
 
+# Each table takes at least a block, by default of 256 KiB. Smaller ones need DuckDB 1.1 to read.
+_BLOCK_BYTES = 16_384
+_SCORED_JOBS = "SELECT job FROM whole.stored.entries WHERE listed"
+
 # What to leave out, the least missed first: a name, its table, and the rows that stay.
 _OMISSIONS = (
     ("trials", "trial_rows", "false"),
     ("curves", "curve_rows", "false"),
     ("fitted parameters", "fit_rows", "false"),
+    ("the runs of jobs without metrics", "records", f"job IN ({_SCORED_JOBS})"),
     ("validation metrics", "metric_rows", "part = 'test'"),
 )
 
@@ -25,7 +30,7 @@ def write_excerpt(source: Path, target: Path, limit: int) -> list[str]:
 
 def _copy(source: Path, target: Path, kept_rows: dict[str, str]) -> None:
     target.unlink(missing_ok=True)
-    with create_database(target) as connection:
+    with create_database(target, default_block_size=_BLOCK_BYTES) as connection:
         attach(connection, source, "whole")
         connection.execute(f"BEGIN; COPY FROM DATABASE whole TO {quoted(target.stem)} (SCHEMA)")
         tables = connection.execute(

@@ -85,7 +85,7 @@ def _introduction(command: str, omitted: Sequence[str]) -> str:
     return (
         f"{_TITLE}\n"
         f"`{DATABASE}` has the views of any study, and leaves out: {', '.join(omitted)}.\n"
-        'Query it with `nodehone sql --results THIS_FOLDER "FROM leaderboard"`, or with DuckDB.'
+        'Query it with `nodehone sql --results THIS_FOLDER "FROM leaderboard"`, or DuckDB ≥ 1.1.'
         f"\nThis folder was made by\n\n    {command}\n"
     )
 
