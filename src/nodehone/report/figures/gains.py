@@ -104,7 +104,7 @@ def _leads_figure(leads: Slice, controls: list[str]) -> Exhibit:
     for axes, dataset in zip(grid, datasets, strict=True):
         for control in controls:
             rows, style = leads.where(dataset=dataset, baseline=control), styles[control]
-            axes.plot(rows.severity, rows.lead, label=f"pts less {control}", **style)
+            axes.plot(rows.severity, rows.lead, label=f"pts − {control}", **style)
             band = (rows.low, rows.high)
             axes.fill_between(rows.severity, *band, color=style["color"], alpha=0.15, lw=0)
         mark_zero(axes)

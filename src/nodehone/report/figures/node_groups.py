@@ -15,6 +15,7 @@ _TITLES = {
     "by_degree": "Degree",
     "by_confidence": "Confidence quantile",
 }
+_LEAST_SHARE = 0.01  # a handful of nodes would set the scale of the whole figure
 
 
 @exhibits
@@ -29,7 +30,8 @@ def node_groups(reader: ExperimentReader) -> Iterator[Exhibit]:
                     f"gain_over_{baseline}_by_node",
                     f"Test accuracy less that of {baseline}, in groups of nodes. The test nodes of "
                     f"{', '.join(curves.names('dataset'))} are pooled, each graph weighing the "
-                    "same. Grey bars give each group's share of them.",
+                    "same. Grey bars give each group's share of them; groups under "
+                    f"{_LEAST_SHARE:.0%} are left out.",
                     _figure(curves, rivals, baseline),
                 )
 
@@ -45,10 +47,11 @@ def _figure(curves: Slice, rivals: list[str], baseline: str) -> Figure:
             accuracy = points.pivot_table("y", ["dataset", "x"], "series")
             sizes = points[points.series == baseline].set_index(["dataset", "x"]).weight
             shares = sizes / sizes.groupby("dataset").transform("sum")
+            pooled = shares.groupby("x").sum() / shares.sum()
+            pooled = pooled[pooled >= _LEAST_SHARE]
             for method in rivals:
                 gain = _pooled(100 * (accuracy[method] - accuracy[baseline]), shares)
-                axes.plot(gain.to_numpy(), label=method, **styles[method])
-            pooled = shares.groupby("x").sum() / shares.sum()
+                axes.plot(gain[pooled.index].to_numpy(), label=method, **styles[method])
             places, behind = range(len(pooled)), axes.get_xaxis_transform()
             axes.bar(places, pooled / 2, color="#dddddd", transform=behind, zorder=0.6)
             axes.set_xticks(places, [f"{lower:g}" for lower in pooled.index])
