@@ -1,7 +1,6 @@
 import pandas as pd
 import pytest
 from fabricated import fabricate, over
-from support import ROOT
 
 from nodehone.metrics.catalog import METRICS
 from nodehone.report.figures.scorecard import scorecard
@@ -10,6 +9,8 @@ from nodehone.report.tables import as_markdown
 from nodehone.store.database import open_database
 from nodehone.store.published import read_published
 from nodehone.study.config import load_study, read_config
+
+from support import ROOT
 
 CELL = ["experiment", "dataset", "backbone", "corruption", "severity", "method", "metric"]
 
