@@ -66,6 +66,8 @@ def test_what_does_not_fit_the_chain_is_refused(own, compared):
     ]:
         with pytest.raises(InputError, match=message):
             nodehone.apply(compared.out, *arguments)
+    with pytest.raises(InputError, match="holds what `compare` wrote"):
+        nodehone.apply(compared.out, predictions, edges, out=compared.out)
 
 
 def test_a_version_1_chain_still_runs():

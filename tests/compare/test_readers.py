@@ -266,6 +266,14 @@ def test_a_fault_is_named_with_its_line(tmp_path, role, edit, message):
         edited(tmp_path, role, edit)
 
 
+def test_data_that_looks_like_a_header_is_data(tmp_path):
+    (tmp_path / "edges").write_text("node0,node2\nnode1,node2\n")
+    (tmp_path / "labels").write_text("node0,en\nnode1,id\nnode2,en\n")
+    predictions = pd.DataFrame(LOGITS[:3, :2], ["node0", "node1", "node2"], ["en", "id"])
+    problem = read({role: tmp_path / role for role in ("edges", "labels")}, predictions=predictions)
+    assert (problem.graph.num_edges, problem.labels.tolist()) == (2, [0, 1, 0])
+
+
 def test_labels_without_ids_are_refused_if_their_order_is_ambiguous():
     with pytest.raises(InputError, match="out of order"):
         read({}, predictions=pd.DataFrame(LOGITS, index=range(7, -1, -1)), labels=LABELS)

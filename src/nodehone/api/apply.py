@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from nodehone.api._sources import NodeResults, checked_sources, node_results
+from nodehone.core.errors import InputError
 from nodehone.core.plugins import load_plugins
 from nodehone.data.readers.predictions import Kind
 from nodehone.report.advice import remarks, wrapped
 from nodehone.store.fitted_chain import FittedChain
+from nodehone.store.recommendation import RECOMMENDATION
 from nodehone.study.compare.problem import Sources, read_problem
 from nodehone.study.compare.reapply import reapply
 from nodehone.study.compare.verdicts import PREDICTIONS_CSV, check_outputs
@@ -66,6 +68,8 @@ def apply(
     folder = None if out is None else Path(out).expanduser()
     if folder is not None:
         check_outputs(folder, [PREDICTIONS_CSV], (predictions, edges, labels, train, features))
+        if (folder / RECOMMENDATION).exists():
+            raise InputError(f"{folder} holds what `compare` wrote; choose another `out`.")
     fitted = chain if isinstance(chain, FittedChain) else FittedChain.read(Path(chain).expanduser())
     sources = checked_sources(Sources(predictions, edges, labels, train, features, kind))
     problem = read_problem(sources, fitted)

@@ -37,7 +37,7 @@ PluginsOption = Annotated[
 ]
 
 _ARGUMENT = re.compile(
-    r"`(kind|classes|train|labels|features|methods|miscoverage|seconds|out|plugins)`"
+    r"`(edges|kind|classes|train|labels|features|methods|miscoverage|seconds|out|plugins)`"
 )
 
 

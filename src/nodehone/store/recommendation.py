@@ -21,7 +21,7 @@ EXPERIMENTS = {
     "score": "compare_conformal",
 }
 
-_ARROW_TYPES = {str: pa.string(), str | None: pa.string(), bool: pa.bool_()}
+_ARROW_TYPES: dict[Any, pa.DataType] = {str: pa.string(), str | None: pa.string(), bool: pa.bool_()}
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,9 @@ def read_edges(source: Any, nodes: Nodes, notes: list[str]) -> list[Column]:
         if content.ndim != 2 or 2 not in content.shape:
             raise InputError(f"{name} has shape {list(content.shape)}; pass [2, edges].")
         content = content.T if len(content) == 2 else content
-    table = as_table(content, name).under_header(lambda row: _named_ends(row) is not None)
+    table = as_table(content, name).under_header(
+        lambda row: bool(_named_ends(row)) and not all(map(nodes.could_be, row[:2])), notes
+    )
     if table.may_hold_header and _is_heading(table.row(0), nodes):
         notes.append(f"{table.place(0)} names no node, so it was taken as the header.")
         table = table.below(0)

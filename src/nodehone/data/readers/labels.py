@@ -87,7 +87,9 @@ def _is_labels_header(row: list[str]) -> bool:
 def read_labels(source: Any, nodes: Nodes | None, notes: list[str]) -> LabelTable:
     """Without ``nodes``, a header of unusual names is not recognised."""
     name = name_of(source, "labels")
-    table = as_table(load(source, name, _KEYS, notes), name).under_header(_is_labels_header)
+    table = as_table(load(source, name, _KEYS, notes), name).under_header(
+        lambda row: _is_labels_header(row) and not (nodes and nodes.could_be(row[0])), notes
+    )
     if nodes is not None:
         table = _below_heading(table, nodes, notes)
     split = table.find(lambda name: key_of(name) in _SPLIT_NAMES)[:1]
@@ -116,7 +118,10 @@ def read_node_list(source: Any, argument: str, nodes: Nodes, notes: list[str]) -
     name = name_of(source, argument)
     keys = (f"{argument}_mask", f"{argument}_index", f"{argument}_idx", argument)
     table = as_table(load(source, name, keys, notes), name)
-    table = _below_heading(table.under_header(lambda row: any(map(is_id_name, row))), nodes, notes)
+    table = table.under_header(
+        lambda row: any(map(is_id_name, row)) and not nodes.could_be(row[0]), notes
+    )
+    table = _below_heading(table, nodes, notes)
     named = table.find(is_id_name)
     free = [column for column in range(table.width) if column not in table.find(is_unnamed)]
     if len(free) > 1 and any(_holds(table, column, _is_flag) for column in free[1:]):

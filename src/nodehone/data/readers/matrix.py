@@ -66,7 +66,7 @@ def read_matrix(
     name = name_of(source, argument)
     content = load(source, name, keys, notes)
     if isinstance(content, Table):
-        return _from_table(_under_header(content), notes, wanted)
+        return _from_table(_under_header(content, notes), notes, wanted)
     if not sparse.issparse(content):
         content = as_numpy(content, name)
         content = content[:, None] if content.ndim == 1 else content
@@ -101,9 +101,9 @@ def in_node_order(matrix: Matrix, nodes: Nodes, notes: list[str]) -> Floats | Sp
     return matrix.values[np.argsort(of_row)]
 
 
-def _under_header(table: Table) -> Table:
+def _under_header(table: Table, notes: list[str]) -> Table:
     table = table.under_header(
-        lambda row: any(map(is_id_name, row)) and not any(map(is_fractional, row))
+        lambda row: any(map(is_id_name, row)) and not any(map(is_fractional, row)), notes
     )
     if not table.may_hold_header or len(table) == 1:
         return table

@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
-from nodehone.core.types import Bools, Floats
+from nodehone.core.types import Floats
 from nodehone.data.readers.limits import MAX_CLASSES
 from nodehone.data.readers.matrix import Matrix, read_matrix
 
@@ -94,8 +94,8 @@ def _kind_of(matrix: Matrix, values: Floats) -> Kind:
         _refuse_row(matrix, ~fits, "is not a row of log-probabilities")
         return "log-probabilities"
     name, inside = matrix.table.name, ((values >= 0) & (values <= 1)).all(axis=0)
-    if inside.sum() >= max(2, len(inside) - 1):
-        for column in range(len(inside)):
+    if inside.sum() >= max(2, values.shape[1] - 1):
+        for column in range(values.shape[1]):
             if (np.abs(sums - values[:, column] - 1) <= slack).all():
                 raise InputError(
                     f"{name}: the rows sum to 1 without {matrix.title(column)}; remove it, or "
@@ -111,7 +111,7 @@ def _kind_of(matrix: Matrix, values: Floats) -> Kind:
     return "logits"
 
 
-def _refuse_row(matrix: Matrix, faulty: Bools, cause: str) -> None:
+def _refuse_row(matrix: Matrix, faulty: Any, cause: str) -> None:
     if faulty.any():
         place = matrix.table.place(int(faulty.argmax()))
         raise InputError(f"{place} {cause}, unlike most rows; correct or remove it, or set `kind`.")

@@ -146,12 +146,14 @@ class Table:
         lines = None if self.lines is None else self.lines[row + 1 :]
         return replace(self, columns=columns, header=self.row(row), lines=lines)
 
-    def under_header(self, is_header: Callable[[list[str]], bool]) -> Self:
+    def under_header(self, is_header: Callable[[list[str]], bool], notes: list[str]) -> Self:
         """The table below the first row that ``is_header``, if there is one near the top."""
         if not self.may_hold_header:
             return self
         for row in range(min(len(self), _HEADER_WITHIN)):
             if is_header(cells := self.row(row)):
+                if row:
+                    notes.append(f"{self.place(row)} is the header; the rows above were skipped.")
                 return self.below(row)
             if all(map(is_number, cells)):
                 break

@@ -70,7 +70,7 @@ class Problem:
     @cached_property
     def inputs(self) -> Inputs:
         """What a method may see, before any labels."""
-        inputs = Inputs(absent=dict.fromkeys(("graph", "features"), "none were given"))
+        inputs = Inputs(absent={"graph": "no `edges` were given", "features": "none were given"})
         inputs = inputs.with_values(graph=self.graph, features=self.features)
         return (inputs.with_logits if self.kind == "logits" else inputs.with_probs)(self.values)
 
@@ -130,7 +130,7 @@ def read_problem(sources: Sources, chain: FittedChain | None = None) -> Problem:
         labels = table.by_node(columns, of_row, nodes, UNLABELLED)
         train = np.union1d(train, table.part("train", of_row))
 
-    order = sorted(range(count), key=lambda column: natural_key(names[column]))
+    order = np.array(sorted(range(count), key=lambda column: natural_key(names[column])))
     of_column = np.argsort(order)
     return Problem(
         nodes=nodes,

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -54,12 +55,11 @@ def recommend(arena: Arena, terms: Terms, progress: Progress) -> Advice:
     """Each stage's methods follow the winner of the stage before."""
     problem, split = arena.problem, arena.split
     fields = {stage: entrants(stage, terms.methods, len(problem.nodes)) for stage in STAGES}
-    total, labels = sum(map(len, fields.values())), []
+    total, done = sum(map(len, fields.values())), count()
     deadline = time.monotonic() + terms.seconds
 
     def started(label: str) -> None:
-        progress(label, len(labels), total)
-        labels.append(label)
+        progress(label, next(done), total)
 
     prefix, candidates = Prefix((), {}, arena.untouched), []
     for number, (stage, methods) in enumerate(fields.items()):
@@ -95,9 +95,12 @@ def _recommendation(
         **{name: scorer(after, truth) for name, scorer in scorers.items()},
         **{f"{part}_nodes": len(split.part(part)) for part in ("train", "val", "choice", "test")},
     }
+    refiner, calibrator, score = (candidate.method for candidate in candidates if candidate.chosen)
     return Recommendation(
-        chain_name(prefix.chain),
-        *(candidate.method for candidate in candidates if candidate.chosen),
+        chain=chain_name(prefix.chain),
+        refiner=refiner,
+        calibrator=calibrator,
+        score=score,
         **figures,
         miscoverage=terms.miscoverage,
         set_size=float(verdicts.sets.sum(axis=1).mean()),
