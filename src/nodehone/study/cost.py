@@ -20,12 +20,12 @@ _SAMPLER_SECONDS = {"rustuna": 2e-4, "optuna": 4e-3}
 _BYTES_A_TRIAL = 60  # in its shard and in the database
 
 # Features this wide are bags of words, which are stored sparse.
-_SPARSE_FROM, _SPARSE_SHARE = 1_000, 0.05
+_SPARSE_FROM, _SPARSE_SHARE = 900, 0.05
 
 # The unit below is one search trial of `pts`: some 50 sharpened steps over the graph.
 _LINEAR = ("appnp", "ppr_prob", "pts_once")
 _UNITS_A_TRIAL = {"correct_smooth": 4.0, "correct_smooth_pts": 5.0}
-_UNITS_A_CELL = {"graph_tv": 3_000.0}
+_UNITS_A_CELL = {"graph_tv": 15_000.0}
 _UNITS_A_SLOW_FIT, _UNITS_A_FIT, _UNITS_AN_ANALYSIS = 1_000.0, 10.0, 50.0
 
 
@@ -112,7 +112,8 @@ class Workload:
     @property
     def _epochs(self) -> float:
         limit = self._option("epochs", 200)
-        return min(limit, 2.5 * self._option("patience", limit)) * self._option("members", 1)
+        stopped_at = max(1.5 * self._option("patience", limit), limit / 3)
+        return min(limit, stopped_at) * self._option("members", 1)
 
     def _weights(self, features: float) -> float:
         return self._hidden * (features + (self._inner_layers - 1) * self._hidden + self._outputs)
@@ -144,7 +145,16 @@ class Workload:
         units = 0.3 + sum(_fit_units(name) for name, _ in self._own_steps)
         units += trials * sum(map(self._trial_units, self._searched))
         sampling = _SAMPLER_SECONDS[self._spec.get("sampler", "rustuna")]
-        return units * self._unit_seconds + len(self._searched) * trials * sampling
+        searching = len(self._searched) * trials * sampling
+        return units * self._unit_seconds + searching + self._conformal_seconds
+
+    @property
+    def _conformal_seconds(self) -> float:
+        """Redrawing the calibration nodes, or running the backbone as the graph grows."""
+        options = self._spec["options"]
+        local = any(METHODS.get(name).stage == "conformal" for name, _ in self._own_steps)
+        passes = options.get("orders", 0) * options.get("checkpoints", 0)
+        return options.get("repeats", 0) * (1e-2 if local else 1e-3) + passes * self._epoch_seconds
 
     def _trial_units(self, method: str) -> float:
         # A linear search is cheap while 100 powers of a fifth of the rows fit in memory.
