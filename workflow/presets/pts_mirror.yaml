@@ -11,10 +11,10 @@ experiments:
     datasets:
       - &cora { name: cora, splits: 5 }
       - &citeseer { name: citeseer, splits: 5 }
-      - pubmed
+      - &pubmed { name: pubmed, splits: 1 }
       - photo
       - &computers { name: computers, splits: 2 }
-      - &coauthor { name: coauthor_cs, splits: 2 }
+      - &coauthor { name: coauthor_cs, splits: 1 }
     split: random
     splits: 3
     seeds: 1
@@ -34,7 +34,7 @@ experiments:
   # All eight graphs in one figure. Its searches are those of the two experiments above.
   - <<: *protocol
     name: pts_mirror_homophily
-    datasets: [*cora, *citeseer, pubmed, photo, *computers, *coauthor, *chameleon, *wisconsin]
+    datasets: [*cora, *citeseer, *pubmed, photo, *computers, *coauthor, *chameleon, *wisconsin]
     analyses: [homophily]
 
   - <<: *protocol
@@ -49,12 +49,6 @@ experiments:
     datasets: [{ name: cora, splits: 5 }]
     methods: [none, ppr_prob, pts, pts_normalized, logit_sharp, pts_once]
     analyses: [energies]
-
-  - <<: *protocol
-    name: pts_mirror_baselines
-    datasets: [cora]
-    methods: [none, pts, lame, graph_tv, correct_smooth, correct_smooth_pts]
-    analyses: [run_time]
 
   # Three ways to go wrong that the paper leaves open.
   - &beyond
@@ -71,3 +65,16 @@ experiments:
   - <<: *beyond
     name: pts_mirror_rewired_edges
     corruption: { kind: rewired_edges, severities: [0, 0.4, 0.8], draws: 1 }
+
+  - <<: *protocol
+    name: pts_mirror_baselines
+    datasets: [cora]
+    methods: [none, pts, lame, correct_smooth, correct_smooth_pts]
+    analyses: []
+
+  # Graph-TV is slow.
+  - <<: *protocol
+    name: pts_mirror_graph_tv
+    datasets: [{ name: cora, splits: 1 }]
+    methods: [none, pts, graph_tv]
+    analyses: []
