@@ -24,8 +24,7 @@ from nodehone.store.records import Entry
 from nodehone.store.shards import read_fits, read_shard
 from nodehone.study.bench import Bench, Cell, fill_shard
 from nodehone.study.compare.problem import Problem
-from nodehone.study.job import Context, Job, Outcome, Settings
-from nodehone.study.plan import digest
+from nodehone.study.job import Context, Job, Outcome, Settings, digest
 from nodehone.study.runner import run_job
 from nodehone.study.sources import source_of
 from nodehone.study.task import Entrant, Task

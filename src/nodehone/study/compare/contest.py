@@ -90,7 +90,12 @@ class Contest:
 
     def hold(self, methods: list[Method]) -> tuple[list[Candidate], Prefix]:
         """Every method's figures, and the prefix extended by the winner."""
-        runs = [self._run(method, len(methods) - n, n == 0) for n, method in enumerate(methods)]
+        inputs = for_scoring(self.prefix.inputs, self.miscoverage)
+        able = [all(name in inputs for name in m.inputs(required_only=True)) for m in methods]
+        runs = [
+            self._run(method, sum(able[n:]) if able[n] else 0, is_baseline=n == 0)
+            for n, method in enumerate(methods)
+        ]
         finished = [run for run in runs if run.candidate.reason is None]
         if self.stage.name == "score":
             winner = min(finished, key=lambda run: run.candidate.choice_value or 0)
@@ -101,7 +106,8 @@ class Contest:
         candidates[winner.method.name] = replace(winner.candidate, chosen=True)
         return list(candidates.values()), self._extended(winner)
 
-    def _run(self, method: Method, waiting: int, is_baseline: bool) -> _Run:
+    def _run(self, method: Method, waiting: int, *, is_baseline: bool) -> _Run:
+        """The time left is shared among ``waiting`` methods; 0 marks one that lacks an input."""
         task, before = TASKS.get(self.stage.task), self.prefix.chain
         chain = before if before and method.name == UNTOUCHED else (*before, Step(method))
         label = chain_name(chain)
@@ -109,10 +115,10 @@ class Contest:
         options = task.schema.model_construct().task_options()
         if self.stage.name == "score":
             options["miscoverage"] = self.miscoverage
-        left = self.deadline - time.monotonic()
+        seconds = (self.deadline - time.monotonic()) / max(waiting, 1)
         trials = min(self.trials, self.stage.most_trials)
-        spec: dict[str, Any] = {"options": options, "trials": trials, "seconds": left / waiting}
-        if left <= 0 and not is_baseline and method.name != self.stage.leaders[1]:
+        spec: dict[str, Any] = {"options": options, "trials": trials, "seconds": seconds}
+        if waiting and seconds <= 0 and method.name not in self.stage.leaders[:2]:
             spec["skip"] = "The time budget was spent before its turn; raise `seconds`."
         candidate = Candidate(self.stage.name, method.name, self.stage.metric)
         try:
