@@ -28,6 +28,7 @@ SHARDS_PER_DATASET = len(SPLITS) * len(SEEDS) * len(BACKBONES) * len(METHODS)
 CELLS, TRIALS = list(product((0.0, 0.5, 1.0, 2.0), (0, 1))), 250
 SCORES = list(product(CELLS, ("val", "test"), ("accuracy", "nll", "brier")))
 
+SIZE = "SELECT count(DISTINCT job), count(*) FROM stored.trial_rows"
 QUERIES = {
     "the whole leaderboard": "FROM leaderboard ORDER BY ALL",
     "one graph's winners": "FROM leaderboard WHERE dataset = 'graph0' AND rank = 1",
@@ -76,7 +77,7 @@ def shard(job: str, rng: np.random.Generator) -> pa.Table:
 
 def write_results(results: Path, datasets: int) -> None:
     rng, entries = np.random.default_rng(0), []
-    (results / "shards").mkdir()
+    (results / "shards").mkdir(parents=True, exist_ok=True)
 
     def record(job: str, checksum: str | None = None, **details: int) -> None:
         when = "2025-01-01 00:00:00"
@@ -102,18 +103,20 @@ def write_results(results: Path, datasets: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shards", type=int, default=10_000, help="in whole thousands")
-    datasets = max(1, parser.parse_args().shards // SHARDS_PER_DATASET)
-    with tempfile.TemporaryDirectory() as folder:
-        results = Path(folder)
-        write_results(results, datasets)
-        command = [sys.executable, "-m", "nodehone", "build", "--no-render", "--results", folder]
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the shards for next time")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        results = arguments.keep or Path(temporary)
+        if not Manifest.read_all(results):
+            write_results(results, max(1, arguments.shards // SHARDS_PER_DATASET))
+        command = [sys.executable, "-m", "nodehone", "build", "--no-render", "--results", results]
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
         if status:
             sys.exit("The build failed.")
         peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 2**30
         with open_database(results) as connection:
-            ((trials,),) = connection.execute("SELECT count(*) FROM trials").fetchall()
-        print(f"{datasets * SHARDS_PER_DATASET:,} shards, {trials:,} trial rows")
+            ((shards, trials),) = connection.execute(SIZE).fetchall()
+        print(f"{shards:,} shards, {trials:,} trial rows")
         print(f"build: {usage.ru_utime + usage.ru_stime:.0f} CPU s, peak {peak:.2f} GiB", end=", ")
         print(f"file {(results / DATABASE).stat().st_size / 2**30:.2f} GiB")
         for name, sql in QUERIES.items():

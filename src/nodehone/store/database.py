@@ -150,7 +150,7 @@ _SHARD_COLUMNS = {
 
 def _insert_shards(connection: Connection, files: Sequence[Path]) -> None:
     # Arrow reads the files: DuckDB would take `*` or `[` in a user's folder name for a pattern.
-    connection.execute("BEGIN")  # one commit writes full row groups, and no log
+    # Each batch is committed at once, since a transaction would keep them all in memory.
     for batch in _batches(map(shards.read_shard, files)):
         connection.register("incoming", batch)
         for kind, columns in _SHARD_COLUMNS.items():
@@ -159,7 +159,6 @@ def _insert_shards(connection: Connection, files: Sequence[Path]) -> None:
                 [kind],
             )
         connection.unregister("incoming")
-    connection.execute("COMMIT")
 
 
 def _batches(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -113,10 +113,9 @@ class Manifest:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        def build(entries: list[dict[str, Any]], **rest: Any) -> Self:
-            return cls(entries=[Entry(**entry) for entry in entries], **rest)
-
-        return _read(path, build)
+        return _read(
+            path, lambda entries, **rest: cls(entries=[Entry(**e) for e in entries], **rest)
+        )
 
     @classmethod
     def read_all(cls, results: Path) -> list[Self]:
