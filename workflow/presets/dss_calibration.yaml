@@ -19,7 +19,7 @@ experiments:
   # The hybrid and the sampling baselines. `mean_logit` is G-ΔUQ without its rescaling.
   - name: dss_baselines
     task: calibrate
-    datasets: [{ name: cora, splits: 2 }, wisconsin]
+    datasets: [{ name: cora, splits: 1 }, wisconsin]
     split: class_quota
     splits: 3
     seeds: 1

@@ -48,7 +48,7 @@ experiments:
     backbones: [gcn, mc_dropout, ensemble, gduq]
     methods: [msp, entropy, entropy+propagate, odin, mutual_information, anchor_spread, *gnnsafe]
 
-  # Trained on DE and exposed to ENGB; ES, FR and RU are to be detected.
+  # Trained on DE and exposed to ENGB; ES, FR and RU are to be detected. Half the epochs.
   - name: ood_twitch
     task: ood
     datasets: [twitch]
@@ -56,5 +56,10 @@ experiments:
     splits: 1
     seeds: 1
     corruption: ood_region
-    backbones: [gcn, dss, *order0, *pp, *hybrid]
+    backbones:
+      - { name: gcn, epochs: 100 }
+      - { name: dss, epochs: 100 }
+      - { <<: *order0, epochs: 100 }
+      - { <<: *pp, epochs: 100 }
+      - { <<: *hybrid, epochs: 100 }
     methods: [msp, temperature+msp, energy, chaos_energy, *gnnsafe]
