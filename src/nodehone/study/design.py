@@ -114,8 +114,7 @@ def _data(choice: DatasetChoice, experiment: Experiment, where: str, parent: str
     else:
         source = SOURCES.get(choice.name, where)
         options = checked_options(options, source.load, where=where, beside=keys)
-        size, supplied = source.size, dict(source.supplied)
-        size = replace(size, **{k: v for k, v in options.items() if k in vars(size)})
+        size, supplied = _resized(source.size, options), dict(source.supplied)
 
     split = choice.split or experiment.split
     split_key = f"{where if choice.split else parent}.split"
@@ -140,6 +139,13 @@ def _data(choice: DatasetChoice, experiment: Experiment, where: str, parent: str
             kind = replace(kind, exchangeable=False)
     label, count = choice.label or choice.name, splits or _DEFAULT_SPLITS
     return DataDesign(label, choice.name, source, files, options, size, kind, split_options, count)
+
+
+def _resized(size: Size, options: Options) -> Size:
+    """A generated graph's options say how large it is."""
+    degree = options.get("degree", 2 * size.edges / size.nodes)
+    size = replace(size, **{key: value for key, value in options.items() if key in vars(size)})
+    return replace(size, edges=round(size.nodes * degree / 2))
 
 
 def _models(
