@@ -69,20 +69,20 @@ experiments:
     backbones: [mlp, sage, gat, appnp, fagcn]
     methods: *few
 
-  # Apart, because its 64 layers take minutes to train.
+  # Apart, because it trains slowly. This has a quarter of the default's layers.
   - name: scar_gcnii
     task: calibrate
     datasets: [cora]
     split: public
     seeds: 1
-    backbones: [gcnii]
+    backbones: [{ name: gcnii, layers: 16 }]
     methods: *few
 
   - name: scar_heterophily
     task: calibrate
     datasets: [chameleon, squirrel]
     split: public
-    splits: 2
+    splits: 1
     seeds: 1
     backbones: *both_gcns
     methods: *few

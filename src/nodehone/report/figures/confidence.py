@@ -89,7 +89,7 @@ def reliability(reader: ExperimentReader) -> Iterator[Exhibit]:
     yield Exhibit(
         "confidence_histograms",
         f"The confidence of right nodes, drawn upwards, and of wrong ones, downwards. {_POOLED}",
-        finish(figure, "Confidence (%)", "Share of nodes (%): wrong below, right above"),
+        finish(figure, "Confidence (%)", "Nodes (%): wrong below, right above"),
     )
 
 
