@@ -26,6 +26,7 @@ from nodehone.study.resources import DATABASE_RESOURCES, Resources
 
 # The profiles' `group-components` says under this name how many jobs share a submission.
 _SHORT = "short"
+_DEFAULT_JOBS_A_SECOND = 100  # Snakemake's limit; a stricter one is the user's, and stays
 
 
 class Wildcards(Protocol):
@@ -76,6 +77,7 @@ class Jobs:
         if not self._inspected:  # no hook runs between Snakemake's making its DAG and filling it
             self._inspected = True
             self._inspect()
+            self._lighten_scheduling()
         return [self._path(output) for output in self._job(wildcards).inputs.values()]
 
     def threads(self, wildcards: Wildcards) -> int:
@@ -165,6 +167,19 @@ class Jobs:
             forced.add(self._path(self._database.output))
         for warning in preflight.replacement_warnings(self.plan):
             _tell(warning)
+
+    def _lighten_scheduling(self) -> None:
+        """Keep Snakemake's cost a job from growing with the study. No flag can say either."""
+        settings = self._workflow.scheduling_settings
+        if settings is None:  # nothing will run
+            return
+        # Under a rate limit, each finished job adds one round of scheduling a second, for good.
+        limit = settings.max_jobs_per_timespan
+        if limit and limit.max_jobs / limit.timespan >= _DEFAULT_JOBS_A_SECOND:
+            settings.max_jobs_per_timespan = None
+        # A round looks at every input file of every job that it may choose from.
+        if settings.subsample is None and self._workflow.local_exec:
+            settings.subsample = 8 + 2 * self._workflow.cores
 
     def _settle_on_node(self) -> None:
         # Slurm's job steps are given `--cores all`, which is the whole node unless it is fenced.
