@@ -3,19 +3,86 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from nodehone.core.dataset import Dataset
+import numpy as np
+
+from nodehone.core.dataset import UNLABELLED, Dataset
+from nodehone.core.errors import InputError
+from nodehone.core.roles import Split
+from nodehone.core.types import Array
 from nodehone.data.npz import describe_npz, load_npz
+from nodehone.data.readers import edges
+from nodehone.data.readers.classes import classes_among, is_missing
+from nodehone.data.readers.formats import rough_shape
+from nodehone.data.readers.labels import LabelTable, read_labels
+from nodehone.data.readers.limits import MAX_CLASSES
+from nodehone.data.readers.matrix import FEATURE_KEYS, read_features
+from nodehone.data.readers.table import is_number
 from nodehone.data.source import Size
 
+_SEPARATE = ("edges_file", "features_file", "labels_file")
 # The keys of a data set's config entry that name files.
-FILE_KEYS = ("file",)
+FILE_KEYS = ("file", *_SEPARATE)
 
 
 def describe_own(files: Mapping[str, Path], *, regression: bool = False) -> tuple[Size, int]:
     """The size and the number of supplied splits, found cheaply enough to plan with."""
-    return describe_npz(files["file"], regression=regression)
+    if set(files) == {"file"}:
+        return describe_npz(files["file"], regression=regression)
+    if set(files) != set(_SEPARATE):
+        raise InputError(
+            f"it names {', '.join(files)}; give either `file`, or all of {', '.join(_SEPARATE)}."
+        )
+    nodes, features = (*rough_shape(files["features_file"], FEATURE_KEYS), 1)[:2]
+    pairs = max(rough_shape(files["edges_file"], edges.KEYS))
+    labels = read_labels(files["labels_file"], None, [])
+    classes = 0 if regression else len(_classes(labels)[0])
+    return Size(nodes, pairs, features, classes), int(labels.split is not None)
 
 
 def load_own(files: Mapping[str, Path], *, regression: bool = False) -> Dataset:
-    """Read the files. The keywords are the options of the data set's config entry."""
-    return load_npz(files["file"], regression=regression)
+    """Read the files. The keywords are the options of the data set's config entry.
+
+    What the readers assumed is printed, and so goes to the job's log.
+    """
+    if "file" in files:
+        return load_npz(files["file"], regression=regression)
+    notes: list[str] = []
+    features = read_features(files["features_file"], notes)
+    nodes = features.nodes()
+    ends = edges.read_edges(files["edges_file"], nodes, notes)
+    labels = read_labels(files["labels_file"], nodes, notes)
+    nodes = nodes.counted_as([*ends, labels.ids], notes)
+    of_row = labels.nodes(nodes, notes)
+    values, blank = (_targets(labels), np.nan) if regression else (_classes(labels)[1], UNLABELLED)
+    dataset = Dataset.of(
+        features.values[np.argsort(nodes.of_row)],
+        labels.by_node(values, of_row, nodes, blank),
+        [nodes.find(column) for column in ends],
+    )
+    if labels.split is not None:
+        train, val, test = (labels.part(part, of_row) for part in ("train", "val", "test"))
+        dataset.supplied["public"] = [Split(train, val, test)]
+    for note in notes:
+        print(note)
+    return dataset
+
+
+def _classes(labels: LabelTable) -> tuple[list[str], Array]:
+    names, classes = classes_among(labels.table.text(labels.label_column))
+    if not 2 <= len(names) <= MAX_CLASSES:
+        raise InputError(
+            f"{labels.table.name} holds {len(names):,} distinct labels, but there must be from 2 "
+            f"to {MAX_CLASSES:,} classes; if the labels are values, set `regression: true`."
+        )
+    return names, classes
+
+
+def _targets(labels: LabelTable) -> Array:
+    column = labels.table.text(labels.label_column)
+    blank = np.array([is_missing(text) and not is_number(text) for text in column.values])
+    filled = labels.table.without_cells(labels.label_column, blank[column.codes])
+    targets = filled.numbers([labels.label_column])[:, 0].astype(np.float64)
+    if np.isinf(targets).any():
+        place = labels.table.place(int(np.isinf(targets).argmax()))
+        raise InputError(f"{place}: the label is infinite; correct it, or leave it empty.")
+    return targets

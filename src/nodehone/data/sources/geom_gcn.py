@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from nodehone.core.dataset import Dataset
-from nodehone.data.npz import split_from_masks
+from nodehone.data.masks import split_from_masks
 from nodehone.data.source import RemoteFile, Size, Source, add_source
 
 _URL = "https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/master"

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 
 from nodehone.core.errors import DownloadError, InputError
 from nodehone.core.files import sha256_of
-from nodehone.data.own import load_own
 from nodehone.data.source import SOURCES
 from nodehone.store.artifacts import write_dataset
 from nodehone.study.job import Context, Outcome
@@ -17,7 +17,8 @@ def run(context: Context) -> Outcome:
     if "checksums" in spec:
         files = {key: Path(path) for key, path in context.job.hints["files"].items()}
         _check_own(files, spec["checksums"])
-        dataset = load_own(files, **spec["options"])
+        # Not an import statement, or an edit to the readers would rerun every other data set.
+        dataset = import_module("nodehone.data.own").load_own(files, **spec["options"])
     else:
         downloads = Path(context.settings.downloads)
         if "receipt" in context.job.inputs:
