@@ -65,4 +65,20 @@ experiments:
     repeats: 20
     test_size: 1000
     corruption: { kind: gaussian, severities: [0, 1], draws: 1 }
-    methods: [tps, pts+tps, daps, pts+temperature+daps]
+    methods:
+      - tps
+      - pts+tps
+      - { name: pts+tps+split, label: pts+tps smoothed, smoothed: true } # sharpening makes ties
+      - daps
+      - pts+temperature+daps
+
+  # Ten times the repeats for the one cell of conformal_after_pts that lies on the rim of its band.
+  - name: conformal_recheck
+    task: conformal
+    datasets: [actor]
+    splits: 1
+    seeds: 1
+    repeats: 200
+    test_size: 500
+    corruption: { kind: gaussian, severities: [1], draws: 1 }
+    methods: [pts+callcp]
