@@ -1,4 +1,4 @@
-# Coverage while Cora and CiteSeer grow from 40 labelled nodes a class to the whole graph.
+# Coverage while a graph grows from 40 labelled nodes a class to the whole graph.
 
 results_dir: results
 
@@ -22,3 +22,14 @@ experiments:
     orders: 30
     checkpoints: 4
     methods: [stale, nodeex, edgeex, aps+stale, aps+edgeex]
+
+  # A denser graph, since the stale threshold happens to stay near the target on CiteSeer's edges.
+  - name: inductive_dense_edges
+    task: inductive
+    datasets: [photo]
+    splits: 1
+    seeds: 1
+    arrival: edges
+    orders: 40
+    checkpoints: 4
+    methods: [stale, edgeex]

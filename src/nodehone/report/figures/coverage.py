@@ -66,6 +66,7 @@ def coverage_checks(reader: ExperimentReader) -> Iterator[Exhibit]:
     figure, grid = _grid(reader, checks, sharey=True)
     figure.set_figheight(figure.get_figheight() * max(1, len(methods) / 14))
     for axes, rows in grid:
+        axes.use_sticky_edges = False
         places, expected = rows.method.map(methods.index), 100 * rows.expected
         band = {"left": expected - 100 * rows.band, "color": "#dddddd", "label": "band"}
         axes.barh(places, 200 * rows.band, height=0.7, **band)
@@ -73,11 +74,10 @@ def coverage_checks(reader: ExperimentReader) -> Iterator[Exhibit]:
             if (these := rows.verdict == verdict).any():
                 axes.plot(100 * rows.coverage[these], places[these], "o", c=color, label=verdict)
         axes.set(yticks=range(len(methods)), yticklabels=methods, ylim=(len(methods) - 0.4, -0.6))
-        axes.use_sticky_edges = False
     yield Exhibit(
         "coverage_checks",
         "Mean coverage over all splits, and the band of four standard errors around what the "
-        "method promises. A method that does not hold is not ranked.",
+        "method promises. One that is below it, or over a point above it, is not ranked.",
         finish(figure, "Coverage (%)", ""),
     )
 
