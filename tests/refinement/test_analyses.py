@@ -5,6 +5,7 @@ import json
 import matplotlib as mpl
 import numpy as np
 import pytest
+import yaml
 
 from nodehone.core.graph import Graph
 from nodehone.core.probability import floored_log
@@ -22,8 +23,10 @@ from nodehone.study.analyses.node_groups import local_homophily
 
 from support import (
     PATH_EDGES,
+    ROOT,
     TINY_GRAPH,
     TINY_MLP,
+    planned,
     query,
     run_study,
     tiny_experiment,
@@ -228,3 +231,11 @@ def test_tables_hold_the_results(results, exhibits):
         ["sharpen", "16"],
         ["steps", "10"],
     ]
+
+
+def test_the_papers_protocol_stays_within_ten_thousand_jobs(tmp_path):
+    preset = yaml.safe_load((ROOT / "workflow/presets/pts_paper.yaml").read_text("utf-8"))
+    plan = planned(tmp_path, *preset["experiments"])
+    # Three seeds on 10 splits of seven graphs and on 1 of two, for three backbones; two controls.
+    assert len(plan.of_stage("train")) == 3 * (3 * (7 * 10 + 2) + 2 * 10)
+    assert len(plan.jobs) <= 10_000

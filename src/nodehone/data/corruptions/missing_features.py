@@ -33,7 +33,7 @@ def missing_features(
     features = dataset.features
     nodes, width = features.shape
     lost = rng.random((nodes, width if unit == "entry" else 1), dtype=np.float32) < severity
-    if fill == "zero" and isinstance(features, Sparse):
+    if fill == "zero" and not isinstance(features, np.ndarray):
         kept = Sparse(features.multiply(~lost))
         kept.eliminate_zeros()
         return replace(dataset, features=kept)

@@ -48,7 +48,10 @@ def gain_split(reader: ExperimentReader) -> Iterator[Exhibit]:
             at_rung = parts.loc[board.backbone].loc[severity]
             rows = [(dataset, at_rung.loc[dataset]) for dataset in board.names("dataset")]
             for name, row in [*rows, ("mean", at_rung.mean())] if len(rows) > 1 else rows:
-                cells = (show(value, 2) for show, value in zip(formats, row, strict=True))
+                cells = (
+                    show(value, 2)
+                    for show, value in zip(formats, row.to_numpy().tolist(), strict=True)
+                )
                 body.append([board.rung(severity), name, *cells])
         title = "From APPNP to PtS, in points of accuracy"
         yield board.exhibit(

@@ -18,18 +18,22 @@ def homophily(reader: ExperimentReader) -> Iterator[Exhibit]:
         if "homophily" not in facts:  # no edge joins two labelled nodes
             return
         if place == 0:
-            yield _statistics(curves, facts.loc[curves.extremes[0]])
+            yield _statistics(curves, facts)
         accuracy = accuracies(reader)
         if "none" in accuracy and len(accuracy.columns) > 1:
-            yield _gains(curves, facts, accuracy.loc[curves.backbone])
+            yield _gains(curves, facts, accuracy)
 
 
 def _statistics(curves: Slice, facts: pd.DataFrame) -> Exhibit:
+    mildest = curves.extremes[0]
     body: list[list[Cell]] = [
         [
             dataset,
-            *(f"{facts[name][dataset]:,.0f}" for name in ("nodes", "edges", "classes")),
-            *(number(facts[name][dataset], 2) for name in ("homophily", "chance_homophily")),
+            *(f"{facts[name][mildest, dataset]:,.0f}" for name in ("nodes", "edges", "classes")),
+            *(
+                number(facts[name][mildest, dataset], 2)
+                for name in ("homophily", "chance_homophily")
+            ),
         ]
         for dataset in curves.names("dataset")
     ]
@@ -38,7 +42,7 @@ def _statistics(curves: Slice, facts: pd.DataFrame) -> Exhibit:
         "graph_statistics",
         "Edges are distinct undirected pairs. Homophily is the share of them whose ends have the "
         "same label; by chance, the ends are paired at random.",
-        Table(f"Graphs, {curves.rung(curves.extremes[0])}", header, body),
+        Table(f"Graphs, {curves.rung(mildest)}", header, body),
     )
 
 
@@ -47,16 +51,25 @@ def _gains(curves: Slice, facts: pd.DataFrame, accuracy: pd.DataFrame) -> Exhibi
     methods = [name for name in curves.reader.names("method") if name in accuracy]
     styles = line_styles(methods)
     figure, grid = curves.grid(["Each graph"])
-    figure.set_figwidth(7)
+    figure.set_size_inches(7, 3.4 * len(grid) + 0.7)
     for (axes,), severity in zip(grid, curves.extremes, strict=True):
-        at_rung = accuracy.loc[severity]
+        at_rung = accuracy.loc[curves.backbone].loc[severity]
         gains = at_rung.drop(columns="none").sub(at_rung["none"], axis=0)
         shares = facts.loc[severity].homophily.reindex(gains.index)
         for method in (name for name in methods if name != "none"):
             axes.plot(shares, gains[method], label=method, linestyle="", **styles[method])
-        for dataset, share in shares.dropna().items():
-            top = (share, gains.loc[dataset].max())
-            axes.annotate(dataset, top, xytext=(5, 0), textcoords="offset points", fontsize=7)
+        # Names take turns on the left and on the right, since like graphs lie close together.
+        for place, dataset in enumerate(shares.dropna().sort_values().index):
+            side, offset = ("left", 6) if place % 2 else ("right", -6)
+            axes.annotate(
+                dataset,
+                (shares[dataset], gains.loc[dataset].mean()),
+                xytext=(offset, 0),
+                textcoords="offset points",
+                fontsize=7,
+                ha=side,
+                va="center",
+            )
         axes.set_xlim(0, 1)
         mark_zero(axes)
     return curves.exhibit(

@@ -25,7 +25,8 @@ def recovery(reader: ExperimentReader) -> Iterator[Exhibit]:
     if "none" not in accuracy or len(accuracy.columns) == 1:
         return
     # A method that was skipped on a graph has no mean.
-    means = accuracy.groupby(["backbone", "severity"]).agg(lambda c: c.mean(skipna=False))
+    rungs = ["backbone", "severity"]
+    means = accuracy.groupby(rungs).mean().mask(accuracy.isna().groupby(rungs).any())
     if means.index.get_level_values("severity").nunique() == 1:
         return
     backbones = [name for name in reader.names("backbone") if name in means.index]

@@ -60,7 +60,7 @@ def run_time(reader: ExperimentReader) -> Iterator[Exhibit]:
         times["search"] = searches.set_index(["dataset", "series"]).seconds
         times = times.reindex(columns=["search", "seconds_to_apply", "seconds_a_step"])
         body: list[list[Cell]] = [
-            [dataset, method, *map(_rounded, times.loc[dataset].loc[method])]
+            [dataset, method, *map(_rounded, times.loc[dataset].loc[method].to_numpy().tolist())]
             for dataset in timed.names("dataset")
             for method in timed.names("method", among="series")
             if (dataset, method) in times.index
