@@ -265,3 +265,13 @@ def test_every_preset_with_dss_has_both_controls():
         assert any(model.options.get("order") == 0 for model in models), design.experiment.name
         assert any(model.backbone.name == "gcn" for model in models), design.experiment.name
         assert any(chain[0].method.name == "temperature" for chain in design.chains.values())
+
+
+def test_gnnsafe_on_cora_is_within_reach_of_the_published_figures(tmp_path, mirror):
+    published = {"ood_structure": 0.875, "ood_feature": 0.934, "ood_label": 0.928}
+    protocol = {"datasets": ["cora"], "split": "public", "seeds": 2, "backbones": ["gcn"]}
+    methods = [{"name": "gnnsafe", "isolated": "shrink"}]
+    studies = (experiment(k, "ood", corruption=k, methods=methods, **protocol) for k in published)
+    run_study(tmp_path, *studies, data_mirror=mirror)
+    found = query(tmp_path, "SELECT experiment, mean FROM leaderboard WHERE metric = 'auroc'")
+    assert dict(found) == pytest.approx(published, abs=0.025)

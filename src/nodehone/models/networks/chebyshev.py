@@ -23,7 +23,8 @@ def chebyshev_filter(h: Tensor, coefficients: Tensor, data: GraphData) -> Tensor
     columns = h.transpose(0, 1).flatten(1)
     weights = coefficients.repeat_interleave(width, dim=1)
     if h.is_cpu and h.dtype == torch.float32 and data.edge_weight is None:
-        filtered = _CompiledSeries.apply(columns, weights, _laplacian(data.graph))
+        matrix = _laplacian(data.graph)
+        filtered = _CompiledSeries.apply(columns, weights, matrix)  # type: ignore[no-untyped-call]
     else:
         filtered = plain_series(columns, weights, data)
     return filtered.unflatten(1, (orders, width)).transpose(0, 1)

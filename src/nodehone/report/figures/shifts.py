@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nodehone.core.types import Options
 from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles, panels
@@ -29,7 +30,7 @@ def shift_cost(reader: ExperimentReader) -> Iterator[Exhibit]:
             rows = board[(board.dataset == dataset) & (board.method == method)]
             rows = rows.assign(place=rows.backbone.map(backbones.index))
             rows["place"] += 0.7 * ((number + 0.5) / len(methods) - 0.5)
-            style = styles[method] | {"linestyle": "none", "marker": "o"}
+            style: Options = styles[method] | {"linestyle": "none", "marker": "o"}
             shifted, plain = (rows[rows.metric == name] for name in ("accuracy", "id_accuracy"))
             axes.errorbar(shifted.centre, shifted.place, xerr=shifted.sd, label=method, **style)
             axes.plot(plain.centre, plain.place, markerfacecolor="white", **style)

@@ -114,7 +114,9 @@ def _ood_sets(cell: Cell) -> dict[str, Ints]:
     bench = cell.bench
     parts = bench.split.extra.items()
     sets = {name.removeprefix(OOD_PART): n for name, n in parts if name.startswith(OOD_PART)}
-    scored = bench.corrupted(cell.condition).attributes.get("scored") if sets else None
+    if not sets:
+        return {"all": np.arange(bench.dataset.num_nodes)}
+    scored = bench.corrupted(cell.condition).attributes.get("scored")
     if scored is not None:
         sets = {name: nodes[scored[nodes]] for name, nodes in sets.items()}
     if not all(map(len, sets.values())):
@@ -122,7 +124,7 @@ def _ood_sets(cell: Cell) -> dict[str, Ints]:
             f"{bench.noise_field.kind} has no node to detect at severity "
             f"{cell.condition.severity:g}; change its `severities` or its options."
         )
-    return sets or {"all": np.arange(bench.dataset.num_nodes)}
+    return sets
 
 
 def _add_metrics(cell: Cell, ordinary: Floats, unusual: dict[str, Floats]) -> None:
