@@ -6,7 +6,7 @@ results_dir: results
 experiments:
   - name: dss_calibration
     task: calibrate
-    datasets: [cora, wisconsin, texas, { name: citeseer, splits: 3 }]
+    datasets: [cora, wisconsin, { name: citeseer, splits: 3 }]
     split: class_quota
     splits: 10
     seeds: 1
@@ -19,7 +19,7 @@ experiments:
   # The hybrid and the sampling baselines. `mean_logit` is G-ΔUQ without its rescaling.
   - name: dss_baselines
     task: calibrate
-    datasets: [{ name: cora, splits: 1 }, wisconsin]
+    datasets: [wisconsin]
     split: class_quota
     splits: 3
     seeds: 1
