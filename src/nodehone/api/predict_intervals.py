@@ -39,7 +39,7 @@ def predict_intervals(
     >>> predict_intervals([1, 2, 3, 10], [1.5, 1, 3.25, 0], [0, 1, 2], miscoverage=0.25)[3]
     array([ 9., 11.])
     """
-    settings = {"miscoverage": miscoverage, "seed": seed, "trials": trials}
+    settings: dict[str, Any] = {"miscoverage": miscoverage, "seed": seed, "trials": trials}
     request = Request.of(method, CONFORMAL_STAGES, options, regression=True, **settings)
     prediction = Prediction.of(values, True, edge_index, features, embeddings)
     roles = {"train": train_index, "val": val_index}

@@ -54,7 +54,7 @@ def predict_sets(
     array([[ True, False],
            [ True,  True]])
     """
-    settings = {"miscoverage": miscoverage, "seed": seed, "trials": trials}
+    settings: dict[str, Any] = {"miscoverage": miscoverage, "seed": seed, "trials": trials}
     request = Request.of(method, CONFORMAL_STAGES, options, regression=False, **settings)
     prediction = Prediction.of(probs, False, edge_index, features, embeddings)
     roles = {"train": train_index, "val": val_index}

@@ -55,7 +55,7 @@ def grow(
     later[initial] = False
     waiting = later if arrival == "nodes" else later[edges].any(axis=0)
     end = int(waiting.sum())
-    times = np.zeros(len(waiting), dtype=np.int64)
+    times = np.zeros_like(waiting, dtype=np.int64)
     times[waiting] = 1 + rng.permutation(end)
 
     available = len(pool) if arrival == "nodes" else end

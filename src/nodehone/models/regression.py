@@ -50,7 +50,7 @@ def train_regressor(
     )
     with torch.no_grad():
         for parameter in last_layer:
-            parameter *= scale
+            parameter.mul_(scale)
         for bias in biases[:1]:
-            bias += centre
+            bias.add_(centre)
     return Trained(network, OUTPUTS, normalize=False, details=details)

@@ -1,6 +1,6 @@
 """Training CF-GNN's corrector."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -68,7 +68,7 @@ def train_corrector(
     if loss.regression:
         centre, scale = loss.train.values.mean(), loss.train.values.std() or 1.0
         train, val = (Labels(r.index, (r.values - centre) / scale) for r in (loss.train, loss.val))
-        loss = Loss(**vars(loss) | {"train": train, "val": val})
+        loss = replace(loss, train=train, val=val)
     given = torch.as_tensor((prediction - centre) / scale).float()
     data = GraphData(given, graph, torch.device("cpu"))
     # Propagating before the standardisation keeps the first layer affine in the prediction.

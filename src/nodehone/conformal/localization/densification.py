@@ -146,7 +146,8 @@ def _pairs_within(points: Floats, square: float) -> tuple[Ints, Floats]:
     if points.shape[1] <= _TREE_DIMENSIONS:
         found = KDTree(points).query_pairs(math.sqrt(square), output_type="ndarray")
         pairs = found.T.astype(np.int32, order="C")
-        return pairs, sum(np.square(axis[pairs[0]] - axis[pairs[1]]) for axis in points.T)
+        gaps = (np.square(axis[pairs[0]] - axis[pairs[1]]) for axis in points.T)
+        return pairs, sum(gaps, start=np.zeros(len(found)))
     norms, ends, squares = np.square(points).sum(axis=1), [], []
     height = max(1, _BLOCK_ENTRIES // len(points))
     for start in range(0, len(points), height):

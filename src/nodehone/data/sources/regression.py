@@ -1,5 +1,6 @@
 """The regression graphs of Jia and Benson (2020), in the files of CF-GNN (Huang et al., 2023)."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -56,7 +57,7 @@ add_source(
     Source(
         "twitch_ptbr_views",
         load_twitch_views,
-        Size(**vars(REGIONS["PTBR"]) | {"classes": 0}),
+        replace(REGIONS["PTBR"], classes=0),
         (*twitch_files("PTBR"), _VIEWS),
     )
 )

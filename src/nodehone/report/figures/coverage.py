@@ -68,8 +68,8 @@ def coverage_checks(reader: ExperimentReader) -> Iterator[Exhibit]:
     for axes, rows in grid:
         axes.use_sticky_edges = False
         places, expected = rows.method.map(methods.index), 100 * rows.expected
-        band = {"left": expected - 100 * rows.band, "color": "#dddddd", "label": "band"}
-        axes.barh(places, 200 * rows.band, height=0.7, **band)
+        left = expected - 100 * rows.band
+        axes.barh(places, 200 * rows.band, 0.7, left, color="#dddddd", label="band")
         for verdict, color in _VERDICT_COLORS.items():
             if (these := rows.verdict == verdict).any():
                 axes.plot(100 * rows.coverage[these], places[these], "o", c=color, label=verdict)
@@ -99,7 +99,7 @@ def coverage_law(reader: ExperimentReader) -> Iterator[Exhibit]:
     figure, grid = _grid(reader, splits, sharey=True)
     for axes, rows in grid:
         for own, style in _by_method(reader, rows):
-            axes.ecdf(100 * own.coverage, **style | {"marker": None, "linewidth": 1})
+            axes.ecdf(100 * own.coverage, label=style["label"], color=style["color"], lw=1)
         n, m = int(rows.n.iloc[0]), int(rows.m.iloc[0])
         rank = conformal_rank(n, reader.config["miscoverage"])
         if rank <= n:
@@ -131,7 +131,7 @@ def size_against_coverage(reader: ExperimentReader) -> Iterator[Exhibit]:
     for axes, rows in grid:
         axes.axhline(_target(reader), color="black", linestyle=":", linewidth=1)
         for own, style in _by_method(reader, rows):
-            axes.plot(own["size"], own.slab, **style | {"linestyle": "", "markersize": 6})
+            axes.plot(own["size"], own.slab, markersize=6, **style)[0].set_linestyle("")
             axes.errorbar(own["size"], own.slab, own.sd, color=style["color"], alpha=0.4, lw=1)
     sizes = " or ".join(reader.metric(name).title.lower() for name in sorted(set(board.metric)))
     yield Exhibit(
