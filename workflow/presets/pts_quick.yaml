@@ -6,7 +6,7 @@ results_dir: results
 experiments:
   - name: pts_quick
     task: refine
-    datasets: [cora, citeseer, { name: pubmed, splits: 1 }, photo] # PubMed trains for minutes
+    datasets: [cora, citeseer, pubmed, photo]
     split: random
     splits: 3
     seeds: 1
