@@ -39,14 +39,14 @@ experiments:
 
   - <<: *protocol
     name: pts_mirror_gnn
-    datasets: [cora, citeseer]
+    datasets: [cora]
     backbones: [mlp, gcn, sage]
     analyses: []
 
   # The paper's ablations, and the energies behind the method.
   - <<: *protocol
     name: pts_mirror_variants
-    datasets: [{ name: cora, splits: 5 }]
+    datasets: [cora]
     methods: [none, ppr_prob, pts, pts_normalized, logit_sharp, pts_once]
     analyses: [energies]
 
@@ -54,7 +54,7 @@ experiments:
   - &beyond
     <<: *protocol
     name: pts_mirror_missing_features
-    datasets: [{ name: cora, splits: 5 }]
+    datasets: [cora]
     corruption: { kind: missing_features, severities: [0, 0.5, 0.9], draws: 1 }
     analyses: []
 
