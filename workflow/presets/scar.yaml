@@ -1,5 +1,5 @@
-# SCAR and its rivals on the graphs of the mirror, with fewer seeds than the paper's ten except in
-# scar_cora. docs/calibration.md has the results, and scar_paper.yaml the whole protocol.
+# SCAR and its rivals on the graphs of the mirror, in about 15 minutes of one core. Only scar_cora
+# has the paper's ten seeds. docs/calibration.md has the results; scar_paper.yaml is the whole protocol.
 #
 # SCAR's class level is the recipe `scar`, and its node level the method `scar`. So full SCAR is the
 # method `scar` on the backbone `gcn/scar`, and `none` on that backbone is the class level alone.
@@ -22,7 +22,7 @@ experiments:
     task: calibrate
     datasets: &planetoid [cora, citeseer, pubmed]
     split: public
-    seeds: 3
+    seeds: 2
     backbones: [gcn, &gat { name: gat, learning_rate: 0.01 }] # the rate of SCAR's code
     methods: [none, temperature, vector, ensemble_temperature, rbs, cagcn, gats, gets, dcgc, scar]
 
@@ -31,7 +31,7 @@ experiments:
     task: calibrate
     datasets: *planetoid
     split: public
-    seeds: 3
+    seeds: 2
     backbones:
       - gcn
       - { name: gcn, recipe: scar }
@@ -44,7 +44,7 @@ experiments:
     task: calibrate
     datasets: [cora]
     split: public
-    seeds: 2
+    seeds: 1
     backbones:
       - { name: gcn, recipe: scar, last_weight_decays: [5.0e-4], label: decay 5e-4 }
       - { name: gcn, recipe: scar, last_weight_decays: [1.0e-4], label: decay 1e-4 }
@@ -57,7 +57,7 @@ experiments:
     datasets:
       - { name: cora, label: cora_40, split: { name: public_extended, per_class: 40 } }
       - { name: cora, label: cora_60, split: { name: public_extended, per_class: 60 } }
-    seeds: 2
+    seeds: 1
     backbones: *both_gcns
     methods: *few
 
@@ -65,8 +65,15 @@ experiments:
     task: calibrate
     datasets: [cora]
     split: public
-    seeds: 2
-    backbones: [mlp, sage, gat, appnp, fagcn]
+    seeds: 1
+    backbones:
+      - mlp
+      - sage
+      - gat
+      - appnp
+      # FAGCN's settings for Cora, and those that it gets on a graph with none of its own.
+      - { name: fagcn, hidden: 16, layers: 5, dropout: 0.4, input_dropout: 0.4, weight_decay: 5.0e-4 }
+      - { name: fagcn, hidden: 32, layers: 2, dropout: 0.5, input_dropout: 0.5, weight_decay: 5.0e-5, label: fagcn_generic }
     methods: *few
 
   # Apart, because it trains slowly. This has a quarter of the default's layers.
@@ -80,7 +87,7 @@ experiments:
 
   - name: scar_heterophily
     task: calibrate
-    datasets: [chameleon, squirrel]
+    datasets: [chameleon]
     split: public
     splits: 1
     seeds: 1

@@ -66,7 +66,16 @@ def gcnii(
 
 
 def _fagcn_settings(recipe: str, dataset: str) -> Options:
-    return {"weight_decay": 5e-5, "epochs": 500} if recipe != "pts" else {}
+    """The defaults of the authors' code overfit the citation graphs, which get GammaGL's."""
+    if recipe == "pts":
+        return {}
+    narrow = {"hidden": 16, "dropout": 0.4, "input_dropout": 0.4, "weight_decay": 5e-4}
+    own: dict[str, Options] = {
+        "cora": narrow | {"layers": 5},
+        "citeseer": narrow | {"layers": 4, "residual": 0.4},
+        "pubmed": narrow | {"layers": 6, "residual": 0.1, "weight_decay": 1e-3},
+    }
+    return {"epochs": 500, **own.get(dataset, {"weight_decay": 5e-5})}
 
 
 @backbone("fagcn", settings=_fagcn_settings)
