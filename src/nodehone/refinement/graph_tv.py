@@ -44,8 +44,8 @@ class DualSolver:
         weights = scale[source] * scale[target]
         self._edges = (graph.indptr, graph.indices, weights)
         self._step = 0.99 / (2 * np.bincount(source, weights**2).max())
-        self._dual = np.zeros((len(weights), probs.shape[1]))
-        self._divergence = np.zeros(probs.shape)
+        self._dual: Floats = np.zeros((len(weights), probs.shape[1]))
+        self._divergence: Floats = np.zeros(probs.shape)
 
     def _primal_point(self, divergence: Floats) -> tuple[Floats, float]:
         """U = softmax(ln Q − R), and the dual value."""
