@@ -7,11 +7,9 @@ import pandas as pd
 
 
 def read_published() -> pd.DataFrame:
-    """The rows of every ``published*.csv`` beside this file, in their order."""
-    files = sorted(Path(__file__).parent.glob("published*.csv"))
+    """The rows of ``published.csv``, in their order."""
     # A corruption or a method may be called "none", which is not a missing value.
-    tables = [pd.read_csv(file, keep_default_na=False) for file in files]
-    return pd.concat(tables, ignore_index=True)
+    return pd.read_csv(Path(__file__).with_suffix(".csv"), keep_default_na=False)
 
 
 def add_published(connection: duckdb.DuckDBPyConnection) -> None:

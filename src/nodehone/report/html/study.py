@@ -120,7 +120,7 @@ def _leaderboard(reader: ExperimentReader) -> Iterator[Block]:
         labels[f"Severity ({board.corruption.iloc[0]})"] = lambda row: f"{row.severity:g}"
     if board.league.nunique() > 1:
         labels["League"] = lambda row: row.league
-    labels["Method"] = lambda row: Bold(row.method) if row.rank == 1 else row.method
+    labels["Method"] = lambda row: Bold(row.method) if _rank_is_first(row) else row.method
     figures: dict[str, Callable[[Any], Cell]] = {
         "Rank": _rank,
         heading_of(main): lambda row: mean_and_spread(row.mean, row.sd, main),
@@ -138,6 +138,10 @@ def _leaderboard(reader: ExperimentReader) -> Iterator[Block]:
         "overlapping splits. † cannot be told from the first of its league.",
         table=Table("Leaderboard", list(columns), rows, text_columns=len(labels)),
     )
+
+
+def _rank_is_first(row: Any) -> bool:
+    return pd.notna(row.rank) and row.rank == 1
 
 
 def _rank(row: Any) -> Cell:
