@@ -90,6 +90,5 @@ def test_the_mirror_can_come_from_the_environment(monkeypatch):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("workflow/presets/*.yaml")), ids=lambda p: p.stem)
 def test_every_preset_is_valid(path, request, monkeypatch):
     if "file:" in path.read_text(encoding="utf-8"):
-        request.getfixturevalue("mirror")
-    monkeypatch.chdir(ROOT)
+        monkeypatch.chdir(f"{request.getfixturevalue('mirror')}/cora-tape")
     assert load_study(read_config(path), path.name).designs

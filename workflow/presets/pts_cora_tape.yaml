@@ -7,7 +7,7 @@ results_dir: results
 experiments:
   - name: pts_cora_tape
     task: refine
-    datasets: [{ name: cora_tape_rebuilt, file: ../shared/data/cora-tape/cora_tape.npz }]
+    datasets: [{ name: cora_tape_rebuilt, file: cora_tape.npz }]
     split: random
     splits: 10
     seeds: 3
