@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from nodehone.study import runner
+from nodehone.execution import runner
 
 spent: Counter[str] = Counter()
 timing = threading.local()

@@ -24,13 +24,13 @@ import nodehone
 from nodehone.core.graph import Graph
 from nodehone.core.probability import softmax
 from nodehone.data.corruption import Condition
+from nodehone.execution.runner import run_job
 from nodehone.kernels.propagation import Propagation
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.store.arrays import ArrayFile
 from nodehone.store.artifacts import read_dataset, read_split
 from nodehone.study.config import load_study
 from nodehone.study.plan import plan_study
-from nodehone.study.runner import run_job
 
 GRAPHS = ["cora", "citeseer", "pubmed", "photo"]
 SEVERITIES = [0.0, 2.0]
@@ -60,7 +60,7 @@ def real_problems(results: Path, mirror: str | None) -> Iterator[Problem]:
     plan = plan_study(load_study(config))
     for job in plan.of_stage("download", "ingest", "split", "noise_field", "train", "predict"):
         if not (results / job.output).exists():
-            run_job(job, plan.settings)
+            run_job(job, plan.locations)
     for name, job in zip(GRAPHS, plan.of_stage("predict"), strict=True):
         dataset = read_dataset(results / job.inputs["dataset"])
         val = read_split(results / job.inputs["split"]).val

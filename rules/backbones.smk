@@ -1,7 +1,9 @@
 rule train:
     """Train a backbone on clean features, and freeze it."""
     input:
-        JOBS.inputs,
+        dataset=JOBS.input("dataset"),
+        split=JOBS.input("split"),
+        noise_field=JOBS.input("noise_field"),  # for a recipe that sees OOD data
     output:
         RESULTS + "/{job,checkpoints/.+}.npz",
     log:
@@ -22,7 +24,10 @@ rule train:
 rule predict:
     """Cache its output at every severity and draw."""
     input:
-        JOBS.inputs,
+        dataset=JOBS.input("dataset"),
+        split=JOBS.input("split"),
+        noise_field=JOBS.input("noise_field"),
+        checkpoint=JOBS.input("checkpoint"),
     output:
         RESULTS + "/{job,predictions/.+}.npz",
     log:

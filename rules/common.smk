@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nodehone.study.workflow import Jobs
+from nodehone.execution.workflow import Jobs
 
 # A config given with --configfile stands alone; nothing of the default study leaks into it.
 if not workflow.overwrite_configfiles and Path("config.yaml").exists():

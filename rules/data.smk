@@ -18,7 +18,7 @@ rule download:
 rule ingest:
     """Turn the files into one graph, stored as plain arrays."""
     input:
-        JOBS.inputs,
+        receipt=JOBS.input("receipt"),  # of a data set that is downloaded
     output:
         RESULTS + "/{job,graphs/.+}.npz",
     log:
@@ -38,7 +38,7 @@ rule ingest:
 rule split:
     """Give the nodes their roles."""
     input:
-        JOBS.inputs,
+        dataset=JOBS.input("dataset"),
     output:
         RESULTS + "/{job,splits/.+}.npz",
     log:

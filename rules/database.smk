@@ -19,7 +19,8 @@ rule manifest:
 rule database:
     """Gather the shards. The output is a note, so that Snakemake never touches the database."""
     input:
-        JOBS.inputs,
+        manifests=JOBS.input("manifests"),
+        shards=JOBS.input("shards"),
     output:
         RESULTS + "/.state/{job,results}.json",
     log:

@@ -1,7 +1,7 @@
 rule report:
     """Render the whole study as one HTML file, from the database."""
     input:
-        JOBS.inputs,
+        database=JOBS.input("database"),
     output:
         RESULTS + "/{job,report}.html",
     log:

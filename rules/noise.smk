@@ -1,7 +1,8 @@
 rule noise_field:
     """Store the seed and the scales that regenerate a corruption's draws."""
     input:
-        JOBS.inputs,
+        dataset=JOBS.input("dataset"),
+        split=JOBS.input("split"),
     output:
         RESULTS + "/{job,noise_fields/.+}.npz",
     log:

@@ -1,9 +1,11 @@
 rule leaderboard:
     """Render an experiment's leaderboard from the database."""
     input:
-        JOBS.inputs,
+        database=JOBS.input("database"),
     output:
-        multiext(RESULTS + "/{job,leaderboards/.+}", ".md", ".csv", ".tex"),
+        markdown=report(RESULTS + "/{job,leaderboards/.+}.md", category="Leaderboards"),
+        csv=report(RESULTS + "/{job,leaderboards/.+}.csv", category="Leaderboards"),
+        latex=report(RESULTS + "/{job,leaderboards/.+}.tex", category="Leaderboards"),
     log:
         LOG,
     group:
@@ -22,9 +24,15 @@ rule leaderboard:
 rule figures:
     """Render its figures and tables from the database, and list them with their captions."""
     input:
-        JOBS.inputs,
+        database=JOBS.input("database"),
     output:
-        RESULTS + "/{job,figures/.+}.json",
+        captions=RESULTS + "/{job,figures/.+}.json",
+        gallery=report(
+            directory(RESULTS + "/.state/{job,figures/.+}"),
+            patterns=["{name}.png", "{name}.md"],
+            category="Figures",
+            subcategory=JOBS.experiment,
+        ),
     log:
         LOG,
     group:

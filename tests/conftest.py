@@ -6,6 +6,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import pytest
 from hypothesis import settings
 
+from nodehone.core.method import METHODS
 from nodehone.data.download import download
 from nodehone.data.source import SOURCES
 
@@ -35,3 +36,9 @@ def real_graph(mirror, tmp_path_factory):
         return source.load(downloads, **options)
 
     return load
+
+
+@pytest.fixture
+def fresh_registry(monkeypatch):
+    """Forgets the methods that a test registers."""
+    monkeypatch.setattr(METHODS, "_entries", METHODS.entries())

@@ -4,16 +4,17 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import yaml
 
 from nodehone.core.inputs import Inputs
 from nodehone.data.sources.csbm import load_csbm
+from nodehone.execution.runner import run_job
 from nodehone.store.database import open_database
 from nodehone.study.config import load_study
 from nodehone.study.plan import plan_study
-from nodehone.study.runner import run_job
 
 ROOT = Path(__file__).parents[1]
 MIRROR = Path(os.environ.get("NODEHONE_DATA_MIRROR") or ROOT.parent / "shared" / "data")
@@ -49,7 +50,7 @@ def run_study(results, *experiments, report=False, **settings):
         if job.stage in ("leaderboard", "figures", "report") and not report:
             continue
         if job.derived or not (results / job.output).exists():
-            run_job(job, plan.settings)
+            run_job(job, plan.locations)
     return plan
 
 
@@ -102,3 +103,18 @@ def toy_inputs(seed=0, nodes=120, classes=3):
         seed=seed,
     )
     return inputs, dataset.labels_of(test)
+
+
+def toy_arrays(**sizes):
+    """``toy_inputs`` as a user holds them, with every node's label."""
+    inputs, test = toy_inputs(**sizes)
+    labels = np.empty(len(inputs["probs"]), dtype=int)
+    for part in (inputs["train"], inputs["val"], test):
+        labels[part.index] = part.values
+    names = ("probs", "logits", "features", "gram", "bias", "train_index", "val_index")
+    return SimpleNamespace(
+        edges=inputs["graph"].edge_index,
+        labels=labels,
+        test_index=test.index,
+        **{name: inputs[name] for name in names},
+    )

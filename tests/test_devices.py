@@ -9,13 +9,13 @@ from nodehone.core.chain import Step
 from nodehone.core.method import METHODS
 from nodehone.kernels.placement import DeviceGraph
 from nodehone.models.declaration import BACKBONES
-from nodehone.tuning.fitting import apply_method, fit_step
-from nodehone.tuning.search import Budget
+from nodehone.pipeline.search import Budget
+from nodehone.pipeline.steps import apply_method, fit_step
 
 from support import TINY_GRAPH, query, run_study, tiny_experiment, toy_inputs
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device here")
-COMPILED = [name for name, m in METHODS.entries().items() if m.stage == "refine" and m.score_trials]
+COMPILED = [name for name, m in METHODS.entries().items() if m.slot == "refine" and m.score_trials]
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])

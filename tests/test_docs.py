@@ -5,8 +5,8 @@ import re
 import pytest
 import yaml
 
-from nodehone.study.config import read_config
-from nodehone.study.schema import Config, Experiment
+from nodehone.evaluation.schema import Experiment
+from nodehone.study.config import Config, read_config
 
 from support import ROOT, nodehone_command, planned, query, run_study, snakemake, tiny_experiment
 

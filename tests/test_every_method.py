@@ -9,11 +9,11 @@ import pytest
 
 from nodehone.core.chain import Step
 from nodehone.core.graph import Graph
-from nodehone.core.method import METHODS, PREDICTION_STAGES
+from nodehone.core.method import METHODS, PREDICTION_SLOTS
 from nodehone.core.options import declared_options
 from nodehone.core.roles import Labels
-from nodehone.tuning.fitting import apply_method, fit_step
-from nodehone.tuning.search import Budget
+from nodehone.pipeline.search import Budget
+from nodehone.pipeline.steps import apply_method, fit_step
 
 from support import toy_inputs
 
@@ -22,7 +22,7 @@ ALL = METHODS.entries()
 PREDICTORS = [
     name
     for name, method in ALL.items()
-    if method.stage in PREDICTION_STAGES and "backbone" not in method.inputs()
+    if method.slot in PREDICTION_SLOTS and "backbone" not in method.inputs()
 ]
 
 
@@ -48,7 +48,8 @@ def test_names_are_listed_without_importing_torch():
     code = (
         "import sys; from nodehone.core.method import METHODS; "
         "from nodehone.models.declaration import BACKBONES, RECIPES; "
-        "from nodehone.data.source import SOURCES; from nodehone.study.task import ANALYSES, TASKS;"
+        "from nodehone.data.source import SOURCES; "
+        "from nodehone.evaluation.task import ANALYSES, TASKS; "
         "[r.entries() for r in (METHODS, BACKBONES, RECIPES, SOURCES, TASKS, ANALYSES)]; "
         "print('torch' in sys.modules)"
     )

@@ -1,13 +1,17 @@
 """What to do with a node predictor's output: refine it, calibrate it, wrap it in sets."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from nodehone.released import ReleasedPaths
 
 if TYPE_CHECKING:
     from nodehone import metrics
     from nodehone.api.apply import apply
     from nodehone.api.calibrate import calibrate
     from nodehone.api.compare import compare
+    from nodehone.api.fit import fit
     from nodehone.api.growing_predictor import growing_predictor
     from nodehone.api.ood_scores import ood_scores
     from nodehone.api.predict_intervals import predict_intervals
@@ -20,6 +24,7 @@ __all__ = [
     "apply",
     "calibrate",
     "compare",
+    "fit",
     "growing_predictor",
     "metrics",
     "ood_scores",
@@ -28,6 +33,8 @@ __all__ = [
     "refine",
     "tune",
 ]
+
+sys.meta_path.insert(0, ReleasedPaths())
 
 
 def __getattr__(name: str) -> object:

@@ -12,7 +12,7 @@ from nodehone.core.options import declared_options
 from nodehone.core.probability import softmax
 from nodehone.data.sources.csbm import load_csbm
 
-NAMES = [name for name, method in METHODS.entries().items() if method.stage == "calibrate"]
+NAMES = [name for name, method in METHODS.entries().items() if method.slot == "calibrate"]
 NAMES.remove("mean_logit")  # a readout of other backbones, which fits nothing
 DATA = load_csbm(nodes=90, classes=3, features=8, degree=4, seed=0)
 TRAIN, VAL, TEST = np.array_split(np.random.default_rng(0).permutation(90), 3)

@@ -10,12 +10,12 @@ from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.data.splits.label_budget import label_budget, public_extended
+from nodehone.evaluation.tasks.calibrate import _hops_from
 from nodehone.report.figures import calibrators, confidence, scar
 from nodehone.report.reader import ExperimentReader
 from nodehone.store.database import open_database
 from nodehone.store.published import read_published
 from nodehone.study.config import load_study
-from nodehone.study.tasks.calibrate import _hops_from
 
 from support import ROOT, TINY_MLP, query, run_study, tiny_experiment
 

@@ -57,7 +57,7 @@ def test_a_chain_keeps_the_training_labels_that_it_spreads(own, tmp_path):
 
 def test_what_does_not_fit_the_chain_is_refused(own, compared):
     predictions, edges, labels = own.frames().values()
-    spent = labels[labels.node.isin(compared.result.chain.spent)]
+    spent = labels[labels.node.isin(compared.result.chain.seen)]
     for arguments, message in [
         ((predictions.iloc[:, :-1], edges), "has 7 classes, but the chain was fitted on 8"),
         ((predictions.rename(columns={"NA": "EU"}), edges), "rename the columns"),
@@ -94,7 +94,7 @@ def test_a_damaged_or_newer_chain_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="no fitted chain, or is damaged"):
         FittedChain.read(path)
     with monkeypatch.context() as patch:
-        patch.setattr(fitted_chain, "VERSION", 2)
+        patch.setattr(fitted_chain, "VERSION", fitted_chain.VERSION + 1)
         chain.write(path)
     with pytest.raises(InputError, match="upgrade nodehone"):
         FittedChain.read(path)

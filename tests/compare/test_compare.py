@@ -12,11 +12,12 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 import nodehone
+from nodehone.comparison import roles
+from nodehone.comparison.problem import Given, read_problem
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
-from nodehone.study.compare import evidence, roles
-from nodehone.study.compare.problem import Sources, read_problem
+from nodehone.stats import nodes as evidence
 
 from support import query
 
@@ -62,7 +63,7 @@ def test_does_nothing_to_a_calibrated_prediction_on_a_useless_graph(own):
 
 
 def test_the_test_nodes_choose_nothing(own):
-    test = roles.divide(read_problem(Sources(own.logits, own.edges, own.labels)), seed=0).test
+    test = roles.divide(read_problem(Given(own.logits, own.edges, own.labels)), seed=0).test
     changed = own.labels
     changed[test] = (changed[test] + 1) % len(own.classes)
     options = {**QUICK, "methods": ["ppr_prob", "appnp", "temperature", "daps"]}
@@ -134,8 +135,8 @@ def test_warns_of_training_nodes_until_they_are_marked(own):
 
 
 def test_warns_when_the_classes_seem_to_be_numbered_differently(own):
-    problem = read_problem(Sources(np.roll(own.logits, 1, axis=1), own.edges, own.labels))
-    assert "no better than chance" in roles.doubts(problem, problem.fresh)[0]
+    problem = read_problem(Given(np.roll(own.logits, 1, axis=1), own.edges, own.labels))
+    assert "no better than chance" in roles.label_warnings(problem, problem.fresh)[0]
 
 
 def test_too_few_test_nodes_give_full_sets_and_say_how_many_are_needed(own):

@@ -11,7 +11,6 @@ import yaml
 
 import nodehone
 from nodehone.core.errors import InputError
-from nodehone.core.method import METHODS
 from nodehone.core.plugins import load_plugins
 
 from support import ROOT, TINY_GRAPH, TINY_MLP, query, snakemake
@@ -78,12 +77,6 @@ def test_an_installed_package_joins_by_its_entry_point(tmp_path):
     environment = os.environ | {"PYTHONPATH": path}
     printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
     assert printed.split() == ["1", "0.75"]
-
-
-@pytest.fixture
-def fresh_registry(monkeypatch):
-    """Forgets the methods that a test registers."""
-    monkeypatch.setattr(METHODS, "_entries", METHODS.entries())
 
 
 @pytest.mark.usefixtures("fresh_registry")

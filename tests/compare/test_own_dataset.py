@@ -7,7 +7,7 @@ import pytest
 from nodehone.core.errors import InputError
 from nodehone.data.own import describe_own, load_own
 from nodehone.data.sources.csbm import load_csbm
-from nodehone.study.sources import PACKAGE, source_of
+from nodehone.study.identity import PACKAGE, source_of
 
 from support import ROOT, planned, query, run_study, tiny_experiment
 

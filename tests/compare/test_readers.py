@@ -15,10 +15,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
+from nodehone.comparison.problem import Given, read_problem
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
 from nodehone.data.readers import limits
-from nodehone.study.compare.problem import Sources, read_problem
 
 from support import ROOT
 
@@ -36,7 +36,7 @@ LABELS = np.array([0, 0, 1, 1, 2, 2, 0, -1])
 
 
 def read(base=NAMED, **changes):
-    return read_problem(Sources(**{**base, **changes}))
+    return read_problem(Given(**{**base, **changes}))
 
 
 def content(problem):

@@ -17,7 +17,7 @@ from support import planned, query, run_study, tiny_experiment
 GRAPH = {"name": "csbm", "nodes": 400, "classes": 3, "features": 8}
 GCN = {"name": "gcn", "hidden": 8, "epochs": 40}
 CFGNN = {"name": "cfgnn", "epochs": 10, "warm_up": 5}
-PROCEDURES = [name for name, method in METHODS.entries().items() if method.stage == "conformal"]
+PROCEDURES = [name for name, method in METHODS.entries().items() if method.slot == "conformal"]
 
 
 def sets(**changes):
@@ -141,8 +141,8 @@ def test_figures(results):
 
 
 def test_no_label_of_the_pool_reaches_a_score_or_a_kernel(tmp_path, monkeypatch):
+    from nodehone.evaluation.tasks import conformal
     from nodehone.store.artifacts import read_split
-    from nodehone.study.tasks import conformal
 
     prepared, prepare = [], conformal._prepare
     monkeypatch.setattr(

@@ -20,9 +20,10 @@ from nodehone.conformal.tps import tps
 from nodehone.core.chain import Step
 from nodehone.core.graph import Graph
 from nodehone.core.method import METHODS
+from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
-from nodehone.tuning.fitting import Objective, fit_step
-from nodehone.tuning.search import Budget
+from nodehone.pipeline.search import Budget
+from nodehone.pipeline.steps import fit_step
 
 from support import PATH_EDGES, toy_inputs
 

@@ -25,7 +25,7 @@ GIVEN = {
 FOR_CLASSES = [
     name
     for name, method in METHODS.entries().items()
-    if method.stage in ("score", "conformal") and "regression" not in method.traits
+    if method.slot in ("score", "conformal") and "regression" not in method.traits
 ]
 
 

@@ -6,9 +6,9 @@ import duckdb
 import pytest
 
 from nodehone.core.errors import ArtifactError
+from nodehone.execution.preflight import replacement_warnings
 from nodehone.store.database import DATABASE, build_database
 from nodehone.store.excerpt import write_excerpt
-from nodehone.study.preflight import replacement_warnings
 
 from operating import EXPERIMENT, environment, extra, invoke, metrics, output_of
 from support import planned, query, run_study

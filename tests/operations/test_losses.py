@@ -14,9 +14,9 @@ from threading import Thread
 import pytest
 
 from nodehone.core.errors import ArtifactError, DownloadError
+from nodehone.execution.runner import run_job
 from nodehone.store.database import build_database
 from nodehone.store.records import Record
-from nodehone.study.runner import run_job
 
 from operating import EXPERIMENT, files_of, invoke, lacking, metrics, output_of
 from support import planned, query, run_study, tiny_experiment

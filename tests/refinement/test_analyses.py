@@ -9,6 +9,10 @@ import yaml
 
 from nodehone.core.graph import Graph
 from nodehone.core.probability import floored_log
+from nodehone.evaluation.analyses import _sweep
+from nodehone.evaluation.analyses.energies import potts_energies
+from nodehone.evaluation.analyses.homophily import edge_homophily
+from nodehone.evaluation.analyses.node_groups import local_homophily
 from nodehone.kernels.recurrence import Reaction, Setting
 from nodehone.refinement import oracle
 from nodehone.report.exhibits import exhibits_of
@@ -16,10 +20,6 @@ from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import STYLE
 from nodehone.report.tables import Table
 from nodehone.store.database import open_database
-from nodehone.study.analyses import _sweep
-from nodehone.study.analyses.energies import potts_energies
-from nodehone.study.analyses.homophily import edge_homophily
-from nodehone.study.analyses.node_groups import local_homophily
 
 from support import (
     PATH_EDGES,

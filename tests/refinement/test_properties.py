@@ -12,15 +12,15 @@ from nodehone.kernels import powers, propagation, trials
 from nodehone.kernels.device import propagate
 from nodehone.kernels.propagation import LANES, Propagation
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
+from nodehone.pipeline.steps import apply_method
 from nodehone.refinement import oracle
-from nodehone.tuning.fitting import apply_method
 
 from support import toy_inputs
 
 seeds = st.integers(0, 2**32 - 1)
 restarts = st.floats(0, 1)
 strengths = st.floats(0, 256)
-COMPILED = [name for name, m in METHODS.entries().items() if m.stage == "refine" and m.score_trials]
+COMPILED = [name for name, m in METHODS.entries().items() if m.slot == "refine" and m.score_trials]
 
 
 def random_problem(seed, classes=5, nodes=40):

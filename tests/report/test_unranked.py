@@ -1,7 +1,7 @@
 from fabricated import Score, fabricate
 
+from nodehone.execution.rendering import render_all
 from nodehone.store.records import Manifest
-from nodehone.study.rendering import render_all
 
 
 def test_the_report_shows_a_method_without_a_rank(tmp_path):

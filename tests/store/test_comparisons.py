@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from fabricated import Score, fabricate, over
 
-from nodehone.store.statistics import corrected_interval, critical_difference, holm
+from nodehone.stats.replicates import corrected_interval, critical_difference, holm
 
 from support import TINY_MLP, query, run_study, tiny_experiment
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from nodehone.core.errors import InputError
-from nodehone.store import statistics
-from nodehone.store.statistics import (
+from nodehone.stats.replicates import (
     corrected_interval,
     critical_difference,
     friedman_p_value,
     holm,
 )
+from nodehone.store import statistics
 
 
 def test_interval_by_hand():

@@ -1,11 +1,22 @@
 """Which jobs a change of config reaches, and what results may depend on."""
 
+import inspect
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from nodehone.core.method import METHODS
 from nodehone.data.sources.csbm import load_csbm
+from nodehone.execution.reruns import version_notices
 from nodehone.store.artifacts import read_split
+from nodehone.store.database import build_database
+from nodehone.store.housekeeping import claim_folder
+from nodehone.store.records import Record
+from nodehone.study.identity import PACKAGE
 
+from operating import files_of, invoke, metrics
 from support import TINY_MLP, planned, query, run_study, tiny_experiment
 
 NOISE = {"kind": "gaussian", "severities": [0, 1], "draws": 2}
@@ -70,3 +81,62 @@ def test_a_method_scores_the_same_whatever_its_rivals(tmp_path):
     run_study(tmp_path / "b", experiment(methods=["appnp", "none", "pts"]))
     sql = "FROM results WHERE method = 'pts' ORDER BY ALL"
     assert query(tmp_path / "a", sql) == query(tmp_path / "b", sql) != []
+
+
+def test_no_job_depends_on_a_method_that_is_not_in_its_chain_or_behind_one(tmp_path):
+    chains = {"refine": "appnp", "calibrate": "vector", "conformal": "raps", "inductive": "tps"}
+    experiments = [tiny_experiment(name=t, task=t, methods=[m]) for t, m in chains.items()]
+    plan = planned(tmp_path, *experiments)
+    files = {
+        name: Path(inspect.getfile(getattr(m.function, "func", m.function))).relative_to(PACKAGE)
+        for name, m in METHODS.entries().items()
+    }
+    reached = [
+        {name for name in files if files[name].as_posix() in plan.code[job.code].files}
+        for job in plan.of_stage("train", "predict", "evaluate")
+    ]
+    assert [methods for methods in reached if methods] == [
+        {"appnp"},
+        {"vector", "temperature"},
+        {"raps", "aps", "split"},
+        {"tps", "nodeex", "edgeex", "stale"},
+    ]
+
+
+def test_mixing_versions_of_torch_is_told_before_and_after(tmp_path):
+    plan = run_study(tmp_path, tiny_experiment())
+    larger = tiny_experiment(seeds=2)
+    assert version_notices(planned(tmp_path, larger)) == build_database(tmp_path) == []
+    for job in plan.of_stage("train", "predict"):
+        replace(Record.read(tmp_path, job.key), versions={"torch": "2.6.0+cpu"}).write(tmp_path)
+    assert version_notices(plan) == build_database(tmp_path) == []
+    (before,) = version_notices(planned(tmp_path, larger))
+    run_study(tmp_path, larger)
+    assert build_database(tmp_path) == [before]
+    assert "2.6.0" in before
+
+
+def test_prune_lists_what_is_superseded_and_removes_it_only_when_told(tmp_path):
+    old = run_study(tmp_path, tiny_experiment(methods=["none", "appnp"]))
+    run_study(tmp_path, tiny_experiment(name="other", methods=["pts"]))
+    run_study(tmp_path, tiny_experiment(methods=["none", "appnp"], trials=3))
+    (mine := tmp_path / "shards/csbm/mine-0123456789abcdef.parquet").touch()
+    before, results = files_of(tmp_path, "."), metrics(tmp_path)
+    appnp, (manifest,) = old.of_stage("evaluate")[1], old.of_stage("manifest")
+    gone = {
+        appnp.output,
+        f"runs/{appnp.key}.json",
+        f"experiments/tiny/replaced/{manifest.key}.json",
+    }
+
+    *listed, summary = invoke("prune", "--results", tmp_path).output.splitlines()
+    assert set(listed) == {str(tmp_path / name) for name in gone}
+    assert "--delete removes them" in summary
+    assert files_of(tmp_path, ".") == before
+    with claim_folder(tmp_path):
+        assert "Another run" in str(invoke("prune", "--results", tmp_path, "--delete").exception)
+
+    assert "Removed 3 files" in invoke("prune", "--results", tmp_path, "--delete").output
+    assert before.keys() - files_of(tmp_path, ".").keys() == set(map(Path, gone))
+    assert (mine.exists(), build_database(tmp_path), metrics(tmp_path)) == (True, [], results)
+    assert "Nothing" in invoke("prune", "--results", tmp_path).output

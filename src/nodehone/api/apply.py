@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nodehone.api._sources import NodeResults, checked_sources, node_results
+from nodehone.api._given import NodeResults, checked_given, node_results
+from nodehone.comparison.node_table import PREDICTIONS_CSV, check_outputs
+from nodehone.comparison.problem import Given, read_problem
+from nodehone.comparison.reuse import reapply
 from nodehone.core.errors import InputError
 from nodehone.core.plugins import load_plugins
 from nodehone.data.readers.predictions import Kind
 from nodehone.report.advice import remarks, wrapped
 from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.recommendation import RECOMMENDATION
-from nodehone.study.compare.problem import Sources, read_problem
-from nodehone.study.compare.reapply import reapply
-from nodehone.study.compare.verdicts import PREDICTIONS_CSV, check_outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,20 +49,23 @@ def apply(
     train: Any = None,
     features: Any = None,
     kind: Kind | None = None,
+    edge_weight: Any = None,
     plugins: Iterable[str | Path] = (),
+    **readouts: Any,
 ) -> Applied:
-    """Run a chain that :func:`nodehone.compare` fitted on new predictions. Nothing is tuned.
+    """Run a chain from :func:`nodehone.compare` or :func:`nodehone.fit` on new predictions.
 
-    The inputs take the same forms as there. The graph may have other nodes, but the classes
-    must be the same.
+    Nothing is tuned. The inputs take the same forms as there. The graph may have other nodes, but
+    the classes must be the same.
 
     Args:
-        chain: A comparison's ``chain``, its ``out`` folder, or the ``chain.npz`` in it.
+        chain: What ``fit`` returned, a comparison's ``chain`` or ``out`` folder, or a chain's file.
         edges: Needed if the chain reads the graph. Of a PyG ``Data``, no label is read.
         labels: For a random sample of the nodes. They set the sets' threshold anew, which
             restores the coverage guarantee; nodes that tuned or chose the chain are left out.
         out: A folder for ``predictions.csv``.
         train: The nodes that the new model was trained on; their labels are left out too.
+        **readouts: Such as ``embeddings`` or ``gram``, if the chain was fitted with them.
     """
     load_plugins(plugins)
     folder = None if out is None else Path(out).expanduser()
@@ -71,12 +74,27 @@ def apply(
         if (folder / RECOMMENDATION).exists():
             raise InputError(f"{folder} holds what `compare` wrote; choose another `out`.")
     fitted = chain if isinstance(chain, FittedChain) else FittedChain.read(Path(chain).expanduser())
-    sources = checked_sources(Sources(predictions, edges, labels, train, features, kind))
-    problem = read_problem(sources, fitted)
+    given = Given(
+        predictions,
+        edges,
+        labels,
+        train,
+        features,
+        kind,
+        edge_weight=edge_weight,
+        directed=fitted.directed,
+        regression=not fitted.classes,
+        readouts=readouts,
+    )
+    problem = read_problem(checked_given(given), fitted)
     done = reapply(fitted, problem, recalibrate=labels is not None)
     if folder is not None:
-        done.verdicts.write_csv(folder / PREDICTIONS_CSV)
-    by_node = node_results(done.verdicts, predictions)
+        done.nodes.write_csv(folder / PREDICTIONS_CSV)
     return Applied(
-        *by_node, fitted.name, done.guaranteed, done.coverage, done.warnings, problem.notes
+        **node_results(done.nodes, predictions),
+        chain=fitted.name,
+        guaranteed=done.guaranteed,
+        coverage=done.coverage,
+        warnings=done.warnings,
+        notes=done.notes,
     )

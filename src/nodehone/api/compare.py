@@ -1,25 +1,28 @@
 """``nodehone.compare``."""
 
-import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from nodehone.api._sources import (
+from nodehone.api._given import (
     NodeResults,
-    checked_sources,
+    checked_given,
     is_data,
     labels_of_data,
     mask_of,
     names_of,
     node_results,
 )
+from nodehone.comparison.node_table import PREDICTIONS_CSV, check_outputs
+from nodehone.comparison.problem import Given, read_problem
+from nodehone.comparison.recommend import CompareOptions, Progress, recommend
+from nodehone.comparison.roles import divide
+from nodehone.comparison.saving import Ledger
+from nodehone.comparison.selection import checked_methods
 from nodehone.core.errors import InputError
-from nodehone.core.method import method_of
 from nodehone.core.options import checked_options
 from nodehone.core.plugins import load_plugins
 from nodehone.core.types import Count, OpenFraction, Positive, PositiveCount
@@ -28,12 +31,7 @@ from nodehone.data.readers.predictions import Kind
 from nodehone.report.advice import summary
 from nodehone.store.database import DATABASE, open_database
 from nodehone.store.fitted_chain import CHAIN, FittedChain
-from nodehone.store.recommendation import EXPERIMENTS, PREDICTIONS, Recommendation
-from nodehone.study.compare.arena import Arena
-from nodehone.study.compare.problem import Sources, read_problem
-from nodehone.study.compare.recommend import Progress, Terms, recommend, store_advice
-from nodehone.study.compare.roles import divide
-from nodehone.study.compare.verdicts import PREDICTIONS_CSV, check_outputs
+from nodehone.store.recommendation import PREDICTIONS, Recommendation
 
 REPORT = "report.html"
 
@@ -67,6 +65,8 @@ def compare(
     features: Any = None,
     kind: Kind | None = None,
     classes: Sequence[Any] = (),
+    edge_weight: Any = None,
+    directed: bool = False,
     methods: Sequence[str] = (),
     miscoverage: float = 0.1,
     trials: int = 250,
@@ -85,11 +85,14 @@ def compare(
             ``features``, ``train`` (its ``train_mask``) and ``labels`` (its ``y``, less the
             ``test_mask`` if it has a ``val_mask`` too), unless they are passed.
         labels: [N] with -1 for none; or ids and labels, as two columns, a Series or a dict.
-        out: A folder for the database, the predictions, the report and the fitted chain.
+        out: A folder for the database, the predictions, the report and the fitted chain. Without
+            it nothing is written.
         train: The nodes that the model was trained on, as ids or a mask.
         features: A row for each node, for the methods that read features.
         kind: What the predictions are, if that should not be inferred.
         classes: The classes' names, in the order of the columns.
+        edge_weight: One for each edge as listed, in place of a ``weight`` column or a ``Data``'s.
+        directed: Keep the edges' direction, for the methods that read it.
         methods: Those to try. By default, all that are neither slow nor an ablation.
         miscoverage: The share of nodes whose set may miss the true class.
         trials: How many settings each refiner may try.
@@ -99,12 +102,9 @@ def compare(
         progress: Called with what is starting, the number of steps done, and their total.
     """
     given = {"miscoverage": miscoverage, "trials": trials, "seconds": seconds, "seed": seed}
-    options = checked_options(given, _options, where="compare")
-    seed = options.pop("seed")
+    checked = checked_options(given, _options, where="compare")
     load_plugins(plugins)
-    terms = Terms(
-        [method_of(EXPERIMENTS, n, "`methods`").name for n in names_of(methods)], **options
-    )
+    options = CompareOptions(checked_methods(names_of(methods)), **checked)
     tell = progress or (lambda *_: None)
     folder = None if out is None else Path(out).expanduser()
     if folder is not None:
@@ -119,23 +119,31 @@ def compare(
         if source is None:
             raise InputError(f"{name} is None; pass a path, an array or a DataFrame.")
     tell("reading", 0, 0)
-    sources = Sources(predictions, edges, labels, train, features, kind, classes)
-    problem = read_problem(checked_sources(sources))
+    sources = Given(
+        predictions, edges, labels, train, features, kind, classes, edge_weight, directed
+    )
+    problem = read_problem(checked_given(sources))
     problem = replace(problem, notes=[*problem.notes, *notes])
-    split = divide(problem, seed)
+    split = divide(problem, options.seed)
+    # As in a study, no method sees a label of the nodes that choose or measure.
+    inputs = problem.inputs_with(problem.labels, split.train, split.val, options.seed)
 
-    with tempfile.TemporaryDirectory() if folder is None else nullcontext(folder) as results:
-        names = (_label(edges, "graph"), _label(predictions, "model"))
-        arena = Arena(problem, split, Path(results), seed, *names)
-        advice = recommend(arena, terms, tell)
+    if folder is None:
+        advice = recommend(problem, split, inputs, options, tell)
         recommendation = advice.recommendation
-        if folder is not None:
-            tell("writing", 0, 0)
-            recommendation = store_advice(advice, arena, terms)
-            _write_report(folder)
-    candidates = pd.DataFrame(map(vars, advice.candidates))
-    results_by_node = node_results(advice.verdicts, predictions)
-    return Comparison(*results_by_node, recommendation, candidates, advice.chain)
+    else:
+        names = (_label(edges, "graph"), _label(predictions, "model"))
+        ledger = Ledger(problem, split, inputs, options, *names)
+        advice = recommend(problem, split, inputs, options, tell, ledger.add)
+        tell("writing", 0, 0)
+        recommendation = ledger.save(advice, folder)
+        _write_report(folder)
+    return Comparison(
+        **node_results(advice.nodes, predictions),
+        recommendation=recommendation,
+        candidates=pd.DataFrame(map(vars, advice.candidates)),
+        chain=advice.chain,
+    )
 
 
 def _options(

@@ -1,15 +1,21 @@
 """``nodehone.growing_predictor``."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from nodehone.api._conformal import Prediction, Request, calibration_of
-from nodehone.conformal.chains import GROWTH_STAGES
-from nodehone.conformal.growth import KEEPS_THRESHOLD
+from nodehone.api._request import Request, noted, tested
+from nodehone.conformal.chains import GROWTH_SLOTS, NODEEX
 from nodehone.conformal.procedure import Calibration
 from nodehone.core.checks import like
 from nodehone.core.errors import InputError
 from nodehone.core.roles import Labels
+from nodehone.core.types import Options
+from nodehone.pipeline.objectives import ObjectiveName
+from nodehone.pipeline.pipeline import Pipeline
+from nodehone.pipeline.user_inputs import Form, calibration_labels
+
+# What the first graph's inputs say of its nodes, which keep their ids.
+_LASTING = ("train", "train_index", "val", "val_index", "folds", "gram", "bias")
 
 
 @dataclass(frozen=True)
@@ -17,9 +23,12 @@ class GrowingPredictor:
     """A fitted chain and the calibration labels, ready for any later state of the graph."""
 
     _request: Request
+    _pipeline: Pipeline
+    _form: Form
+    _directed: bool
     _shape: tuple[int, ...]
+    _lasting: Options
     _labels: Labels
-    _roles: dict[str, Labels]
     _first: Calibration
 
     def predict(
@@ -27,26 +36,34 @@ class GrowingPredictor:
         prediction: Any,
         *,
         edge_index: Any = None,
+        edge_weight: Any = None,
         features: Any = None,
         test_index: Any = None,
+        **readouts: Any,
     ) -> Any:
         """Sets [N, C] or intervals [N, 2], from the model's output on the graph as it is now.
 
         Nodes keep their ids, and new ones follow them. Choose when to ask without looking at the
         sets: keeping a node's smallest set over time voids the guarantee.
         """
-        now = Prediction.of(prediction, len(self._shape) == 1, edge_index, features, None)
-        if now.shape[0] < self._shape[0] or now.shape[1:] != self._shape[1:]:
+        inputs = self._request.inputs(
+            prediction,
+            self._form,
+            edge_index=edge_index,
+            edge_weight=edge_weight,
+            directed=self._directed,
+            features=features,
+            **readouts,
+        ).with_values(**self._lasting)
+        shape = inputs.prediction.shape
+        if shape[0] < self._shape[0] or (self._form != "values" and shape[1] != self._shape[1]):
             raise InputError(
-                f"prediction has shape {list(now.shape)}, but had {list(self._shape)} at "
+                f"prediction has shape {list(shape)}, but had {list(self._shape)} at "
                 "calibration; pass every node, the earlier ones first, with the same classes."
             )
-        scores, procedure = self._request.applied(now.with_roles(self._roles))
-        stale = KEEPS_THRESHOLD in self._request.chain[-1].method.traits
-        calibration = self._first if stale else calibration_of(scores, self._labels)
-        test = now.tested(test_index)
-        thresholds = self._request.thresholds(procedure, calibration, test)
-        return like(scores.regions(test, thresholds), prediction)
+        output = noted(self._pipeline, inputs)
+        calibration = output.calibration(self._labels) if self._pipeline.rescores else self._first
+        return like(output.regions(calibration, tested(inputs, test_index)), prediction)
 
 
 def growing_predictor(
@@ -58,9 +75,12 @@ def growing_predictor(
     *,
     regression: bool = False,
     edge_index: Any = None,
+    edge_weight: Any = None,
+    directed: bool = False,
     features: Any = None,
     train_index: Any = None,
     val_index: Any = None,
+    objective: ObjectiveName | None = None,
     seed: int = 0,
     trials: int = 50,
     **options: Any,
@@ -83,16 +103,39 @@ def growing_predictor(
     array([[False, False],
            [ True, False]])
     """
-    settings = {"miscoverage": miscoverage, "seed": seed, "trials": trials}
-    request = Request.of(
-        method, GROWTH_STAGES, options, regression=regression, procedure="nodeex", **settings
+    request = Request.conformal(
+        "growing_predictor",
+        method,
+        options,
+        regression=regression,
+        slots=GROWTH_SLOTS,
+        procedure=NODEEX,
+        miscoverage=miscoverage,
+        objective=objective,
+        seed=seed,
+        trials=trials,
     )
-    first = Prediction.of(prediction, regression, edge_index, features, None)
-    calibration = first.labels(labels, calibration_index, "calibration_index")
-    roles = first.roles(labels, calibration, train=train_index, val=val_index)
-    inputs = first.with_roles(roles)
-    request = request.fitted(inputs)
-    scores, _ = request.applied(inputs)
+    form: Form = "values" if regression else request.probs_form
+    inputs = request.inputs(
+        prediction,
+        form,
+        edge_index=edge_index,
+        edge_weight=edge_weight,
+        directed=directed,
+        labels=labels,
+        train_index=train_index,
+        val_index=val_index,
+        features=features,
+    )
+    known = calibration_labels(inputs, labels, calibration_index)
+    pipeline = request.fit(inputs)
     return GrowingPredictor(
-        request, first.shape, calibration, roles, calibration_of(scores, calibration)
+        replace(request, readouts={}),
+        pipeline.bare(),
+        form,
+        directed,
+        inputs.prediction.shape,
+        {name: inputs[name] for name in _LASTING if name in inputs},
+        known,
+        pipeline.apply(inputs).calibration(known),
     )

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from nodehone.api._conformal import Prediction, Request, regions
-from nodehone.conformal.chains import CONFORMAL_STAGES
+from nodehone.api._request import Request, regions
 from nodehone.core.checks import like
+from nodehone.pipeline.objectives import ObjectiveName
 
 
 def predict_intervals(
@@ -15,11 +15,14 @@ def predict_intervals(
     miscoverage: float = 0.1,
     *,
     edge_index: Any = None,
+    edge_weight: Any = None,
+    directed: bool = False,
     features: Any = None,
     embeddings: Any = None,
     train_index: Any = None,
     val_index: Any = None,
     test_index: Any = None,
+    objective: ObjectiveName | None = None,
     seed: int = 0,
     trials: int = 50,
     **options: Any,
@@ -39,9 +42,20 @@ def predict_intervals(
     >>> predict_intervals([1, 2, 3, 10], [1.5, 1, 3.25, 0], [0, 1, 2], miscoverage=0.25)[3]
     array([ 9., 11.])
     """
-    settings: dict[str, Any] = {"miscoverage": miscoverage, "seed": seed, "trials": trials}
-    request = Request.of(method, CONFORMAL_STAGES, options, regression=True, **settings)
-    prediction = Prediction.of(values, True, edge_index, features, embeddings)
-    roles = {"train": train_index, "val": val_index}
-    ends = regions(request, prediction, labels, calibration_index, test_index, **roles)
-    return like(ends, values)
+    settings: dict[str, Any] = {"objective": objective, "seed": seed, "trials": trials}
+    request = Request.conformal(
+        "predict_intervals", method, options, regression=True, miscoverage=miscoverage, **settings
+    )
+    inputs = request.inputs(
+        values,
+        "values",
+        edge_index=edge_index,
+        edge_weight=edge_weight,
+        directed=directed,
+        labels=labels,
+        train_index=train_index,
+        val_index=val_index,
+        features=features,
+        embeddings=embeddings,
+    )
+    return like(regions(request, inputs, labels, calibration_index, test_index), values)

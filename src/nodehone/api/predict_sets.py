@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from nodehone.api._conformal import Prediction, Request, regions
-from nodehone.conformal.chains import CONFORMAL_STAGES
+from nodehone.api._request import Request, regions
 from nodehone.core.checks import like
+from nodehone.pipeline.objectives import ObjectiveName
 
 
 def predict_sets(
@@ -15,11 +15,14 @@ def predict_sets(
     miscoverage: float = 0.1,
     *,
     edge_index: Any = None,
+    edge_weight: Any = None,
+    directed: bool = False,
     features: Any = None,
     embeddings: Any = None,
     train_index: Any = None,
     val_index: Any = None,
     test_index: Any = None,
+    objective: ObjectiveName | None = None,
     seed: int = 0,
     trials: int = 50,
     **options: Any,
@@ -36,15 +39,18 @@ def predict_sets(
         method: A score, a procedure or a chain: ``aps``, ``graphlcp``, ``pts+temperature+daps``.
         miscoverage: α.
         edge_index: [2, E], for methods that use the graph.
+        edge_weight, directed: As in :func:`nodehone.refine`.
         features: [N, F], dense or SciPy sparse, for ``snaps``.
         embeddings: [N, d], for ``graphlcp`` and the other localised procedures.
         train_index: The training nodes, for methods that read their labels.
         val_index: Nodes on which to fit the chain, and to tune the options that are not given.
             Without them the defaults hold.
         test_index: The nodes to return, in this order; by default all.
+        objective: What a refiner is tuned for, as in :func:`nodehone.tune`.
         seed: Fixes every random draw. Trying seeds until a set looks good voids the guarantee.
         trials: How many settings to try for each tuned method.
         **options: Each goes to the last method that takes it; ``pts={"steps": 5}`` names one.
+            The readouts of :func:`nodehone.calibrate`, such as ``gram``, are taken too.
 
     Returns:
         A boolean array [N, C] of the kind of ``probs``. A set may be empty.
@@ -54,8 +60,20 @@ def predict_sets(
     array([[ True, False],
            [ True,  True]])
     """
-    settings: dict[str, Any] = {"miscoverage": miscoverage, "seed": seed, "trials": trials}
-    request = Request.of(method, CONFORMAL_STAGES, options, regression=False, **settings)
-    prediction = Prediction.of(probs, False, edge_index, features, embeddings)
-    roles = {"train": train_index, "val": val_index}
-    return like(regions(request, prediction, labels, calibration_index, test_index, **roles), probs)
+    settings: dict[str, Any] = {"objective": objective, "seed": seed, "trials": trials}
+    request = Request.conformal(
+        "predict_sets", method, options, regression=False, miscoverage=miscoverage, **settings
+    )
+    inputs = request.inputs(
+        probs,
+        request.probs_form,
+        edge_index=edge_index,
+        edge_weight=edge_weight,
+        directed=directed,
+        labels=labels,
+        train_index=train_index,
+        val_index=val_index,
+        features=features,
+        embeddings=embeddings,
+    )
+    return like(regions(request, inputs, labels, calibration_index, test_index), probs)

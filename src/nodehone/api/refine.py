@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from nodehone.api._inputs import refiner_inputs, step_of
+from nodehone.api._request import Request, noted, values_like
 from nodehone.core.checks import like
-from nodehone.tuning.fitting import apply_method
+from nodehone.pipeline.objectives import ObjectiveName
 
 
 def refine(
@@ -12,28 +12,52 @@ def refine(
     edge_index: Any,
     method: str = "pts",
     *,
+    edge_weight: Any = None,
+    directed: bool = False,
     labels: Any = None,
     train_index: Any = None,
+    val_index: Any = None,
+    objective: ObjectiveName | None = None,
+    trials: int = 250,
+    seed: int = 0,
     **params: Any,
 ) -> Any:
-    """Use the graph to make class probabilities more accurate.
+    """Use the graph to make a prediction more accurate.
 
     Args:
-        probs: [N, C], a NumPy array or a tensor. It is left unchanged. A CUDA tensor is
-            propagated on its GPU.
-        edge_index: [2, E]. Direction, repeats and self-loops make no difference.
+        probs: [N, C], a NumPy array or a tensor; for a refiner of values, [N]. It is left
+            unchanged. A CUDA tensor is propagated on its GPU.
+        edge_index: [2, E]. Repeats and self-loops make no difference.
         method: A refiner's name.
-        labels: [N], for refiners that read training labels. Only ``labels[train_index]`` is read.
+        edge_weight: [E], none negative. An edge that is listed twice takes its larger weight.
+        directed: Keep the edges' direction, for the methods that read it.
+        labels: [N]. Only ``labels[train_index]`` and ``labels[val_index]`` are read.
         train_index: The training nodes, as ids or a mask.
+        val_index: Nodes on which to learn, and to tune the parameters that are not given, with
+            ``objective``, ``trials`` and ``seed`` as in :func:`nodehone.tune`. Without them the
+            defaults hold.
         **params: The method's parameters. For ``pts`` these are ``restart`` (α, 0.1), ``steps``
-            (K, 10) and ``sharpen`` (η, 4). :func:`nodehone.tune` chooses them.
+            (K, 10) and ``sharpen`` (η, 4). Also ``features``, and any other readout of the model.
 
     Returns:
-        Probabilities [N, C] of the kind, precision and device of ``probs``, without gradients.
+        A prediction of the shape, kind, precision and device of ``probs``, without gradients.
 
     >>> refine([[0.9, 0.1], [0.4, 0.6], [0.3, 0.7]], [[0, 1], [1, 2]], steps=2)[:, 0].round(3)
     array([0.966, 0.594, 0.142])
     """
-    step = step_of(["refine"], method, params)
-    inputs = refiner_inputs(probs, edge_index, labels, train_index)
-    return like(apply_method(step.method, inputs, step.options), probs)
+    request = Request.of(
+        "refine", method, ["refine"], params, objective=objective, trials=trials, seed=seed
+    )
+    inputs = request.inputs(
+        probs,
+        "values" if request.for_values else request.probs_form,
+        edge_index=edge_index,
+        edge_weight=edge_weight,
+        directed=directed,
+        labels=labels,
+        train_index=train_index,
+        val_index=val_index,
+    )
+    refined = noted(request.fit(inputs), inputs).prediction
+    refined = refined.copy() if refined is inputs.prediction else refined
+    return values_like(refined, probs) if request.for_values else like(refined, probs)

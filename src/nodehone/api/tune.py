@@ -3,30 +3,28 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from nodehone.api._inputs import refiner_inputs, step_of
+from nodehone.api._request import Request, noted
 from nodehone.core.errors import InputError
 from nodehone.core.method import Trial
-from nodehone.core.options import checked_options
-from nodehone.core.roles import Labels
-from nodehone.core.types import Count, Options, PositiveCount
-from nodehone.tuning.fitting import apply_method, fit_step
-from nodehone.tuning.samplers import Sampler
-from nodehone.tuning.search import Budget
+from nodehone.core.options import options_for
+from nodehone.core.types import Options
+from nodehone.pipeline.measure import measure
+from nodehone.pipeline.objectives import ObjectiveName, objective_on
+from nodehone.pipeline.samplers import Sampler
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """``params`` are keywords for :func:`nodehone.refine`; ``score`` is their validation accuracy.
+    """``params`` are keywords for :func:`nodehone.refine`; ``score`` is their ``objective``.
 
-    The score is the best of many on the same nodes, so it is optimistic.
+    The score is the best of many on the validation nodes, so it is optimistic.
     """
 
     method: str
     params: Options
     score: float
     trials: tuple[Trial, ...] = field(repr=False)
+    objective: str = "accuracy"
 
 
 def tune(
@@ -38,13 +36,16 @@ def tune(
     trials: int = 250,
     seed: int = 0,
     *,
+    objective: ObjectiveName | None = None,
     sampler: Sampler = "rustuna",
+    edge_weight: Any = None,
+    directed: bool = False,
     train_index: Any = None,
     **fixed: Any,
 ) -> Tuned:
-    """Choose a refiner's parameters by validation accuracy, with TPE.
+    """Choose a refiner's parameters on validation nodes, with TPE.
 
-    The first trial changes nothing and wins ties, so the score is never below the input's.
+    The first trial changes nothing and wins ties, so the score is never worse than the input's.
 
     Args:
         probs: [N, C], a NumPy array or a tensor.
@@ -54,23 +55,39 @@ def tune(
         method: A refiner's name.
         trials: How many settings to try.
         seed: The same seed gives the same search, whatever the number of threads.
+        objective: ``accuracy`` (the default), ``balanced_accuracy``, ``macro_f1``, ``nll`` or
+            ``brier``; for two classes also ``roc_auc`` or ``average_precision``. Values have
+            ``rmse``.
         sampler: ``rustuna``, or ``optuna`` for Optuna's own, slower TPE.
+        edge_weight, directed: As in :func:`nodehone.refine`.
         train_index: The training nodes, for refiners that read their labels.
         **fixed: Parameters to hold instead of searching, such as ``restart=0``.
     """
-    given = {"trials": trials, "seed": seed, "sampler": sampler}
-    budget = Budget(**checked_options(given, _budget_options, where="tune"))
-    step = step_of(["refine"], method, fixed)
-    inputs = refiner_inputs(probs, edge_index, labels, train_index)
-    val = Labels.checked(labels, val_index, inputs["probs"].shape, "val_index")
-    if "train" in inputs and len(shared := np.intersect1d(val.index, inputs["train_index"])):
-        raise InputError(f"Node {shared[0]} is in train_index and val_index; give it one role.")
-    inputs = inputs.with_values(val=val, val_index=val.index, seed=budget.seed)
-    fitted = fit_step(step, inputs, budget)
+    request = Request.of(
+        "tune",
+        method,
+        ["refine"],
+        fixed,
+        objective=objective,
+        trials=trials,
+        sampler=sampler,
+        seed=seed,
+    )
+    if val_index is None:
+        raise InputError("val_index is None; pass the nodes to tune on, as ids or a mask.")
+    inputs = request.inputs(
+        probs,
+        "values" if request.for_values else request.probs_form,
+        edge_index=edge_index,
+        edge_weight=edge_weight,
+        directed=directed,
+        labels=labels,
+        train_index=train_index,
+        val_index=val_index,
+    )
+    pipeline, name = request.fit(inputs), objective_on(inputs, request.objective).name
     # The search runs in float32; the score is that of the float64 result which `refine` gives.
-    predicted = apply_method(step.method, inputs, fitted.params)[val.index].argmax(axis=1)
-    return Tuned(method, fitted.params, float(np.mean(predicted == val.values)), fitted.trials)
-
-
-def _budget_options(*, trials: PositiveCount, seed: Count, sampler: Sampler) -> None:
-    """Declares what :func:`tune` accepts for its budget."""
+    score = measure(noted(pipeline, inputs), inputs["val"], [name])[name]
+    (fitted,) = pipeline.fits.values()
+    params = options_for(request.chain[0].method.function, fitted.params)
+    return Tuned(method, params, score, fitted.trials, name)

@@ -4,7 +4,7 @@ from functools import partial
 
 from nodehone.calibration.stopping import StopOn, fitting_and_stopping
 from nodehone.core.graph import Graph
-from nodehone.core.method import calibrator
+from nodehone.core.method import WEIGHTED, calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, NonNegative, Options, Positive, PositiveCount, Rate
@@ -35,7 +35,7 @@ def fit(
     return {"hidden": hidden, "original": original, **fitted}
 
 
-@calibrator("cagcn", fit=fit, traits=("keeps_argmax", "slow"))
+@calibrator("cagcn", fit=fit, traits=("keeps_argmax", "slow", WEIGHTED))
 def cagcn(logits: Floats, graph: Graph, *, weights: Floats, hidden: int, original: bool) -> Floats:
     """softmax(z_i · softplus(t_i)), where t is a GCN's output on the logits (Wang et al., 2021).
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from nodehone.calibration.temperature import COLDEST, HOTTEST, best_temperature
 from nodehone.core.graph import Graph
-from nodehone.core.method import calibrator
+from nodehone.core.method import WEIGHTED, calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Ints, Options, PositiveCount
@@ -31,7 +31,7 @@ def fit(logits: Floats, graph: Graph, val: Labels, *, bins: PositiveCount = 3) -
     return {"temperatures": temperatures}
 
 
-@calibrator("rbs", fit=fit, traits=("keeps_argmax",))
+@calibrator("rbs", fit=fit, traits=("keeps_argmax", WEIGHTED))
 def rbs(logits: Floats, graph: Graph, *, temperatures: Floats) -> Floats:
     """A temperature for each level of the neighbours' agreement (Liu et al., 2022)."""
     return softmax(

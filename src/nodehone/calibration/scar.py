@@ -24,12 +24,13 @@ def _moved(logits: Floats, gram: Floats, bias: Floats, share: Floats | float) ->
 
 
 def fit(
-    raw_logits: Floats,
+    logits: Floats,
     gram: Floats,
     bias: Floats,
     graph: Graph,
     train_index: Ints,
     val: Labels,
+    raw_logits: Floats | None = None,
     *,
     near: Fraction | None = None,
     far: Fraction | None = None,
@@ -39,7 +40,7 @@ def fit(
     only the equal pairs. The two groups' losses add, so each share is applied just once.
     """
     shares = sorted({*SHARES, *(given for given in (near, far) if given is not None)})
-    logits, rows = raw_logits[val.index], np.arange(len(val))
+    logits, rows = (logits if raw_logits is None else raw_logits)[val.index], np.arange(len(val))
     is_near = _is_near(graph, train_index)[val.index]
     losses = {}
     for share in shares:
@@ -62,11 +63,12 @@ def fit(
 
 @calibrator("scar", fit=fit)
 def scar(
-    raw_logits: Floats,
+    logits: Floats,
     gram: Floats,
     bias: Floats,
     graph: Graph,
     train_index: Ints,
+    raw_logits: Floats | None = None,
     *,
     near: Fraction,
     far: Fraction,
@@ -75,8 +77,9 @@ def scar(
 
     With G = WᵀW the hidden states cancel: z' = (1 − γ) z + γ (G[ŷ] + b). γ is 0 on training
     nodes, ``near`` (α) on their neighbours and ``far`` (β) on all others. It is built to raise
-    confidence, and can change a prediction.
+    confidence, and can change a prediction. A shift of a row changes nothing, so ln ``probs``
+    serves where the true logits are unknown.
     """
     share = np.where(_is_near(graph, train_index), near, far).astype(np.float64)
     share[train_index] = 0
-    return _moved(raw_logits, gram, bias, share[:, None])
+    return _moved(logits if raw_logits is None else raw_logits, gram, bias, share[:, None])

@@ -28,4 +28,4 @@ def fitting_and_stopping(
         return val, val
     order = np.random.default_rng(seed).permutation(np.argsort(val.index))
     held, kept = np.split(order, [max(1, round(_HELD_OUT * len(val)))])
-    return Labels(val.index[kept], val.values[kept]), Labels(val.index[held], val.values[held])
+    return val[kept], val[held]

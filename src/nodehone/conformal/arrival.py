@@ -21,6 +21,7 @@ class Growth:
         node_times, edge_times: The step at which each arrives; 0 is from the start.
         calibrated_at: The step by which the calibration nodes have arrived.
         end: The last step.
+        graph: The whole graph, renumbered.
     """
 
     nodes: Ints
@@ -29,12 +30,13 @@ class Growth:
     edge_times: Ints
     calibrated_at: int
     end: int
+    graph: Graph
 
     def at(self, time: int) -> tuple[Ints, Graph]:
         """The ids of the nodes that are present, and their graph."""
         count = int(self.node_times.searchsorted(time, "right"))
         arrived = self.edges[:, self.edge_times <= time]
-        return self.nodes[:count], Graph.from_edge_index(arrived, count)
+        return self.nodes[:count], self.graph.with_edges(arrived, count)
 
     def checkpoints(self, count: int) -> Ints:
         """Evenly spaced steps after calibration, up to the last."""
@@ -72,6 +74,5 @@ def grow(
         for ends in edges:
             np.minimum.at(node_times, ends, times)
     nodes = np.argsort(node_times, kind="stable")
-    return Growth(
-        nodes, node_times[nodes], np.argsort(nodes)[edges], edge_times, calibrated_at, end
-    )
+    edges, whole = np.argsort(nodes)[edges], graph.subgraph(nodes)
+    return Growth(nodes, node_times[nodes], edges, edge_times, calibrated_at, end, whole)

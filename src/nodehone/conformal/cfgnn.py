@@ -9,6 +9,7 @@ from nodehone.conformal.scores import Band, score
 from nodehone.conformal.tps import tps
 from nodehone.core.errors import InapplicableError
 from nodehone.core.graph import Graph
+from nodehone.core.method import WEIGHTED
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.types import Count, Floats, NonNegative, Options, Positive, PositiveCount
@@ -41,7 +42,7 @@ def _fit(
     return train_corrector(prediction, graph, loss, hidden, seed, **schedule)
 
 
-@score("cfgnn", fit=_fit, traits=("slow",))
+@score("cfgnn", fit=_fit, traits=("slow", WEIGHTED))
 def cfgnn(
     graph: Graph,
     seed: int,

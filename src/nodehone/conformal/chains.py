@@ -1,47 +1,45 @@
-"""Completing a conformal chain and tuning its score, the same way in a study and in Python."""
+"""What a conformal chain is made of, and what its score is tuned for."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nodehone.conformal import aps, residual, split, tps
 from nodehone.conformal.quantile import Thresholds, nodes_needed, split_threshold
-from nodehone.conformal.scores import Band, Scores, as_scores
+from nodehone.conformal.scores import Band, SetScores, as_scores
 from nodehone.core.chain import Chain, Step
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
-from nodehone.core.method import METHODS, PREDICTION_STAGES, Method
+from nodehone.core.method import METHODS, PREDICTION_SLOTS, UNTOUCHED, Method
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Options
 
-CONFORMAL_STAGES = (*PREDICTION_STAGES, "score", "conformal")
-GROWTH_STAGES = (*PREDICTION_STAGES, "score", "growth")
+CONFORMAL_SLOTS = (*PREDICTION_SLOTS, "score", "conformal")
+GROWTH_SLOTS = (*PREDICTION_SLOTS, "score", "growth")
+# By name, since importing a method would make it part of every job's identity.
+SPLIT, NODEEX = "split", "nodeex"
 
 
-def completed(chain: Sequence[Step], *, regression: bool, procedure: str = "") -> Chain:
+def completed(chain: Sequence[Step], *, regression: bool, procedure: str = SPLIT) -> Chain:
     """``chain`` ending in a score and a procedure, with the defaults for those it lacks."""
     steps = list(chain)
-    if not steps or steps[-1].method.stage in (*PREDICTION_STAGES, "score"):
-        steps.append(Step(METHODS.get(procedure or split.split.__name__)))
-    if not any(step.method.stage == "score" for step in steps):
-        for_classes = aps.aps if "on_aps" in steps[-1].method.traits else tps.tps
-        default = residual.residual if regression else for_classes
-        steps.insert(-1, Step(METHODS.get(default.__name__)))
-    for step in steps:
-        _check_labels(step.method, regression)
+    if not steps or steps[-1].method.slot in (*PREDICTION_SLOTS, "score"):
+        steps.append(Step(METHODS.get(procedure)))
+    if not any(step.method.slot == "score" for step in steps):
+        for_classes = "aps" if "on_aps" in steps[-1].method.traits else "tps"
+        steps.insert(-1, Step(METHODS.get("residual" if regression else for_classes)))
     return tuple(steps)
 
 
-def _check_labels(method: Method, regression: bool) -> None:
-    for_classes = method.stage in PREDICTION_STAGES or "probs" in method.inputs(required_only=True)
-    if regression and for_classes:
-        raise InputError(
-            f'{method.name} needs classes, but the labels are values; use "residual" or "cqr".'
-        )
-    if not regression and "regression" in method.traits:
-        raise InputError(
-            f'{method.name} needs values, but the labels are classes; use "tps" or "aps".'
-        )
+def check_labels(method: Method, *, regression: bool) -> None:
+    """Refuse a method for classes where the labels are values, and the other way round."""
+    takes_values = "values" in method.inputs() or method.name == UNTOUCHED
+    for_classes = method.slot in PREDICTION_SLOTS or "probs" in method.inputs(required_only=True)
+    if regression and for_classes and not takes_values:
+        other = 'use "residual" or "cqr"' if method.slot == "score" else "leave it out"
+        raise InputError(f"{method.name} needs classes, but the labels are values; {other}.")
+    if not regression and method.for_values:
+        other = 'use "tps" or "aps"' if method.slot == "score" else "leave it out"
+        raise InputError(f"{method.name} needs values, but the labels are classes; {other}.")
 
 
 def for_scoring(inputs: Inputs, miscoverage: float) -> Inputs:
@@ -49,11 +47,11 @@ def for_scoring(inputs: Inputs, miscoverage: float) -> Inputs:
     return inputs.with_values(miscoverage=miscoverage, memo={})
 
 
-def scores_of(method: Method, inputs: Inputs, params: Options) -> Scores:
+def scores_of(method: Method, inputs: Inputs, params: Options) -> SetScores:
     return as_scores(inputs.call(method.function, params), method.name)
 
 
-def mean_size(scores: Scores, val: Labels, miscoverage: float) -> float:
+def mean_size(scores: SetScores, val: Labels, miscoverage: float) -> float:
     """The mean size of the validation nodes' sets, at the threshold that they give themselves."""
     true = scores.of(val.index, val.values)
     enough = len(val) >= nodes_needed(miscoverage)

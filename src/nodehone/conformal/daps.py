@@ -5,11 +5,17 @@ import numpy as np
 from nodehone.conformal.aps import aps
 from nodehone.conformal.scores import score
 from nodehone.core.graph import Graph, Sparse
+from nodehone.core.method import WEIGHTED
 from nodehone.core.space import Float
 from nodehone.core.types import Floats, Fraction
 
 
-@score("daps", space={"neighbor_weight": Float(0, 0.95)}, neutral={"neighbor_weight": 0.0})
+@score(
+    "daps",
+    space={"neighbor_weight": Float(0, 0.95)},
+    neutral={"neighbor_weight": 0.0},
+    traits=(WEIGHTED,),
+)
 def daps(
     probs: Floats,
     graph: Graph,

@@ -6,11 +6,9 @@ New nodes and edges change the calibration nodes' scores through message passing
 
 import numpy as np
 
-from nodehone.conformal.procedure import NO_GUARANTEE, NodeWeighted, Procedure
+from nodehone.conformal.procedure import KEEPS_THRESHOLD, NO_GUARANTEE, NodeWeighted, Procedure
 from nodehone.core.graph import Graph
 from nodehone.core.method import method
-
-KEEPS_THRESHOLD = "keeps_threshold"
 
 
 @method("stale", "growth", traits=(NO_GUARANTEE, KEEPS_THRESHOLD))

@@ -8,7 +8,7 @@ import numpy as np
 
 from nodehone.conformal.procedure import Calibration
 from nodehone.conformal.quantile import Thresholds
-from nodehone.conformal.scores import Band, Scores
+from nodehone.conformal.scores import Band, SetScores
 from nodehone.core.types import Array, Bools, Floats, Ints
 
 
@@ -39,7 +39,7 @@ def draw_splits(
     return calibration.copy(), test.copy()
 
 
-def true_scores(scores: Scores, labels: Array, pool: Ints) -> Floats:
+def true_scores(scores: SetScores, labels: Array, pool: Ints) -> Floats:
     """The score of each pool node's own label, by node id; NaN elsewhere."""
     true = np.full(len(labels), np.nan)
     true[pool] = scores.of(pool, labels[pool])
@@ -50,14 +50,14 @@ def true_scores(scores: Scores, labels: Array, pool: Ints) -> Floats:
 class Outcomes:
     """For ``test`` nodes [R, m]: whether each was covered, and the size of its set or interval."""
 
-    scores: Scores
+    scores: SetScores
     test: Ints
     thresholds: Thresholds
     covered: Bools
     sizes: Array
 
     @classmethod
-    def of(cls, scores: Scores, true: Floats, test: Ints, thresholds: Thresholds) -> Self:
+    def of(cls, scores: SetScores, true: Floats, test: Ints, thresholds: Thresholds) -> Self:
         covered = thresholds.keep(true.take(test))
         return cls(scores, test, thresholds, covered, scores.sizes(test, thresholds))
 

@@ -24,6 +24,7 @@ from nodehone.core.types import Floats, Ints
 F = TypeVar("F", bound=Function)
 
 NO_GUARANTEE = "no_guarantee"
+KEEPS_THRESHOLD = "keeps_threshold"
 _BLOCK_ENTRIES = 2**17  # a block of weights stays in the cache
 
 

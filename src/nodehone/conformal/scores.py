@@ -86,10 +86,11 @@ class Band:
         return np.inf
 
 
-Scores = ClassScores | Band
+SetScores = ClassScores | Band
+Scores = SetScores  # its earlier name
 
 
-def as_scores(output: Floats | Band, name: str = "The score") -> Scores:
+def as_scores(output: Floats | Band, name: str = "The score") -> SetScores:
     """What the score method ``name`` returned, checked."""
     arrays = (output.low, output.high) if isinstance(output, Band) else (output,)
     if not all(np.isfinite(array).all() for array in arrays):

@@ -9,6 +9,7 @@ from nodehone.conformal.daps import pull
 from nodehone.conformal.scores import score
 from nodehone.core.dataset import dense
 from nodehone.core.graph import Graph, Sparse
+from nodehone.core.method import WEIGHTED
 from nodehone.core.space import Float
 from nodehone.core.types import Floats, Fraction, PositiveCount
 
@@ -19,7 +20,7 @@ _BLOCK_ENTRIES = 2**22
     "snaps",
     space={"neighbor_weight": Float(0, 0.95), "similar_share": Float(0, 1)},
     neutral={"neighbor_weight": 0.0, "similar_share": 0.0},
-    traits=("all_pairs",),
+    traits=("all_pairs", WEIGHTED),
 )
 def snaps(
     probs: Floats,

@@ -10,6 +10,10 @@ from nodehone.core.types import Array, Floats, Ints
 
 # Admits half precision and probabilities saved with two decimals, but not logits or counts.
 _ROW_SUM_TOLERANCE = 0.05
+_MAX_WEIGHT = 1e30  # the kernels sum weights in single precision
+WEIGHT_RULE = (
+    "a weight must be a number from 0 to 1e30. Correct it, or give the edge the weight 0 to drop it"
+)
 
 
 def _is_tensor(value: Any) -> bool:
@@ -107,6 +111,26 @@ def checked_edge_index(value: Any, num_nodes: int, where: str = "edge_index") ->
         raise InputError(f"{where} has shape {list(edges.shape)}; pass [2, edges].{hint}")
     _check_node_ids(edges, num_nodes, where)
     return edges
+
+
+def checked_edge_weight(value: Any, num_edges: int, where: str = "edge_weight") -> Floats:
+    """One float32 weight an edge, given as [E] or [E, 1]."""
+    weights = as_numpy(value, where)
+    if weights.shape not in ((num_edges,), (num_edges, 1)):
+        raise InputError(
+            f"{where} has shape {list(weights.shape)}; pass one weight for each of the "
+            f"{num_edges} edges."
+        )
+    weights = weights.reshape(num_edges).astype(np.float64)
+    if (edge := first_faulty_weight(weights)) is not None:
+        raise InputError(f"{where}[{edge}] is {weights[edge]:g}; {WEIGHT_RULE}.")
+    return weights.astype(np.float32)
+
+
+def first_faulty_weight(weights: Floats) -> int | None:
+    """Where a weight first breaks ``WEIGHT_RULE``."""
+    faulty = ~((weights >= 0) & (weights <= _MAX_WEIGHT))
+    return int(faulty.argmax()) if faulty.any() else None
 
 
 def checked_index(value: Any, num_nodes: int, where: str) -> Ints:

@@ -31,7 +31,10 @@ class Dataset:
 
     @classmethod
     def of(cls, features: Any, labels: Array, edge_index: Any, **rest: Any) -> Self:
-        """Build one from raw arrays, choosing the storage that suits the features."""
+        """Build one from raw arrays, choosing the storage that suits the features.
+
+        A :class:`Graph` may stand for the ``edge_index``.
+        """
         nonzero = features.nnz if sparse.issparse(features) else np.count_nonzero(features)
         if nonzero < _SPARSE_BELOW * features.shape[0] * features.shape[1]:
             features = Sparse(features, dtype=np.float32)
@@ -39,7 +42,9 @@ class Dataset:
         else:
             features = np.ascontiguousarray(dense(features), dtype=np.float32)
         labels = labels.astype(np.float64 if labels.dtype.kind == "f" else np.int64)
-        return cls(features, labels, Graph.from_edge_index(edge_index, len(labels)), **rest)
+        if not isinstance(graph := edge_index, Graph):
+            graph = Graph.from_edge_index(edge_index, len(labels))
+        return cls(features, labels, graph, **rest)
 
     @property
     def num_nodes(self) -> int:
@@ -56,8 +61,7 @@ class Dataset:
     @property
     def labelled(self) -> Ints:
         """The nodes that have a label."""
-        known = ~np.isnan(self.labels) if self.is_regression else self.labels != UNLABELLED
-        return np.flatnonzero(known)
+        return labelled(self.labels)
 
     def labels_of(self, index: Ints) -> Labels:
         return Labels(index, self.labels[index])
@@ -72,6 +76,10 @@ class Dataset:
             supplied={},
             attributes={name: values[nodes] for name, values in self.attributes.items()},
         )
+
+
+def labelled(labels: Array) -> Ints:
+    return np.flatnonzero(~np.isnan(labels) if labels.dtype.kind == "f" else labels != UNLABELLED)
 
 
 def dense(features: Any) -> Floats:

@@ -1,37 +1,60 @@
-"""The one graph type: undirected, without repeated edges or self-loops."""
+"""The one graph type: symmetric, without repeated edges or self-loops, and perhaps weighted."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from nodehone.core.checks import checked_edge_index
-from nodehone.core.types import Floats, Ints
+from nodehone.core.checks import checked_edge_index, checked_edge_weight
+from nodehone.core.types import Array, Floats, Ints
 
 Sparse: TypeAlias = sparse.csr_array
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Node ``i`` has the sorted neighbours ``indices[indptr[i]:indptr[i + 1]]``."""
+    """Node ``i`` has the sorted neighbours ``indices[indptr[i]:indptr[i + 1]]``.
+
+    Attributes:
+        weights: For each of ``indices``, that edge's positive weight. None if all are 1.
+        outgoing: Likewise, the weight with which the edge was given from ``i``, and 0 if it only
+            leads to ``i``. None unless direction was kept. :attr:`arcs` is its matrix.
+    """
 
     indptr: Ints
     indices: Ints
+    _: KW_ONLY
+    weights: Floats | None = None
+    outgoing: Floats | None = None
 
     @classmethod
-    def from_edge_index(cls, edge_index: Any, num_nodes: int, where: str = "edge_index") -> Self:
-        """Symmetrise a [2, E] edge list, dropping repeats and self-loops."""
-        source, target = checked_edge_index(edge_index, num_nodes, where)
-        # Booleans and 32-bit ids keep the peak low on graphs with a hundred million edges.
-        ends = (source.astype(np.int32), target.astype(np.int32))
-        one_way = Sparse((source != target, ends), shape=(num_nodes, num_nodes))
-        del ends
-        one_way.eliminate_zeros()
-        both_ways = one_way + one_way.T
-        indices = both_ways.indices.astype(np.int32, copy=False)
-        return cls(both_ways.indptr.astype(np.int64), indices)
+    def from_edge_index(
+        cls,
+        edge_index: Any,
+        num_nodes: int,
+        where: str = "edge_index",
+        *,
+        edge_weight: Any = None,
+        directed: bool = False,
+    ) -> Self:
+        """Symmetrise a [2, E] edge list, dropping self-loops and edges of weight 0.
+
+        An edge that is listed several times, in either direction, takes its largest weight.
+        """
+        ends = checked_edge_index(edge_index, num_nodes, where)
+        if edge_weight is None:
+            one_way = _pattern(ends, num_nodes)
+        else:
+            one_way = _heaviest(ends, checked_edge_weight(edge_weight, ends.shape[1]), num_nodes)
+        both_ways = one_way.maximum(one_way.T)
+        graph = cls(
+            both_ways.indptr.astype(np.int64),
+            both_ways.indices.astype(np.int32, copy=False),
+            weights=None if (both_ways.data == 1).all() else both_ways.data,
+        )
+        return replace(graph, outgoing=graph._on_edges(one_way)) if directed else graph
 
     @property
     def num_nodes(self) -> int:
@@ -44,22 +67,44 @@ class Graph:
 
     @cached_property
     def degree(self) -> Ints:
+        """The number of neighbours."""
         return np.diff(self.indptr)
+
+    @cached_property
+    def weighted_degree(self) -> Array:
+        """The sum of each node's weights."""
+        return self.degree if self.weights is None else self.adjacency().sum(axis=1)
 
     @property
     def edge_index(self) -> Ints:
         """[2, 2E]: every edge in both directions, sorted by its first node."""
         return np.stack([np.repeat(np.arange(self.num_nodes), self.degree), self.indices])
 
+    @property
+    def arcs(self) -> Sparse | None:
+        """Entry (i, j) is the weight of the edge from i to j. None unless direction was kept."""
+        if self.outgoing is None:
+            return None
+        arcs = self._matrix(self.outgoing).astype(np.float64)
+        arcs.eliminate_zeros()
+        return arcs
+
+    def unweighted(self) -> Self:
+        """The same edges, each of weight 1."""
+        if self.weights is None:
+            return self
+        outgoing = None if self.outgoing is None else np.sign(self.outgoing)
+        return replace(self, weights=None, outgoing=outgoing)
+
     def adjacency(self, *, self_loops: bool = False) -> Sparse:
-        """A, or A + I."""
-        shape = (self.num_nodes, self.num_nodes)
-        matrix = Sparse((np.ones(len(self.indices)), self.indices, self.indptr), shape=shape)
+        """A, which holds the weights, or A + I."""
+        values = np.ones(len(self.indices)) if self.weights is None else self.weights
+        matrix = self._matrix(values.astype(np.float64, copy=False))
         return Sparse(matrix + sparse.eye_array(self.num_nodes)) if self_loops else matrix
 
     def inverse_root_degree(self, *, self_loops: bool) -> Floats:
-        """The diagonal of D^-½, with 0 for a node of degree 0."""
-        degree = self.degree + self_loops
+        """The diagonal of D^-½, with 0 for a node of degree 0. D sums the weights."""
+        degree = self.weighted_degree + self_loops
         return np.divide(1, np.sqrt(degree), out=np.zeros(self.num_nodes), where=degree > 0)
 
     def symmetric(self, *, self_loops: bool = True) -> Sparse:
@@ -69,12 +114,66 @@ class Graph:
 
     def neighbor_mean(self, *, self_loops: bool = False) -> Sparse:
         """D⁻¹A, which averages over neighbours; without self-loops isolated nodes get zero rows."""
-        scale = sparse.diags_array(1 / np.maximum(self.degree + self_loops, 1))
+        scale = sparse.diags_array(1 / self.divisors(self_loops=self_loops))
         return Sparse(scale @ self.adjacency(self_loops=self_loops))
+
+    def divisors(self, *, self_loops: bool) -> Array:
+        """The diagonal of D, with 1 for a node of degree 0."""
+        degree = self.weighted_degree + self_loops
+        return np.where(degree > 0, degree, 1)
 
     def subgraph(self, nodes: Ints) -> "Graph":
         """The graph induced by ``nodes``, renumbered in their order."""
-        pattern = (np.ones(len(self.indices), dtype=bool), self.indices, self.indptr)
-        induced = Sparse(pattern, shape=(self.num_nodes, self.num_nodes))[nodes][:, nodes]
+        count, by_edge = len(self.indices), self.edge_values
+        places = np.arange(1, count + 1) if by_edge else np.ones(count, dtype=bool)
+        induced = self._matrix(places)[nodes][:, nodes]
         induced.sort_indices()
-        return Graph(induced.indptr.astype(np.int64), induced.indices.astype(np.int32))
+        kept = {name: values[induced.data - 1] for name, values in by_edge.items()}
+        return Graph(induced.indptr.astype(np.int64), induced.indices.astype(np.int32), **kept)
+
+    def with_edges(self, edge_index: Ints, num_nodes: int | None = None) -> "Graph":
+        """Other edges among the first ``num_nodes`` nodes, by default all.
+
+        One that this graph has keeps its weight and direction. A new one gets the median weight,
+        in both directions.
+        """
+        graph = Graph.from_edge_index(edge_index, num_nodes or self.num_nodes)
+        if not self.edge_values:
+            return graph
+        known = graph._on_edges(self.adjacency()) > 0
+        usual = np.float32(1) if self.weights is None else np.median(self.weights)
+        by_edge: dict[str, Any] = {
+            name: np.where(known, graph._on_edges(self._matrix(values)), usual)
+            for name, values in self.edge_values.items()
+        }
+        return replace(graph, **by_edge)
+
+    @property
+    def edge_values(self) -> dict[str, Floats]:
+        """Those of ``weights`` and ``outgoing`` that it has."""
+        by_edge = {"weights": self.weights, "outgoing": self.outgoing}
+        return {name: values for name, values in by_edge.items() if values is not None}
+
+    def _matrix(self, values: Array) -> Sparse:
+        return Sparse((values, self.indices, self.indptr), shape=(self.num_nodes, self.num_nodes))
+
+    def _on_edges(self, matrix: Sparse) -> Floats:
+        """The entries of ``matrix`` at each of ``indices``."""
+        found = matrix[tuple(self.edge_index)] if self.num_edges else np.empty(0)
+        return found.astype(np.float32)
+
+
+def _pattern(ends: Ints, num_nodes: int) -> Sparse:
+    # Booleans and 32-bit ids keep the peak low on graphs with a hundred million edges.
+    matrix = Sparse((ends[0] != ends[1], tuple(ends.astype(np.int32))), shape=(num_nodes,) * 2)
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _heaviest(ends: Ints, weights: Floats, num_nodes: int) -> Sparse:
+    kept = (ends[0] != ends[1]) & (weights > 0)
+    codes = ends[0, kept].astype(np.int64) * num_nodes + ends[1, kept]
+    pairs, pair_of = np.unique(codes, return_inverse=True)
+    largest = np.zeros(len(pairs), np.float32)
+    np.maximum.at(largest, pair_of, weights[kept])
+    return Sparse((largest, np.divmod(pairs, num_nodes)), shape=(num_nodes,) * 2)

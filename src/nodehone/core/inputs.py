@@ -4,11 +4,13 @@
 ``probs``       class probabilities [N, C]
 ``logits``      the backbone's logits, or ln ``probs`` after a refiner or where there are none
 ``raw_logits``  the backbone's logits and never a substitute
-``values``      a regression backbone's outputs
+``values``      a regression's prediction [N, 1], or that and two quantiles [N, 3]
 ``graph``       the :class:`~nodehone.core.graph.Graph`
 ``features``    node features [N, F], dense or sparse
 ``train``       labels of the training nodes; ``train_index`` is their ids alone
 ``val``         labels of the validation nodes; ``val_index`` is their ids alone
+``folds``       for each of ``val``, the fold in which it is held out
+``objective``   what a refiner is tuned for (:class:`~nodehone.core.objective.Objective`)
 ``backbone``    the live model on this graph (:class:`~nodehone.models.live.LiveBackbone`)
 ``seed``        an integer that depends on the cell, never on the method
 other names     a backbone's readouts: ``embeddings``, ``gram``, ``bias``, ``samples``, ...
@@ -37,7 +39,7 @@ def declared_inputs(function: Function) -> dict[str, bool]:
     return {p.name: p.default is p.empty for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Inputs:
     """Named values, each computed at most once, and the reasons why others are absent."""
 
@@ -68,10 +70,17 @@ class Inputs:
         inputs = self.without("raw_logits", reason="only probabilities were given")
         return inputs.with_values(probs=probs).with_lazy(logits=lambda: floored_log(probs))
 
-    def after(self, method: str, probs: Floats) -> Self:
-        """The inputs of the next method in a chain, once ``method`` has returned ``probs``."""
+    def after(self, method: str, prediction: Floats) -> Self:
+        """The inputs of the next method in a chain, once ``method`` has returned ``prediction``."""
+        is_values = "values" in self
+        inputs = self.with_values(values=prediction) if is_values else self.with_probs(prediction)
         reason = f"{method} has replaced the backbone's own output"
-        return self.with_probs(probs).without(*_TIED_TO_LOGITS, reason=reason)
+        return inputs.without(*_TIED_TO_LOGITS, reason=reason)
+
+    @property
+    def prediction(self) -> Floats:
+        """``values`` for a regression, and otherwise ``probs``."""
+        return self["values" if "values" in self else "probs"]
 
     def __contains__(self, name: str) -> bool:
         return name in self.providers
@@ -79,6 +88,10 @@ class Inputs:
     def __getitem__(self, name: str) -> Any:
         self.require(name, by="This step")
         return self.providers[name]()
+
+    def get(self, name: str) -> Any:
+        """The input, or None if it is absent."""
+        return self.providers[name]() if name in self else None
 
     def require(self, *names: str, by: str) -> None:
         """Raise :class:`InapplicableError`, with the reason, unless all ``names`` are here."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from nodehone.core.errors import InputError, unknown_choice
+from nodehone.core.errors import InputError, suggestion, unknown_choice
 from nodehone.core.inputs import declared_inputs
 from nodehone.core.options import Function
 from nodehone.core.registry import Registry
@@ -15,11 +15,26 @@ from nodehone.core.types import Options
 F = TypeVar("F", bound=Function)
 
 UNTOUCHED = "none"
-# Methods of these stages return class probabilities, so any later stage can follow them.
-PREDICTION_STAGES = ("refine", "calibrate")
+# A chain has at most one method in each slot. These are the slots, and what a method there is.
+SLOTS = {
+    "refine": "refiner",
+    "calibrate": "calibrator",
+    "score": "conformal score",
+    "conformal": "conformal procedure",
+    "growth": "procedure for growing graphs",
+    "ood": "OOD score",
+    "propagate": "propagation of OOD scores",
+}
+# Methods in these slots return a new prediction, so any later slot can follow them.
+PREDICTION_SLOTS = ("refine", "calibrate")
+
+# Traits that the pipeline reads; see docs/adding-a-method.md.
+WEIGHTED = "weighted"  # it gets the graph with its edge weights
+ONLY_TUNES = "only_tunes"  # its `fit` reads validation labels just to choose a setting
+OUT_OF_FOLD = "out_of_fold"  # it keeps each validation node's label out of that node's row itself
 
 Proposals = Iterator[tuple[int, Options]]
-Scores = Iterator[tuple[int, float]]
+TrialScores = Iterator[tuple[int, float]]
 
 
 @dataclass(frozen=True)
@@ -54,24 +69,40 @@ class Method:
         fit: Learns further keywords from named inputs, and returns them as a dict, or as a
             :class:`Fitted` if it ran trials of its own.
         score_trials: A faster route to the trials' scores. Beside named inputs it takes
-            ``proposals``; it draws one when it has room, and yields scores in any order.
+            ``proposals``; it draws one when it has room, and yields scores in any order. Unless
+            it names ``objective``, it serves only its slot's default one.
         traits: Promises and warnings that tasks and the shared tests read, such as
             ``keeps_argmax`` or ``slow``.
     """
 
     name: str
-    stage: str
+    slot: str
     function: Function
     space: Space = field(default_factory=dict)
     neutral: Mapping[str, Any] | None = None
     fit: Callable[..., Options | Fitted] | None = None
-    score_trials: Callable[..., Scores] | None = None
+    score_trials: Callable[..., TrialScores] | None = None
     traits: tuple[str, ...] = ()
 
     @property
     def functions(self) -> tuple[Function, ...]:
         """The functions whose keywords are this method's options."""
         return (self.function, self.fit) if self.fit else (self.function,)
+
+    @property
+    def stage(self) -> str:
+        """The earlier name of ``slot``."""
+        return self.slot
+
+    @property
+    def for_values(self) -> bool:
+        """Whether it needs a regression's values."""
+        return "regression" in self.traits or "values" in self.inputs(required_only=True)
+
+    @property
+    def learns(self) -> bool:
+        """Whether it is a refiner whose output draws on the validation labels themselves."""
+        return self.slot == "refine" and "val" in self.inputs() and ONLY_TUNES not in self.traits
 
     def inputs(self, *, required_only: bool = False) -> set[str]:
         """The inputs that its functions name."""
@@ -89,20 +120,21 @@ METHODS: Registry[Method] = Registry(
 )
 
 
-def method(name: str, stage: str, **declaration: Any) -> Callable[[F], F]:
-    """Register the decorated function as a :class:`Method` of ``stage``."""
+def method(name: str, slot: str = "", **declaration: Any) -> Callable[[F], F]:
+    """Register the decorated function as a :class:`Method` for ``slot``."""
+    slot = slot or declaration.pop("stage")  # its earlier name
 
     def register(function: F) -> F:
         if "+" in name:
             raise InputError(f'The method name "{name}" holds "+", which joins chains; rename it.')
-        METHODS.add(name, Method(name, stage, function, **declaration))
+        METHODS.add(name, Method(name, slot, function, **declaration))
         return function
 
     return register
 
 
 def refiner(name: str, **declaration: Any) -> Callable[[F], F]:
-    """Register a method that returns more accurate probabilities; it is tuned for accuracy."""
+    """Register a method that returns a better prediction; it is tuned for the objective."""
     return method(name, "refine", **declaration)
 
 
@@ -111,10 +143,19 @@ def calibrator(name: str, **declaration: Any) -> Callable[[F], F]:
     return method(name, "calibrate", **declaration)
 
 
-def method_of(stages: Iterable[str], name: str, where: str = "method") -> Method:
-    """The method ``name``, which must belong to one of ``stages``."""
-    wanted = set(stages)
-    known = {key: entry for key, entry in METHODS.entries().items() if entry.stage in wanted}
-    if name not in known:
-        raise unknown_choice(where, name, known)
-    return known[name]
+def method_of(slots: Iterable[str], name: str, where: str = "method") -> Method:
+    """The method ``name``, which must be for one of ``slots``."""
+    wanted, methods = set(slots), METHODS.entries()
+    known = {key: entry for key, entry in methods.items() if entry.slot in wanted}
+    if name in known:
+        return known[name]
+    if name in methods:
+        raise InputError(
+            f'{where} is "{name}", but no {SLOTS.get(methods[name].slot, "such method")} can be '
+            f"used here; {suggestion('', known)}"
+        )
+    raise unknown_choice(where, name, known)
+
+
+# Earlier names, which plug-ins may import.
+Scores, PREDICTION_STAGES = TrialScores, PREDICTION_SLOTS

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import numpy as np
+
 from nodehone.core.checks import checked_classes, checked_index, checked_vector
+from nodehone.core.errors import InputError
 from nodehone.core.types import Array, Ints
 
 ROLES = ("train", "val", "calibration")
@@ -18,10 +21,20 @@ class Labels:
 
     @classmethod
     def checked(cls, labels: Any, index: Any, shape: tuple[int, ...], where: str) -> Self:
-        """Read a user's ``labels[index]``, and no other label, for a prediction of ``shape``."""
+        """Read a user's ``labels[index]``, and no other label. ``shape`` is (N, C), or (N,)."""
         nodes = checked_index(index, shape[0], where)
         chosen = checked_vector(labels, shape[0], "labels")[nodes]
-        return cls(nodes, checked_classes(chosen, shape[1], f"labels[{where}]"))
+        if len(shape) == 2:
+            return cls(nodes, checked_classes(chosen, shape[1], f"labels[{where}]"))
+        if len(unknown := nodes[~np.isfinite(chosen)]):
+            raise InputError(
+                f"labels[{unknown[0]}] is not finite, but {where} names that node; leave "
+                "unlabelled nodes out."
+            )
+        return cls(nodes, chosen.astype(np.float64))
+
+    def __getitem__(self, rows: Array) -> Self:
+        return type(self)(self.index[rows], self.values[rows])
 
     def __len__(self) -> int:
         return len(self.index)

@@ -8,14 +8,17 @@ import numpy as np
 
 from nodehone.core.checks import (
     checked_edge_index,
+    checked_edge_weight,
     checked_matrix,
     checked_vector,
 )
 from nodehone.core.dataset import UNLABELLED, Dataset
 from nodehone.core.errors import InputError
+from nodehone.core.graph import Graph
 from nodehone.core.roles import Split
 from nodehone.core.types import Array
 from nodehone.data.masks import split_from_masks
+from nodehone.data.readers.edges import WEIGHT_KEY
 from nodehone.data.readers.formats import Member, opened_archive
 from nodehone.data.readers.limits import MAX_CLASSES
 from nodehone.data.source import Size
@@ -47,8 +50,8 @@ def describe_npz(path: Path, *, regression: bool = False) -> tuple[Size, int]:
     return Size(nodes, max(edges, default=0), features, classes), splits
 
 
-def load_npz(path: Path, *, regression: bool = False) -> Dataset:
-    """Read ``x`` [N, F], ``y`` [N] and ``edge_index`` [2, E], and the three masks if present.
+def load_npz(path: Path, *, regression: bool = False, directed: bool = False) -> Dataset:
+    """Read ``x`` [N, F], ``y`` [N] and ``edge_index`` [2, E]; ``edge_weight`` and masks if any.
 
     Classes are whole numbers or names; a negative number, NaN or "" marks an unlabelled node.
     """
@@ -59,8 +62,13 @@ def load_npz(path: Path, *, regression: bool = False) -> Dataset:
         pairs = archive["edge_index"].read()
         pairs = pairs.T if pairs.ndim == 2 and len(pairs) != 2 == pairs.shape[1] else pairs
         edges = checked_edge_index(pairs, count, f"{path}: edge_index")
+        weights = None
+        if WEIGHT_KEY in archive:
+            listed, where = archive[WEIGHT_KEY].read(), f"{path}: {WEIGHT_KEY}"
+            weights = checked_edge_weight(listed, edges.shape[1], where)
         masks = {key: archive[key].read() for key in _MASKS if key in archive}
-    dataset = Dataset.of(features, labels, edges)
+    graph = Graph.from_edge_index(edges, count, edge_weight=weights, directed=directed)
+    dataset = Dataset.of(features, labels, graph)
     if masks:
         dataset.supplied["public"] = _splits(masks, dataset, path)
     return dataset

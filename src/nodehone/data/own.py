@@ -11,12 +11,11 @@ from nodehone.core.roles import Split
 from nodehone.core.types import Array
 from nodehone.data.npz import describe_npz, load_npz
 from nodehone.data.readers import edges
-from nodehone.data.readers.classes import classes_among, is_missing
+from nodehone.data.readers.classes import classes_among
 from nodehone.data.readers.formats import rough_shape
 from nodehone.data.readers.labels import LabelTable, read_labels
 from nodehone.data.readers.limits import MAX_CLASSES
 from nodehone.data.readers.matrix import FEATURE_KEYS, read_features
-from nodehone.data.readers.table import is_number
 from nodehone.data.source import Size
 
 _SEPARATE = ("edges_file", "features_file", "labels_file")
@@ -24,7 +23,9 @@ _SEPARATE = ("edges_file", "features_file", "labels_file")
 FILE_KEYS = ("file", *_SEPARATE)
 
 
-def describe_own(files: Mapping[str, Path], *, regression: bool = False) -> tuple[Size, int]:
+def describe_own(
+    files: Mapping[str, Path], *, regression: bool = False, directed: bool = False
+) -> tuple[Size, int]:
     """The size and the number of supplied splits, found cheaply enough to plan with."""
     if set(files) == {"file"}:
         return describe_npz(files["file"], regression=regression)
@@ -39,25 +40,27 @@ def describe_own(files: Mapping[str, Path], *, regression: bool = False) -> tupl
     return Size(nodes, pairs, features, classes), int(labels.split is not None)
 
 
-def load_own(files: Mapping[str, Path], *, regression: bool = False) -> Dataset:
+def load_own(
+    files: Mapping[str, Path], *, regression: bool = False, directed: bool = False
+) -> Dataset:
     """Read the files. The keywords are the options of the data set's config entry.
 
     What the readers assumed is printed, and so goes to the job's log.
     """
     if "file" in files:
-        return load_npz(files["file"], regression=regression)
+        return load_npz(files["file"], regression=regression, directed=directed)
     notes: list[str] = []
     features = read_features(files["features_file"], notes)
     nodes = features.nodes()
-    ends = edges.read_edges(files["edges_file"], nodes, notes)
+    links = edges.read_edges(files["edges_file"], nodes, notes)
     labels = read_labels(files["labels_file"], nodes, notes)
-    nodes = nodes.counted_as([*ends, labels.ids], notes)
+    nodes = nodes.counted_as([*links.ends, labels.ids], notes)
     of_row = labels.nodes(nodes, notes)
-    values, blank = (_targets(labels), np.nan) if regression else (_classes(labels)[1], UNLABELLED)
+    values, blank = (labels.targets(), np.nan) if regression else (_classes(labels)[1], UNLABELLED)
     dataset = Dataset.of(
         features.values[np.argsort(nodes.of_row)],
         labels.by_node(values, of_row, nodes, blank),
-        [nodes.find(column) for column in ends],
+        links.graph(nodes, notes, directed=directed),
     )
     if labels.split is not None:
         train, val, test = (labels.part(part, of_row) for part in ("train", "val", "test"))
@@ -75,14 +78,3 @@ def _classes(labels: LabelTable) -> tuple[list[str], Array]:
             f"to {MAX_CLASSES:,} classes; if the labels are values, set `regression: true`."
         )
     return names, classes
-
-
-def _targets(labels: LabelTable) -> Array:
-    column = labels.table.text(labels.label_column)
-    blank = np.array([is_missing(text) and not is_number(text) for text in column.values])
-    filled = labels.table.without_cells(labels.label_column, blank[column.codes])
-    targets = filled.numbers([labels.label_column])[:, 0].astype(np.float64)
-    if np.isinf(targets).any():
-        place = labels.table.place(int(np.isinf(targets).argmax()))
-        raise InputError(f"{place}: the label is infinite; correct it, or leave it empty.")
-    return targets

@@ -1,10 +1,25 @@
-"""Validation accuracy, read from wherever a trial left its rows."""
+"""Scoring validation rows, wherever a trial left them."""
+
+from collections.abc import Callable
 
 import numba
 import numpy as np
 
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Ints
+
+# Scores U at the validation nodes. Where a kernel is given None, it counts hits in place.
+RowScore = Callable[[Floats], float]
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+def unscaled_rows(flat: Floats, starts: Ints, stride: int, classes: int, scale: Floats) -> Floats:
+    """The rows that :func:`count_hits` reads, each divided by its ``scale``."""
+    rows = np.empty((len(starts), classes), flat.dtype)
+    for row in range(len(starts)):
+        for c in range(classes):
+            rows[row, c] = flat[starts[row] + c * stride] / scale[row]
+    return rows
 
 
 @numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]

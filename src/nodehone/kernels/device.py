@@ -38,6 +38,8 @@ def propagate(
     start: Floats | None = None,
 ) -> Floats:
     """U after ``setting.steps`` steps from ``start``, by default the anchor. In float64."""
+    if setting.neighbor_weight == 0:  # scaling by degrees would break ties between equal rows
+        graph = Graph.from_edge_index([], graph.num_nodes)
     propagation = propagation_on(graph, anchor, recurrence, dtype=np.float64)
     propagation.restart(setting, anchor if start is None else start)
     propagation.run(setting.steps)

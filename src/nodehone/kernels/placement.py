@@ -14,4 +14,6 @@ class DeviceGraph(Graph):
 
 def placed(graph: Graph, device: str) -> Graph:
     """``graph``, to be propagated on the torch device called ``device``."""
-    return DeviceGraph(graph.indptr, graph.indices, device) if device.startswith("cuda") else graph
+    if not device.startswith("cuda"):
+        return graph
+    return DeviceGraph(graph.indptr, graph.indices, device, **graph.edge_values)

@@ -5,19 +5,20 @@ computed once, and a trial is a small weighted sum of them.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import Scores
+from nodehone.core.method import TrialScores
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats
-from nodehone.kernels.accuracy import hit_rate
+from nodehone.kernels.accuracy import RowScore, hit_rate
 from nodehone.kernels.device import propagation_on
 from nodehone.kernels.recurrence import Recurrence, Setting
 
-Settings = Iterator[tuple[int, Setting]]
+NumberedSettings = Iterator[tuple[int, Setting]]
 
 MEMORY_BYTES = 2**31
 _USUAL_DEPTH = 100
@@ -65,15 +66,20 @@ class StoredPowers:
             self._count += 1
         return (coefficients @ self._stored[:needed]).reshape(len(self._val), -1)
 
-    def accuracy(self, setting: Setting) -> float:
-        return hit_rate(self.rows(setting), self._val)
 
-
-def score_linear(graph: Graph, anchor: Floats, val: Labels, settings: Settings) -> Scores:
-    """Validation accuracies. Where the powers are too large to keep, trials share a pass."""
+def score_linear(
+    graph: Graph,
+    anchor: Floats,
+    val: Labels,
+    settings: NumberedSettings,
+    *,
+    score: RowScore | None = None,
+) -> TrialScores:
+    """Each trial's ``score``. Where the powers are too large to keep, trials share a pass."""
+    score = score or partial(hit_rate, val=val)
     if powers_fit(anchor, val):
         powers = StoredPowers(graph, anchor, val)
-        yield from ((number, powers.accuracy(setting)) for number, setting in settings)
+        yield from ((number, score(powers.rows(setting))) for number, setting in settings)
         return
     shape = (len(val), anchor.shape[1])
     batch_size = max(1, MEMORY_BYTES // (4 * shape[0] * shape[1]))
@@ -84,6 +90,6 @@ def score_linear(graph: Graph, anchor: Floats, val: Labels, settings: Settings) 
             for total, coefficients in zip(sums, series, strict=True):
                 if k < len(coefficients):
                     total += coefficients[k] * power
-        scores = [hit_rate(total, val) for total in sums]
+        scores = [score(total) for total in sums]
         del sums, total
         yield from zip((number for number, _ in batch), scores, strict=True)

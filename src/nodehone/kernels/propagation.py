@@ -9,7 +9,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.roles import Labels
 from nodehone.core.threads import available_threads
 from nodehone.core.types import Floats, Ints
-from nodehone.kernels.accuracy import count_hits
+from nodehone.kernels.accuracy import count_hits, unscaled_rows
 from nodehone.kernels.recurrence import Recurrence, Setting
 from nodehone.kernels.step import Layout, step_kernel
 from nodehone.kernels.vectors import VECTOR_BYTES
@@ -17,6 +17,7 @@ from nodehone.kernels.vectors import VECTOR_BYTES
 LANES = VECTOR_BYTES // 4
 _VECTORS_PER_THREAD = 1_000_000  # with less to gather, waking a thread costs more than it saves
 _CACHE_BYTES = 2**20  # a state that fits the core's own cache gains nothing from prefetching
+_NO_WEIGHTS = np.empty(0, np.float32)
 
 
 def aligned_zeros(count: int, dtype: np.dtype[np.floating]) -> Floats:
@@ -48,8 +49,7 @@ class Propagation:
         row_vectors = self._classes if lanes > 1 else -(-self._classes // width)
         # One trial reads the anchor where it lies; on a large graph a copy would be gigabytes.
         self._anchor = np.require(anchor, precision if lanes > 1 else None, ["C", "W"]).ravel()
-        degree = np.maximum(graph.degree + recurrence.self_loops, 1)
-        self._scale = (degree**-0.5).astype(precision)
+        self._scale = (graph.divisors(self_loops=recurrence.self_loops) ** -0.5).astype(precision)
         self._weights = np.zeros((3, width), precision)
         self._start: tuple[Floats | None, Floats | None] = (None, None)
         self._state, self._spare = (
@@ -62,6 +62,7 @@ class Propagation:
             trial_lanes=lanes > 1,
             lane_anchors=lanes > 1 and anchor.ndim == 3,
             prefetches=self._state.nbytes > _CACHE_BYTES,
+            weighted=graph.weights is not None,
         )
         self._kernel = step_kernel(layout, recurrence)
         self._ranges = _balanced_ranges(graph, row_vectors)
@@ -107,6 +108,7 @@ class Propagation:
         self._kernel(
             graph.indptr,
             graph.indices,
+            _NO_WEIGHTS if graph.weights is None else graph.weights,
             self._scale,
             self._anchor,
             self._weights.ravel(),
@@ -119,15 +121,18 @@ class Propagation:
 
     def read(self, nodes: Ints | None = None, lane: int = 0) -> Floats:
         """A copy of U at ``nodes``, or everywhere."""
-        rows = self._state.reshape(len(self._scale), -1)
-        rows = rows if nodes is None else rows.take(nodes, axis=0)
-        used = slice(lane, self._classes * self.lanes, self.lanes)
-        return rows[:, used] / self._scale[slice(None) if nodes is None else nodes, None]
+        if nodes is None:
+            return self._rows()[:, :, lane] / self._scale[:, None]
+        starts = self._starts(nodes, lane)
+        return unscaled_rows(self._state, starts, self.lanes, self._classes, self._scale[nodes])
 
     def accuracy(self, val: Labels, lane: int = 0) -> float:
         """The accuracy of a lane's U, without copying it."""
-        starts = val.index * (len(self._state) // self._graph.num_nodes) + lane
+        starts = self._starts(val.index, lane)
         return count_hits(self._state, starts, self.lanes, self._classes, val.values) / len(val)
+
+    def _starts(self, nodes: Ints, lane: int) -> Ints:
+        return nodes.astype(np.int64) * (len(self._state) // self._graph.num_nodes) + lane
 
     def finish(self) -> Floats:
         """U of a single trial, in the memory that the spare state leaves."""

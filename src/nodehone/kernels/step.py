@@ -2,7 +2,7 @@
 
 A row is a run of cache-line-sized vectors. A vector holds either neighbouring classes of one
 trial, or one class of many trials, one trial a lane. Rows are stored multiplied by D^-½, so
-gathering needs no edge weights.
+gathering on an unweighted graph only adds.
 """
 
 import hashlib
@@ -20,6 +20,7 @@ from nodehone.kernels.recurrence import Reaction, Recurrence
 from nodehone.kernels.vectors import (
     VECTOR_BYTES,
     accumulate,
+    accumulate_weighted,
     exp,
     filled,
     first,
@@ -48,13 +49,14 @@ class Layout(NamedTuple):
     trial_lanes: bool
     lane_anchors: bool  # each lane has its own anchor, stored like the state
     prefetches: bool
+    weighted: bool
 
 
 @cache
 def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
     """Compile the step, or load it from Numba's cache."""
     lanes = VECTOR_BYTES // np.dtype(layout.dtype).itemsize
-    row_vectors, trial_lanes, lane_anchors, prefetches = layout[2:]
+    row_vectors, trial_lanes, lane_anchors, prefetches, weighted = layout[2:]
     row = row_vectors * lanes
     accumulators = min(row_vectors, _MAX_ACCUMULATORS)
     span = accumulators * lanes
@@ -69,6 +71,7 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
     def step(
         indptr: Any,
         indices: Any,
+        edge_weights: Any,
         scale: Any,
         anchor: Any,
         weights: Any,
@@ -99,7 +102,11 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
                         soon = indices[np.uint64(min(int(edge) + ahead, last_edge))]
                         for line in range(0, span, lanes):
                             prefetch(state, soon * row + offset + line)
-                    total = accumulate(total, state, indices[edge] * row + offset)
+                    there = indices[edge] * row + offset
+                    if weighted:
+                        total = accumulate_weighted(total, state, there, edge_weights[edge])
+                    else:
+                        total = accumulate(total, state, there)
                 store(sums, offset, total)
 
             gathered_weight = neighbor_weight * scale[node]

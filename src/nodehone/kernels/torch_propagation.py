@@ -29,12 +29,14 @@ class TorchPropagation:
         self._dtype = getattr(torch, np.dtype(dtype).name)
         nodes, classes = anchor.shape[:2]
         self._anchor = self._sent(anchor).to(self._dtype).reshape(nodes, classes, -1)
-        degree = self._sent(graph.degree + recurrence.self_loops).clamp(min=1)
+        degree = self._sent(graph.divisors(self_loops=recurrence.self_loops))
         self._scale = degree.to(self._dtype).rsqrt()[:, None, None]
-        ones = self._anchor.new_ones(len(graph.indices))
+        values = self._anchor.new_ones(len(graph.indices))
+        if graph.weights is not None:
+            values *= self._sent(graph.weights)
         pattern = self._sent(graph.indptr), self._sent(graph.indices).long()
         with warnings.catch_warnings(action="ignore"):  # torch calls its CSR support "beta"
-            self._adjacency = torch.sparse_csr_tensor(*pattern, ones, (nodes, nodes))
+            self._adjacency = torch.sparse_csr_tensor(*pattern, values, (nodes, nodes))
         self._weights = self._anchor.new_zeros(3, lanes)
         self._state = self._anchor.new_zeros(nodes, classes, lanes)
 

@@ -1,19 +1,20 @@
 """Scoring many trials of a non-linear recurrence, side by side in the vector lanes."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import Scores
+from nodehone.core.method import TrialScores
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Ints
-from nodehone.kernels.accuracy import hit_rate
+from nodehone.kernels.accuracy import RowScore, hit_rate
 from nodehone.kernels.device import propagation_on
 from nodehone.kernels.placement import DeviceGraph
-from nodehone.kernels.powers import Settings, StoredPowers, powers_fit
+from nodehone.kernels.powers import NumberedSettings, StoredPowers, powers_fit
 from nodehone.kernels.propagation import LANES
 from nodehone.kernels.recurrence import Reaction, Recurrence
 from nodehone.kernels.vectors import VECTOR_BYTES
@@ -49,15 +50,23 @@ class Reach:
         return cls(nodes, graph.subgraph(nodes), Labels(position[val.index], val.values))
 
 
+def _settled_change(graph: Graph) -> float:
+    """The kernel reports changes times D^-½, which heavy edges make smaller."""
+    heaviness = graph.divisors(self_loops=True) / (graph.degree + 1)
+    return _SETTLED / float(np.sqrt(heaviness.max()))
+
+
 def score_recurrence(
     graph: Graph,
     anchor: Floats,
     val: Labels,
     recurrence: Recurrence,
-    settings: Settings,
+    settings: NumberedSettings,
     start: Floats | None = None,
-) -> Scores:
-    """Validation accuracies, in the order in which trials end. A free lane takes the next trial."""
+    *,
+    score: RowScore | None = None,
+) -> TrialScores:
+    """Each trial's ``score``, in the order in which they end. A free lane takes the next trial."""
     reach = Reach.of(graph, val)
     graph, val, anchor = reach.graph, reach.val, anchor[reach.nodes]
     linear_at_zero = recurrence in (Recurrence(Reaction.SHARPEN), Recurrence(Reaction.ADD_SOFTMAX))
@@ -66,15 +75,16 @@ def score_recurrence(
     start = anchor if start is None else start[reach.nodes]
 
     propagation = propagation_on(graph, anchor, recurrence, lanes=lanes_for(anchor))
+    of_rows, settled = score or partial(hit_rate, val=val), _settled_change(graph)
     trial_in: dict[int, int] = {}
     steps_left = np.full(propagation.lanes, np.nan)  # NaN marks an idle lane
 
-    def fill(lane: int) -> Scores:
+    def fill(lane: int) -> TrialScores:
         for number, setting in settings:
             if setting.steps == 0:
-                yield number, hit_rate(start[val.index], val)
+                yield number, of_rows(start[val.index])
             elif powers and setting.strength == 0:
-                yield number, powers.accuracy(setting)
+                yield number, of_rows(powers.rows(setting))
             else:
                 propagation.restart(setting, start, lane)
                 trial_in[lane], steps_left[lane] = number, setting.steps
@@ -85,6 +95,9 @@ def score_recurrence(
         yield from fill(lane)
     while trial_in:
         steps_left -= 1
-        for lane in (propagation.step() * steps_left < _SETTLED).nonzero()[0].tolist():
-            yield trial_in.pop(lane), propagation.accuracy(val, lane)
+        for lane in (propagation.step() * steps_left < settled).nonzero()[0].tolist():
+            if score is None:
+                yield trial_in.pop(lane), propagation.accuracy(val, lane)
+            else:
+                yield trial_in.pop(lane), score(propagation.read(val.index, lane))
             yield from fill(lane)

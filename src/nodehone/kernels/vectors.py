@@ -106,6 +106,21 @@ def _accumulate(typing: Any, run: Any, array: Any, offset: Any) -> Any:
     return run(run, array, types.intp), generate
 
 
+def _accumulate_weighted(typing: Any, run: Any, array: Any, offset: Any, weight: Any) -> Any:
+    """The same, with what is added multiplied by the number ``weight``."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        factor = _as_vector(context, builder, args[3], weight, run.dtype)
+        rows = (_read(context, builder, array, args[1], args[2], k) for k in range(run.count))
+        sums = [
+            _add(builder, total, _multiply(builder, row, factor))
+            for total, row in zip(cgutils.unpack_tuple(builder, args[0]), rows, strict=True)
+        ]
+        return context.make_tuple(builder, run, sums)
+
+    return run(run, array, types.intp, weight), generate
+
+
 def _load_first(typing: Any, like: Any, array: Any, offset: Any, count: Any) -> Any:
     """A vector such as ``like`` of at most ``count`` values, then zeros. It reads no further."""
     stored = Vector(array.dtype, like.width).llvm
@@ -256,7 +271,8 @@ def _define_operator(symbol: Code, emit: Code) -> None:
 
 
 load, load_first, store, prefetch = map(intrinsic, (_load, _load_first, _store, _prefetch))
-repeated, accumulate = intrinsic(prefer_literal=True)(_repeated), intrinsic(_accumulate)
+repeated = intrinsic(prefer_literal=True)(_repeated)
+accumulate, accumulate_weighted = map(intrinsic, (_accumulate, _accumulate_weighted))
 filled, first, exp = map(intrinsic, (_filled, _first, _exp))
 maximum, minimum = _lanewise(_larger), _lanewise(_smaller)
 # Each gives its result in every lane.

@@ -10,7 +10,15 @@ from nodehone.metrics.calibration import (
     kde_ece,
     reliability,
 )
-from nodehone.metrics.classification import accuracy, brier, nll
+from nodehone.metrics.classification import (
+    accuracy,
+    average_precision,
+    balanced_accuracy,
+    brier,
+    macro_f1,
+    nll,
+    roc_auc,
+)
 from nodehone.metrics.detection import (
     aupr_in,
     aupr_out,
@@ -18,12 +26,15 @@ from nodehone.metrics.detection import (
     fpr95_id_positive,
     fpr95_ood_positive,
 )
+from nodehone.metrics.regression import r2, rmse
 
 __all__ = [
     "accuracy",
     "aupr_in",
     "aupr_out",
     "auroc",
+    "average_precision",
+    "balanced_accuracy",
     "brier",
     "classwise_ece",
     "confidence_gap",
@@ -34,6 +45,10 @@ __all__ = [
     "fpr95_id_positive",
     "fpr95_ood_positive",
     "kde_ece",
+    "macro_f1",
     "nll",
+    "r2",
     "reliability",
+    "rmse",
+    "roc_auc",
 ]

@@ -65,7 +65,7 @@ def local_homophily(dataset: Dataset) -> Floats:
 
 def clustering(graph: Graph, nodes: Ints) -> Floats:
     """The share of a node's pairs of neighbours that are joined; 0 if it has no pair."""
-    adjacency = graph.adjacency()
+    adjacency = graph.unweighted().adjacency()
     rows = (adjacency[nodes[at : at + _BLOCK_ROWS]] for at in range(0, len(nodes), _BLOCK_ROWS))
     closed = np.concatenate([(block @ adjacency).multiply(block).sum(axis=1) for block in rows])
     degree = graph.degree[nodes]

@@ -10,7 +10,7 @@ from nodehone.core.types import Options
 
 F = TypeVar("F", bound=Function)
 
-Settings = Callable[[str, str], Options]
+Overrides = Callable[[str, str], Options]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Backbone:
     name: str
     build: Function
     recipe: str | None = None
-    settings: Settings | None = None
+    settings: Overrides | None = None
     trainer: Function | None = None
     check: Callable[[Options, str], None] | None = None
 
@@ -50,7 +50,7 @@ class Recipe:
 
     name: str
     train: Function
-    settings: Settings | None = None
+    settings: Overrides | None = None
     exposed: bool = False
     regression: bool = False
 

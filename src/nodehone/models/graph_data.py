@@ -42,6 +42,8 @@ def as_features(matrix: Floats | Sparse, device: torch.device) -> Features:
 class GraphData:
     """What a network reads. ``edge_weight`` follows ``graph.edge_index`` and may need gradients.
 
+    It multiplies the graph's own weights.
+
     After :meth:`around`, ``x`` has only the rows of ``rings[-1]``, and a propagation takes rows of
     ``rings[depth + 1]`` to rows of ``rings[depth]``. Degrees are still those of the whole graph.
     """
@@ -101,6 +103,14 @@ class GraphData:
             self._of_graph["edge_index"] = edges
         return self._of_graph["edge_index"]
 
+    @property
+    def all_weights(self) -> Tensor | None:
+        """The graph's own weights times ``edge_weight``, as far as there are any."""
+        if self.graph.weights is None:
+            return self.edge_weight
+        own = torch.as_tensor(self.graph.weights, device=self.device)
+        return own if self.edge_weight is None else own * self.edge_weight
+
     def propagate(self, h: Tensor, operator: Operator = "symmetric") -> Tensor:
         """Multiply ``h`` [N, d] by a normalised adjacency matrix."""
         return self.operator(operator) @ h
@@ -109,7 +119,7 @@ class GraphData:
         """The normalised adjacency matrix, with the edge weights if there are any."""
         if self.edge_weight is not None:
             if name not in self._of_weights:
-                self._of_weights[name] = self._normalized(self.edge_weight, name)
+                self._of_weights[name] = self._normalized(name)
             pattern, edges = self._edges(self_loops=name == "symmetric")
             return SparseMatrix.on(pattern, self._of_weights[name].index_select(0, edges))
         key = (name, *self._block_shape)
@@ -155,9 +165,10 @@ class GraphData:
             self._of_graph[key] = Pattern(block, self.device), places
         return self._of_graph[key]
 
-    def _normalized(self, weight: Tensor, operator: Operator) -> Tensor:
+    def _normalized(self, operator: Operator) -> Tensor:
         """The operator's value on every edge, and then on every self-loop."""
-        source, target = self.edge_index
+        weight, (source, target) = self.all_weights, self.edge_index
+        assert weight is not None
         loops = weight.new_full((self.graph.num_nodes,), float(operator == "symmetric"))
         degree = loops.index_add(0, target, weight)
         degree = torch.where(degree > 0, degree, 1)

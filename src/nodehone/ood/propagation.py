@@ -5,14 +5,14 @@ from typing import Literal
 import numpy as np
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import method
+from nodehone.core.method import WEIGHTED, method
 from nodehone.core.types import Count, Floats, Fraction, Positive
 from nodehone.ood.energy import energy
 
 Isolated = Literal["keep", "shrink"]
 
 
-@method("propagate", "propagate")
+@method("propagate", "propagate", traits=(WEIGHTED,))
 def propagate(
     scores: Floats,
     graph: Graph,
@@ -33,7 +33,7 @@ def propagate(
     return scores
 
 
-@method("gnnsafe", "ood")
+@method("gnnsafe", "ood", traits=(WEIGHTED,))
 def gnnsafe(
     raw_logits: Floats,
     graph: Graph,

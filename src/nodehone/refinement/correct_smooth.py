@@ -5,7 +5,8 @@ from itertools import islice
 import numpy as np
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import Proposals, Scores, refiner
+from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
+from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
 from nodehone.core.space import Float
 from nodehone.core.types import Floats, Fraction, NonNegative
@@ -13,7 +14,7 @@ from nodehone.kernels.accuracy import hit_rate
 from nodehone.kernels.device import propagate, propagation_on
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.trials import lanes_for
-from nodehone.refinement.pagerank import STRENGTH, normalized
+from nodehone.refinement.pagerank import STRENGTH, normalized, normalized_score
 
 STEPS = 50
 _MAX_FACTOR = 1000  # a node that hardly any error reached is not scaled up
@@ -59,10 +60,16 @@ def _refined(
 
 
 def _score_trials(
-    probs: Floats, graph: Graph, train: Labels, val: Labels, proposals: Proposals
-) -> Scores:
+    probs: Floats,
+    graph: Graph,
+    train: Labels,
+    val: Labels,
+    proposals: Proposals,
+    objective: Objective | None = None,
+) -> TrialScores:
     """Every trial takes the same number of steps, so trials fill the lanes in batches."""
-    lanes = lanes_for(probs)
+    lanes, before = lanes_for(probs), probs[val.index]
+    score = normalized_score(objective, val, probs)
     errors = _errors(probs, train)
     correct = propagation_on(graph, errors, _CORRECT, lanes=lanes)
     guesses = np.zeros((*probs.shape, lanes), np.float32)
@@ -82,10 +89,13 @@ def _score_trials(
             smooth.restart(setting, guesses[:, :, lane], lane)
         smooth.run(STEPS)
         for lane, (number, _) in enumerate(batch):
-            yield number, hit_rate(normalized(smooth.read(val.index, lane), probs[val.index]), val)
+            rows = smooth.read(val.index, lane)
+            yield number, score(rows) if score else hit_rate(normalized(rows, before), val)
 
 
-@refiner("correct_smooth", space=_SPACE, neutral=_NEUTRAL, score_trials=_score_trials)
+@refiner(
+    "correct_smooth", space=_SPACE, neutral=_NEUTRAL, score_trials=_score_trials, traits=(WEIGHTED,)
+)
 def correct_smooth(
     probs: Floats,
     graph: Graph,
@@ -108,6 +118,7 @@ def correct_smooth(
     space={**_SPACE, "sharpen": STRENGTH},
     neutral={**_NEUTRAL, "sharpen": 0.0},
     score_trials=_score_trials,
+    traits=(WEIGHTED,),
 )
 def correct_smooth_pts(
     probs: Floats,

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import Fitted, Trial, refiner
+from nodehone.core.method import ONLY_TUNES, WEIGHTED, Fitted, Trial, refiner
+from nodehone.core.objective import Objective
 from nodehone.core.probability import floored_log
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, NonNegative
-from nodehone.kernels.accuracy import hit_rate
 from nodehone.kernels.total_variation import ascend, total_variation
 
 PENALTIES = np.logspace(-3, 3, 25)
@@ -18,7 +18,7 @@ _MAX_STEPS = 3000
 _CHECK_EVERY = 25
 _CONVERGED_GAP = 1e-5
 _SELECTABLE_GAP = 1e-3
-_HOPELESS = 0.05  # the sweep ends after two penalties in a row this far below the best accuracy
+_HOPELESS = 0.05  # the sweep ends after two penalties in a row this far behind the best score
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class DualSolver:
         self._log_q = floored_log(probs)
         scale = graph.inverse_root_degree(self_loops=False)
         source, target = graph.edge_index
-        weights = scale[source] * scale[target]
+        weights = scale[source] * scale[target] * graph.adjacency().data
         self._edges = (graph.indptr, graph.indices, weights)
         self._step = 0.99 / (2 * np.bincount(source, weights**2).max())
         self._dual: Floats = np.zeros((len(weights), probs.shape[1]))
@@ -93,28 +93,34 @@ def _sweep(probs: Floats, graph: Graph, penalties: list[float]) -> Iterator[Solu
 
 
 def choose_penalty(
-    probs: Floats, graph: Graph, val: Labels, *, penalty: NonNegative | None = None
+    probs: Floats,
+    graph: Graph,
+    val: Labels,
+    objective: Objective,
+    *,
+    penalty: NonNegative | None = None,
 ) -> Fitted:
-    """Sweep upwards from 0, and select by validation accuracy among the converged solutions."""
+    """Sweep upwards from 0, and select by the objective among the converged solutions."""
     if penalty is not None:
         return Fitted({"penalty": penalty})
     if graph.num_edges == 0:
         return Fitted({"penalty": 0.0})
-    trials = [Trial({"penalty": 0.0}, hit_rate(probs[val.index], val))]
+    trials = [Trial({"penalty": 0.0}, objective.score(probs, val))]
     best, misses = 0, 0
     penalties = PENALTIES.tolist()
     for tried, solution in zip(penalties, _sweep(probs, graph, penalties), strict=True):
-        score = hit_rate(solution.probs[val.index], val)
+        score = objective.score(solution.probs, val)
         trials.append(Trial({"penalty": tried, "gap": solution.gap}, score))
-        if score > trials[best].value and solution.gap <= _SELECTABLE_GAP:
+        lead = objective.merit(score) - objective.merit(trials[best].value)
+        if lead > 0 and solution.gap <= _SELECTABLE_GAP:
             best = len(trials) - 1
-        misses = misses + 1 if score < trials[best].value - _HOPELESS else 0
+        misses = misses + 1 if lead < -_HOPELESS else 0
         if misses == 2:
             break
     return Fitted({"penalty": trials[best].params["penalty"]}, tuple(trials), best)
 
 
-@refiner("graph_tv", fit=choose_penalty, traits=("slow",))
+@refiner("graph_tv", fit=choose_penalty, traits=("slow", ONLY_TUNES, WEIGHTED))
 def graph_tv(probs: Floats, graph: Graph, *, penalty: NonNegative = 0.1) -> Floats:
     """Minimise Σ_i KL(U_i ‖ Q_i) + λ Σ_i Σ_c √(Σ_j w_ij² (U_ic − U_jc)²), with w = S₀.
 

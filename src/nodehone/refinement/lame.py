@@ -1,21 +1,29 @@
 """LAME-Graph: LAME (Boudiaf et al., 2022) with the graph in place of its feature affinities."""
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import Proposals, Scores, refiner
+from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
+from nodehone.core.objective import Objective
 from nodehone.core.probability import floored_log
 from nodehone.core.roles import Labels
 from nodehone.core.types import Count, Floats, NonNegative
 from nodehone.kernels.device import propagate
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.trials import score_recurrence
-from nodehone.refinement.pagerank import STEPS, STRENGTH, normalized
+from nodehone.refinement.pagerank import STEPS, STRENGTH, normalized, normalized_score
 
 _RECURRENCE = Recurrence(Reaction.SOFTMAX)
 
 
-def _score_trials(probs: Floats, graph: Graph, val: Labels, proposals: Proposals) -> Scores:
+def _score_trials(
+    probs: Floats,
+    graph: Graph,
+    val: Labels,
+    proposals: Proposals,
+    objective: Objective | None = None,
+) -> TrialScores:
     settings = ((number, Setting(1, p["coupling"], p["steps"])) for number, p in proposals)
-    return score_recurrence(graph, floored_log(probs), val, _RECURRENCE, settings, start=probs)
+    anchor, score = floored_log(probs), normalized_score(objective, val, probs)
+    return score_recurrence(graph, anchor, val, _RECURRENCE, settings, start=probs, score=score)
 
 
 @refiner(
@@ -23,6 +31,7 @@ def _score_trials(probs: Floats, graph: Graph, val: Labels, proposals: Proposals
     space={"coupling": STRENGTH, "steps": STEPS},
     neutral={"coupling": 0.0, "steps": 1},
     score_trials=_score_trials,
+    traits=(WEIGHTED,),
 )
 def lame(probs: Floats, graph: Graph, *, coupling: NonNegative = 1.0, steps: Count = 10) -> Floats:
     """From U = Q, repeat U ← softmax(ln Q + λ·S·U) at all nodes at once.

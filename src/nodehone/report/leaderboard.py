@@ -9,7 +9,15 @@ import pandas as pd
 from nodehone.core.files import write_text
 from nodehone.metrics.catalog import Metric
 from nodehone.report.reader import ExperimentReader
-from nodehone.report.tables import Bold, Cell, Table, as_csv, as_latex, as_markdown, markdown_text
+from nodehone.report.tables import (
+    Bold,
+    Table,
+    TableCell,
+    as_csv,
+    as_latex,
+    as_markdown,
+    markdown_text,
+)
 
 _LEGEND = (
     "Test nodes: mean ± standard deviation over splits, or over seeds where there is one split. "
@@ -85,7 +93,7 @@ def _table(
     return Table(title, [*labels, *columns], body, text_columns=len(labels))
 
 
-def _cell(row: Any, metric: Metric) -> Cell:
+def _cell(row: Any, metric: Metric) -> TableCell:
     if row is None or pd.isna(row.mean):
         return ""
     text = mean_and_spread(row.mean, row.sd, metric)

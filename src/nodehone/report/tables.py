@@ -38,7 +38,7 @@ class Bold:
     text: str
 
 
-Cell = str | Bold
+TableCell = str | Bold
 
 
 @dataclass(frozen=True)
@@ -47,24 +47,24 @@ class Table:
 
     title: str
     header: list[str]
-    rows: list[list[Cell]]
+    rows: list[list[TableCell]]
     text_columns: int = 1
 
 
-def markdown_text(cell: Cell) -> str:
+def markdown_text(cell: TableCell) -> str:
     if isinstance(cell, Bold):
         return f"**{markdown_text(cell.text)}**"
     # An underscore inside a word is already literal.
     return re.sub(r"[\\`*\[\]<>|&$~#]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(cell.splitlines()))
 
 
-def latex_text(cell: Cell) -> str:
+def latex_text(cell: TableCell) -> str:
     if isinstance(cell, Bold):
         return rf"\textbf{{{latex_text(cell.text)}}}"
     return "".join(_LATEX.get(character, character) for character in cell)
 
 
-def _rendered(table: Table, render: Callable[[Cell], str]) -> list[list[str]]:
+def _rendered(table: Table, render: Callable[[TableCell], str]) -> list[list[str]]:
     return [list(map(render, table.header)), *(list(map(render, row)) for row in table.rows)]
 
 

@@ -13,7 +13,7 @@ from nodehone.core.errors import ArtifactError
 from nodehone.core.types import Array
 from nodehone.store.versions import check_version, damaged
 
-VERSION = 1
+VERSION = 2  # version 1 had no edge weights or direction, and reads as it is
 _HEADER = "header.json"
 _READ_ERRORS = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError)
 

@@ -36,6 +36,7 @@ def write_dataset(path: Path, dataset: Dataset) -> None:
         arrays += grouped("features", parts)
     else:
         arrays.append(("features", features))
+    arrays += grouped("edges", graph.edge_values)
     arrays += grouped("attributes", dataset.attributes)
     for kind, splits in dataset.supplied.items():
         for number, split in enumerate(splits):
@@ -58,7 +59,7 @@ def read_dataset(path: Path, *, supplied: bool = False) -> Dataset:
         for kind, count in file.header["supplied"].items()
         if supplied
     }
-    graph = Graph(file["indptr"], file["indices"])
+    graph = Graph(file["indptr"], file["indices"], **file.group("edges"))
     return Dataset(features, file["labels"], graph, splits, file.group("attributes"))
 
 

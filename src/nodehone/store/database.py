@@ -15,7 +15,7 @@ from nodehone.metrics.catalog import METRICS
 from nodehone.store import shards
 from nodehone.store.housekeeping import log_of, scratch_folder
 from nodehone.store.inference import add_statistics
-from nodehone.store.progress import Inspector, State
+from nodehone.store.progress import NETWORK_STAGES, Inspector, State, torch_warnings
 from nodehone.store.published import add_published
 from nodehone.store.recommendation import add_recommendation
 from nodehone.store.records import Conflict, Manifest, Record
@@ -115,7 +115,8 @@ def _fill(connection: Connection, results: Path, manifests: Sequence[Manifest]) 
     add_published(connection)
     add_recommendation(connection, results)
     claim_objects(connection)
-    return [
+    networks = (states[e.job] for m in manifests for e in m.entries if e.stage in NETWORK_STAGES)
+    return torch_warnings(state.record for state in networks if state.finished) + [
         f"{path} is left out: {states[job].reason}. Run its study again to rebuild it."
         for job, path in files.items()
         if states[job].status == "damaged"

@@ -3,59 +3,87 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from nodehone.conformal.quantile import nodes_needed, split_threshold
 from nodehone.core.errors import ArtifactError
 from nodehone.core.files import atomic_path
-from nodehone.core.types import Array, Options
+from nodehone.core.types import Array, Floats, Options
+from nodehone.pipeline.pipeline import Pipeline
 from nodehone.store.arrays import ArrayFile, grouped, write_arrays
 from nodehone.store.versions import check_version
 
-VERSION = 1
+VERSION = 2
 CHAIN = "chain.npz"
 _KIND = "fitted chain"
-_IN_HEADER = ("classes", "columns", "miscoverage", "calibration_nodes", "seed", "fingerprints")
+_IN_HEADER = ("classes", "columns", "seed", "fingerprints")
 
 
 @dataclass(frozen=True, eq=False)
 class FittedChain:
-    """Methods with their parameters, the last of them a conformal score, and its threshold.
+    """A pipeline, and what ties it to a user's own node ids and class names.
 
     Attributes:
-        classes: Their names, in the order of the columns of the predictions.
+        classes: Their names, in the order of the columns of the predictions; none for values.
         columns: The headings of those columns, if they had any.
-        fingerprints: Digests of the inputs on which the threshold was set.
-        labels: By role, rows of a node id and a class name, for the steps that read them.
-        spent: The ids of the nodes that trained, tuned or chose, and so can never calibrate.
+        directed: Whether the graph kept its edges' direction.
+        calibration_scores: Those of the calibration nodes' labels, if the chain has a score.
+        fingerprints: Digests of the inputs on which they were scored.
+        labels: By role, rows of a node id and its label, for the steps that read them.
+        seen: The ids of the nodes that trained, tuned or chose, and so can never calibrate.
     """
 
-    steps: list[tuple[str, Options]]
+    pipeline: Pipeline
     classes: list[str]
     columns: list[str] | None
-    miscoverage: float
-    threshold: float
-    calibration_nodes: int
     seed: int
+    directed: bool
+    calibration_scores: Floats = field(repr=False)
     fingerprints: dict[str, str] = field(repr=False)
     labels: dict[str, Array] = field(repr=False)
-    spent: Array = field(repr=False)
+    seen: Array = field(repr=False)
 
     @property
     def name(self) -> str:
-        return "+".join(method for method, _ in self.steps)
+        return self.pipeline.name
 
-    def write(self, path: Path) -> None:
-        arrays = [("threshold", np.array(self.threshold)), ("spent", self.spent)]
+    @property
+    def steps(self) -> list[tuple[str, Options]]:
+        """Each method's name and parameters."""
+        return list(self.pipeline.params.items())
+
+    @property
+    def miscoverage(self) -> float:
+        return self.pipeline.miscoverage
+
+    @property
+    def calibration_nodes(self) -> int:
+        return len(self.calibration_scores)
+
+    @property
+    def threshold(self) -> float:
+        """That of split conformal prediction; infinite if too few nodes calibrated."""
+        enough = self.calibration_nodes >= nodes_needed(self.miscoverage)
+        return split_threshold(self.calibration_scores, self.miscoverage) if enough else np.inf
+
+    @property
+    def spent(self) -> Array:
+        """The earlier name of ``seen``."""
+        return self.seen
+
+    def write(self, path: str | Path) -> None:
+        arrays = [("calibration_scores", self.calibration_scores), ("seen", self.seen)]
         arrays += grouped("labels", self.labels)
         steps = []
         for number, (method, params) in enumerate(self.steps):
             learned = {key: value for key, value in params.items() if isinstance(value, np.ndarray)}
             arrays += grouped(f"step{number}", learned)
-            steps.append([method, {key: params[key] for key in params if key not in learned}])
-        header = {name: getattr(self, name) for name in _IN_HEADER}
-        with atomic_path(path) as partial:
+            numbers = {key: params[key] for key in params if key not in learned}
+            steps.append([method, json.loads(params_text(numbers))])
+        header = {name: getattr(self, name) for name in (*_IN_HEADER, "directed", "miscoverage")}
+        with atomic_path(Path(path)) as partial:
             write_arrays(partial, _KIND, arrays, chain_version=VERSION, steps=steps, **header)
 
     @classmethod
@@ -67,16 +95,17 @@ class FittedChain:
             raise ArtifactError(f"{path} does not exist; {remedy}")
         try:
             file = ArrayFile(path, _KIND)
-            check_version(path, file.header["chain_version"], VERSION)
+            header = file.header
+            check_version(path, header["chain_version"], VERSION)
+            params = {
+                method: numbers | file.group(f"step{number}")
+                for number, (method, numbers) in enumerate(header["steps"])
+            }
             return cls(
-                steps=[
-                    (method, params | file.group(f"step{number}"))
-                    for number, (method, params) in enumerate(file.header["steps"])
-                ],
-                threshold=float(file["threshold"]),
+                Pipeline.of(params, header["miscoverage"]),
                 labels=file.group("labels"),
-                spent=file["spent"],
-                **{name: file.header[name] for name in _IN_HEADER},
+                **{name: header[name] for name in _IN_HEADER},
+                **(_of_version_1(file) if header["chain_version"] == 1 else _of_version_2(file)),
             )
         except (ArtifactError, KeyError, TypeError) as error:
             if isinstance(error, ArtifactError) and error.__cause__ is None:
@@ -84,6 +113,17 @@ class FittedChain:
             raise ArtifactError(f"{path} is no fitted chain, or is damaged; {remedy}") from error
 
 
+def _of_version_1(file: ArrayFile) -> dict[str, Any]:
+    """It kept only the threshold. As many scores that all equal it give that threshold again."""
+    scores = np.full(file.header["calibration_nodes"], float(file["threshold"]))
+    return {"calibration_scores": scores, "seen": file["spent"], "directed": False}
+
+
+def _of_version_2(file: ArrayFile) -> dict[str, Any]:
+    arrays = {name: file[name] for name in ("calibration_scores", "seen")}
+    return {**arrays, "directed": file.header["directed"]}
+
+
 def params_text(params: Options) -> str:
     """Parameters as JSON for people: an array appears as its shape."""
-    return json.dumps(params, default=lambda array: f"array {list(array.shape)}")
+    return json.dumps(params, default=lambda v: f"array {list(v.shape)}" if v.ndim else v.item())

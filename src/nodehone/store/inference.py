@@ -6,7 +6,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from nodehone.store.statistics import (
+from nodehone.stats.replicates import (
     SIGNIFICANCE,
     corrected_t,
     critical_difference,

@@ -14,6 +14,7 @@ from nodehone.store.records import Entry, Manifest, Record
 Status = Literal["done", "skipped", "unfinished", "failed", "damaged", "missing"]
 
 _STAGES = ("download", "ingest", "split", "noise_field", "train", "predict", "evaluate", "analyse")
+NETWORK_STAGES = ("train", "predict")
 _CHECKED = f"{STATE}/checked.json"
 
 
@@ -98,6 +99,18 @@ class Inspector:
                     if cause := next((e for e in around if _needs(entry, e)), None):
                         states[entry.job] = _held_up(cause, states[cause.job])
         return states
+
+
+def torch_warnings(records: Iterable[Record | None], installed: str | None = None) -> list[str]:
+    """One warning if these jobs ran under several versions of torch, ``installed`` included."""
+    used = [record.versions.get("torch") for record in records if record]
+    versions = sorted({version.partition("+")[0] for version in (*used, installed) if version})
+    if len(versions) < 2:
+        return []
+    return [
+        f"These results mix networks from torch {' and '.join(versions)}, which need not train "
+        "alike; the view `runs` has each job's versions. For one version, use a new `results_dir`."
+    ]
 
 
 def _places(entry: Entry) -> list[tuple[object, ...]]:

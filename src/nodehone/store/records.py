@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from nodehone.core.errors import ArtifactError
-from nodehone.core.files import atomic_path, slug, write_text
+from nodehone.core.files import atomic_path, digest, slug, write_text
 from nodehone.store.versions import check_version, damaged
 
 VERSION = 1
@@ -102,6 +102,15 @@ class Manifest:
     @staticmethod
     def folder(experiment: str) -> str:
         return f"experiments/{slug(experiment)}"
+
+    @property
+    def key(self) -> str:
+        return digest({**vars(self), "entries": [vars(entry) for entry in self.entries]})
+
+    @property
+    def output(self) -> str:
+        """Its path in a results folder."""
+        return f"{self.folder(self.experiment)}/{self.key}.json"
 
     def write(self, path: Path) -> None:
         """Write it and retire the experiment's earlier manifest, whose shards stay on disk."""

@@ -15,6 +15,7 @@ from nodehone.core.errors import InapplicableError
 from nodehone.core.method import Fitted
 from nodehone.core.types import Array, Options
 from nodehone.data.corruption import Condition
+from nodehone.pipeline.pipeline import Pipeline
 from nodehone.store.versions import check_version, damaged
 
 VERSION = 1
@@ -67,6 +68,11 @@ class ShardWriter:
         for name, value in metrics.items():
             reason = None if math.isfinite(value) else f"undefined here: it came to {value}"
             self._add("metric", at, part=part, name=name, value=_finite(value), reason=reason)
+
+    def replace_metric(self, part: str, name: str, value: float) -> None:
+        for row in self._rows:
+            if (row["kind"], row.get("part"), row.get("name")) == ("metric", part, name):
+                row |= {"value": _finite(value), "reason": None}
 
     def add_curve(
         self,
@@ -136,3 +142,11 @@ def read_fits(path: Path) -> dict[tuple[Condition, str], Options]:
             params |= dict(np.load(io.BytesIO(row["arrays"]), allow_pickle=False))
         fits[Condition(row["severity"], row["draw"]), row["name"]] = params
     return fits
+
+
+def read_pipelines(path: Path) -> dict[Condition, Pipeline]:
+    """The chain that a job fitted, under each condition."""
+    params: dict[Condition, dict[str, Options]] = {}
+    for (condition, method), values in read_fits(path).items():
+        params.setdefault(condition, {})[method] = values
+    return {condition: Pipeline.of(steps) for condition, steps in params.items()}

@@ -1,1 +1,1 @@
-"""From a config to a plan of jobs, and the code that runs each job."""
+"""From a config to a plan of jobs, the code of each stage, and whole results folders."""

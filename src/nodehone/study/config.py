@@ -4,30 +4,55 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from annotated_types import MinLen
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from nodehone.core.errors import ConfigError, InputError, suggestion, unknown_choice
 from nodehone.core.options import advice
 from nodehone.core.plugins import load_plugins
+from nodehone.evaluation.schema import Experiment, Section, Text
+from nodehone.evaluation.task import TASKS
 from nodehone.study.design import Design, check_distinct, design_of
-from nodehone.study.job import Settings
-from nodehone.study.schema import Config, Experiment
-from nodehone.study.task import TASKS
+from nodehone.study.job import Locations
 
 M = TypeVar("M", bound=BaseModel)
 
 
+def _plain_path(path: str) -> str:
+    if "{" in path or "}" in path:
+        raise ValueError("Snakemake reads braces in a path as wildcards; choose another folder")
+    return path
+
+
+class Config(Section):
+    """Each experiment is checked later, against its task's schema."""
+
+    results_dir: Annotated[Text, AfterValidator(_plain_path)] = "results"
+    downloads_dir: Text | None = None
+    data_mirror: Text | None = None
+    device: Literal["cpu", "cuda"] = "cpu"
+    fork_server: bool = True
+    plugins: list[Text] = Field([])
+    experiments: Annotated[list[dict[str, Any]], MinLen(1)]
+
+
 @dataclass(frozen=True)
 class Study:
-    """A validated config. ``settings`` say where things are, and never change a result."""
+    """A validated config. Neither ``locations`` nor ``fork_server`` changes a result."""
 
-    settings: Settings
+    locations: Locations
     device: str
     designs: list[Design]
+    fork_server: bool = True
+
+    @property
+    def settings(self) -> Locations:
+        """The earlier name of ``locations``."""
+        return self.locations
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -56,13 +81,13 @@ def _study(raw: Mapping[str, Any]) -> Study:
     check_distinct([design.experiment.name for design in designs], "experiments", key="name")
     results = os.path.normpath(Path(config.results_dir).expanduser())
     mirror = config.data_mirror or os.environ.get("NODEHONE_DATA_MIRROR") or None
-    settings = Settings(
+    locations = Locations(
         results=results,
         downloads=str(Path(config.downloads_dir or Path(results, "downloads")).expanduser()),
         mirror=mirror and os.path.expanduser(mirror),  # noqa: PTH111 (Path would mangle a URL)
         plugins=config.plugins,
     )
-    return Study(settings, config.device, designs)
+    return Study(locations, config.device, designs, config.fork_server)
 
 
 def _design(entry: Mapping[str, Any], where: str) -> Design:
@@ -92,8 +117,9 @@ def _explained(details: ErrorDetails, model: type[BaseModel], parent: str) -> In
         case "missing":
             return InputError(f"{where} is missing; add it.")
         case "literal_error" if len(details["loc"]) == 1:
-            known = get_args(model.model_fields[str(details["loc"][0])].annotation)
-            return unknown_choice(where, found, map(str, known))
+            choices = get_args(model.model_fields[str(details["loc"][0])].annotation)
+            optional = type(None) in choices
+            return unknown_choice(where, found, get_args(choices[0]) if optional else choices)
         case "list_type":
             return InputError(f"{where} is {found!r}; it should be a list, such as [{found}].")
         case "too_short" | "string_too_short":

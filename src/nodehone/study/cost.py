@@ -4,6 +4,7 @@ The rates are seconds on one core of a Xeon (Ice Lake, 2.6 GHz), fitted by eye t
 the presets and of a block model of 60,000 nodes.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -47,7 +48,7 @@ class Workload:
 
     def trials(self) -> int:
         """Those that the suite searches; a method's own sweep or training is not counted."""
-        return len(self._searched) * self._spec.get("trials", 0) * self.cells
+        return len(self._searched) * self._search.get("trials", 0) * self.cells
 
     def cpu_seconds(self) -> float:
         size = self.size
@@ -90,8 +91,12 @@ class Workload:
         return len(list(conditions(self._spec.get("severities", [0]), self._spec.get("draws", 1))))
 
     @property
-    def _spec(self) -> dict[str, Any]:
+    def _spec(self) -> Mapping[str, Any]:
         return self.job.spec
+
+    @property
+    def _search(self) -> Mapping[str, Any]:
+        return self._spec.get("search") or {}
 
     @property
     def _outputs(self) -> int:
@@ -141,10 +146,10 @@ class Workload:
 
     @property
     def _cell_seconds(self) -> float:
-        trials = self._spec.get("trials", 0)
+        trials = self._search.get("trials", 0)
         units = 0.3 + sum(_fit_units(name) for name, _ in self._own_steps)
         units += trials * sum(map(self._trial_units, self._searched))
-        sampling = _SAMPLER_SECONDS[self._spec.get("sampler", "rustuna")]
+        sampling = _SAMPLER_SECONDS[self._search.get("sampler", "rustuna")]
         searching = len(self._searched) * trials * sampling
         return units * self._unit_seconds + searching + self._conformal_seconds
 
@@ -152,7 +157,7 @@ class Workload:
     def _conformal_seconds(self) -> float:
         """Redrawing the calibration nodes, or running the backbone as the graph grows."""
         options = self._spec["options"]
-        local = any(METHODS.get(name).stage == "conformal" for name, _ in self._own_steps)
+        local = any(METHODS.get(n).slot == "conformal" and n != "split" for n, _ in self._own_steps)
         passes = options.get("orders", 0) * options.get("checkpoints", 0)
         return options.get("repeats", 0) * (1e-2 if local else 1e-3) + passes * self._epoch_seconds
 

@@ -3,19 +3,20 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from nodehone.core.chain import Chain, chain_name
-from nodehone.core.files import sha256_of, slug
-from nodehone.core.method import PREDICTION_STAGES
-from nodehone.core.roles import ROLES
+from nodehone.core.chain import Chain, chain_name, roles_of
+from nodehone.core.files import digest, sha256_of, slug
+from nodehone.core.method import PREDICTION_SLOTS, UNTOUCHED
 from nodehone.data.own import load_own
+from nodehone.evaluation.task import TASKS, ChainSetup, Task
+from nodehone.pipeline.objectives import objective_for
 from nodehone.store.records import Entry
+from nodehone.study import specs
 from nodehone.study.design import DataDesign, Design, ModelDesign
-from nodehone.study.job import Job, digest
+from nodehone.study.identity import Code, CodeIdentity, source_of
+from nodehone.study.job import Job
 from nodehone.study.resources import Resources, resources_for, threads_for
-from nodehone.study.sources import Code, source_of
-from nodehone.study.task import TASKS, Entrant, Task
 
 _OUTPUTS = {
     "download": "receipts/{}.json",
@@ -30,11 +31,12 @@ _OUTPUTS = {
 
 
 @dataclass(frozen=True)
-class _Unit:
+class _Backbone:
     """One trained backbone: the jobs that its methods read, and its names in the results."""
 
     model: ModelDesign
     inputs: dict[str, Job]
+    spec: specs.BenchSpec
     names: dict[str, Any]
     stem: str
 
@@ -43,7 +45,7 @@ class _Unit:
 class DatasetPlanner:
     """Hands each job to ``add``, and notes it in ``entries`` for the manifest."""
 
-    add: Callable[[Job, Resources], Job]
+    add: Callable[[Job, Resources, CodeIdentity], Job]
     design: Design
     data: DataDesign
     device: str
@@ -68,65 +70,59 @@ class DatasetPlanner:
         stage: str,
         stem: str,
         inputs: Mapping[str, Job],
-        spec: dict[str, Any],
+        spec: Mapping[str, Any],
         code: Sequence[Code] = (),
         hints: dict[str, Any] | None = None,
         **names: Any,
     ) -> Job:
-        source = source_of(f"nodehone.study.stages.{stage}", *code)
-        key = digest(stage, spec, {name: job.key for name, job in inputs.items()}, source.digest)
+        identity = source_of(f"nodehone.study.stages.{stage}", *code)
+        key = digest(stage, spec, {name: job.key for name, job in inputs.items()}, identity.digest)
         output = _OUTPUTS[stage].format(f"{slug(self.data.name)}/{stem}-{key}")
         paths = {name: job.output for name, job in inputs.items()}
-        job = Job(stage, key, output, paths, spec, source.digest, hints or {}, source.libraries)
+        job = Job(stage, key, output, paths, spec, identity.digest, hints or {}, identity.libraries)
         if stage == "ingest":
             self.ingest_key = key
         entry = Entry(key, stage, output, self.data.label, self.ingest_key, **names)
         place = (key, entry.dataset, entry.backbone, entry.method)
         if entry.listed or place not in self.entries:
             self.entries[place] = entry
-        return self.add(job, resources_for(stage, self.data.size))
+        return self.add(job, resources_for(stage, self.data.size), identity)
 
     def _ingest(self) -> Job:
         data, inputs = self.data, {}
-        spec: dict[str, Any] = {"dataset": data.name, "options": data.options}
+        spec = specs.IngestSpec(dataset=data.name, options=data.options)
         if data.source is None:
             spec["checksums"] = {key: sha256_of(path) for key, path in data.files.items()}
             files = {key: str(path) for key, path in data.files.items()}
             return self._add("ingest", "graph", {}, spec, [load_own], hints={"files": files})
         if data.source.files:
-            files_spec = {
-                "dataset": data.name,
-                "files": {f.path: f.sha256 for f in data.source.files},
-            }
+            checksums = {file.path: file.sha256 for file in data.source.files}
+            files_spec = specs.DownloadSpec(dataset=data.name, files=checksums)
             inputs["receipt"] = self._add("download", "files", {}, files_spec)
         return self._add("ingest", "graph", inputs, spec, [data.source.load])
 
     def _split(self, dataset: Job, number: int) -> Job:
         kind, noise = self.data.split, self.design.noise
-        spec = {
-            "dataset": self.data.name,
-            "kind": kind.name,
-            "options": self.data.split_options,
-            "number": number,
-        }
+        spec = specs.SplitSpec(
+            dataset=self.data.name, kind=kind.name, options=self.data.split_options, number=number
+        )
         code = [kind.function]
         if noise.corruption.resplit:
-            spec["resplit"] = {"kind": noise.corruption.name, "options": noise.options}
+            spec["resplit"] = specs.Resplit(kind=noise.corruption.name, options=noise.options)
             code.append(noise.corruption.resplit)
         stem = f"{slug(kind.name)}{number}"
         names = {"split_kind": kind.name, "split": number}
         return self._add("split", stem, {"dataset": dataset}, spec, code, None, **names)
 
-    def _unit(self, dataset: Job, split: Job, number: int, model: ModelDesign, seed: int) -> _Unit:
+    def _unit(
+        self, dataset: Job, split: Job, number: int, model: ModelDesign, seed: int
+    ) -> _Backbone:
         noise, data = self.design.noise, {"dataset": dataset, "split": split}
         kind = noise.corruption.name
-        cell = [self.data.name, number, seed]
+        parts: specs.SeedParts = [self.data.name, number, seed]
         names: dict[str, Any] = {"split_kind": self.data.split.name, "split": number}
-        field_spec = {
-            "kind": kind,
-            "options": noise.options,
-            "cell": cell if noise.corruption.per_seed else cell[:2],
-        }
+        field_parts = parts if noise.corruption.per_seed else parts[:2]
+        field_spec = specs.NoiseFieldSpec(kind=kind, options=noise.options, seed_parts=field_parts)
         noise_field = self._add(
             "noise_field",
             f"split{number}-{slug(kind)}",
@@ -138,14 +134,16 @@ class DatasetPlanner:
         )
         names |= {"backbone": model.label, "recipe": model.recipe.name, "seed": seed}
         stem = f"split{number}-{slug(model.backbone.name)}-seed{seed}"
-        train_spec = {
+        # Torch's sums depend on its thread count, so that comes from the graph, not from --cores.
+        threads = threads_for(self.data.size)
+        torch_spec = specs.TorchSpec(seed_parts=parts, device=self.device, threads=threads)
+        train_spec: specs.TrainSpec = {
             "backbone": model.backbone.name,
             "recipe": model.recipe.name,
             "options": model.options,
-            **self._torch_spec(cell),
+            "exposure_severity": noise.severities[-1] if model.recipe.exposed else None,
+            **torch_spec,
         }
-        if model.recipe.exposed:
-            train_spec["exposure_severity"] = noise.severities[-1]
         checkpoint = self._add(
             "train",
             stem,
@@ -155,52 +153,55 @@ class DatasetPlanner:
             **names,
         )
         inputs = {**data, "noise_field": noise_field, "checkpoint": checkpoint}
-        return _Unit(model, inputs, names | {"corruption": kind}, stem)
+        spec: specs.BenchSpec = {"severities": noise.severities, "draws": noise.draws, **torch_spec}
+        return _Backbone(model, inputs, spec, names | {"corruption": kind}, stem)
 
-    def _torch_spec(self, cell: list[Any]) -> dict[str, Any]:
-        # Torch's sums depend on its thread count, so that comes from the graph, not from --cores.
-        return {"cell": cell, "device": self.device, "threads": threads_for(self.data.size)}
+    def _cached(
+        self, unit: _Backbone, chains: Iterable[Chain], needs: Iterable[str]
+    ) -> dict[str, Job]:
+        """The inputs from which a job builds its bench."""
+        read = {*needs, *(name for chain in chains for s in chain for name in s.method.inputs())}
+        inputs = {**unit.inputs, "prediction": self._predict(unit, "prediction")}
+        if "embeddings" in read:  # they dwarf the logits, so they have a file of their own
+            inputs["embeddings"] = self._predict(unit, "embeddings")
+        return inputs
 
-    def _bench(self, unit: _Unit, needs: Iterable[str]) -> tuple[dict[str, Job], dict[str, Any]]:
-        """The inputs and the spec from which a job builds its bench."""
-        noise = self.design.noise
-        cell = unit.inputs["checkpoint"].spec["cell"]
-        spec = {"severities": noise.severities, "draws": noise.draws, **self._torch_spec(cell)}
-        inputs = dict(unit.inputs)
-        # Embeddings dwarf the logits, so they have a file of their own, made only when needed.
-        for content in ("prediction", "embeddings") if "embeddings" in needs else ("prediction",):
-            stem, content_spec = f"{unit.stem}-{content}", {**spec, "content": content}
-            inputs[content] = self._add("predict", stem, unit.inputs, content_spec, **unit.names)
-        return inputs, spec
+    def _predict(self, unit: _Backbone, content: Literal["prediction", "embeddings"]) -> Job:
+        spec: specs.PredictSpec = {**unit.spec, "content": content}
+        return self._add("predict", f"{unit.stem}-{content}", unit.inputs, spec, **unit.names)
 
-    def _evaluate(self, unit: _Unit, chain: Chain, task: Task, label: str | None = None) -> Job:
-        """The job that scores ``chain``; without a ``label`` it only serves a longer chain."""
-        experiment = self.design.experiment
-        needs = {*task.needs, *(name for step in chain for name in step.method.inputs())}
-        inputs, spec = self._bench(unit, needs)
+    def _evaluate(
+        self, unit: _Backbone, written: Chain, task: Task, label: str | None = None
+    ) -> Job:
+        """The job that scores a chain; without a ``label`` it only serves a longer one."""
+        experiment, chain = self.design.experiment, task.complete(written, self.data.is_regression)
+        inputs = self._cached(unit, [chain], task.needs)
         if prefix := _shared_prefix(chain, task):
-            owner = TASKS.get(prefix[-1].method.stage)
-            inputs["prefix"] = self._evaluate(unit, prefix, owner)
-        own = task is self.design.task
-        spec |= {
+            inputs["prefix"] = self._evaluate(unit, prefix, TASKS.get(prefix[-1].method.slot))
+        own = [step.method for step in chain[len(prefix) :]]
+        is_tuned = any(m.slot == "refine" and (m.space or "objective" in m.inputs()) for m in own)
+        objective = objective_for(experiment.objective, self.data.size.classes).name
+        search = specs.SearchSpec(trials=experiment.trials, sampler=experiment.sampler)
+        spec: specs.EvaluateSpec = {
+            **unit.spec,
             "task": task.name,
-            "options": experiment.task_options() if own else _default_task_options(task),
-            "chain": _chain_spec(chain),
+            "options": experiment.task_options() if label else task.default_options(),
+            "chain": [(step.method.name, step.options) for step in chain],
             "shared_steps": len(prefix),
+            "objective": objective if is_tuned else None,
+            "search": search if any(method.space for method in own) else None,
         }
-        if any(step.method.space for step in chain[len(prefix) :]):
-            spec |= {"trials": experiment.trials, "sampler": experiment.sampler}
-        code = [task.evaluate, *(function for step in chain for function in step.method.functions)]
-        used = {role for step in chain for role in step.roles}
         return self._add(
             "evaluate",
-            f"{unit.stem}-{slug(chain_name(chain))}",
+            f"{unit.stem}-{slug(chain_name(written))}",
             inputs,
             spec,
-            code,
+            [task.evaluate, *(function for step in chain for function in step.method.functions)],
             method=label or self._prefix_label(chain),
-            roles=", ".join(role for role in ROLES if role in used),
-            league=task.league(Entrant(chain, unit.model.recipe, self.data.split, spec["options"])),
+            roles=roles_of(chain),
+            league=task.league(
+                ChainSetup(chain, unit.model.recipe, self.data.split, spec["options"])
+            ),
             listed=label is not None,
             **unit.names,
         )
@@ -212,17 +213,16 @@ class DatasetPlanner:
             same, f"{chain_name(prefix)} {json.dumps(fixed)}" if fixed else chain_name(prefix)
         )
 
-    def _analyse(self, unit: _Unit, shards: Mapping[str, Job]) -> None:
+    def _analyse(self, unit: _Backbone, shards: Mapping[str, Job]) -> None:
         for label, (analysis, options) in self.design.analyses.items():
             chains = self.design.chains if analysis.reads_methods else {}
-            steps = [step for chain in chains.values() for step in chain]
-            needs = {*analysis.needs, *(name for step in steps for name in step.method.inputs())}
-            inputs, spec = self._bench(unit, needs)
-            inputs |= {f"method:{name}": shards[name] for name in chains}
-            spec |= {
+            inputs = self._cached(unit, chains.values(), analysis.needs)
+            inputs |= {f"methods:{name}": shards[name] for name in chains}
+            spec: specs.AnalyseSpec = {
+                **unit.spec,
                 "analysis": analysis.name,
                 "options": options,
-                "methods": [[name, _chain_spec(chain)] for name, chain in chains.items()],
+                "methods": list(chains),
             }
             stem = f"{unit.stem}-{slug(analysis.name)}"
             self._add(
@@ -232,16 +232,10 @@ class DatasetPlanner:
 
 def _shared_prefix(chain: Chain, task: Task) -> Chain:
     """The leading steps that belong to another task, which fits them once for every chain."""
+    if not task.shares_steps or chain[0].method.name == UNTOUCHED:
+        return ()
     return tuple(
         step
         for step in chain
-        if step.method.stage in PREDICTION_STAGES and step.method.stage != task.name
+        if step.method.slot in PREDICTION_SLOTS and step.method.slot != task.name
     )
-
-
-def _chain_spec(chain: Chain) -> list[Any]:
-    return [[step.method.name, step.options] for step in chain]
-
-
-def _default_task_options(task: Task) -> dict[str, Any]:
-    return task.schema.model_construct().task_options()

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nodehone.core.chain import Chain, chain_name, parse_chain
+from nodehone.conformal.chains import check_labels
+from nodehone.core.chain import Chain, parse_chain
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options, default_options
 from nodehone.core.types import Options
@@ -13,9 +14,10 @@ from nodehone.data.corruption import CORRUPTIONS, Corruption
 from nodehone.data.own import FILE_KEYS, describe_own, load_own
 from nodehone.data.source import SOURCES, Size, Source
 from nodehone.data.splitting import SPLITS, SplitKind
+from nodehone.evaluation.schema import BackboneChoice, CorruptionChoice, DatasetChoice, Experiment
+from nodehone.evaluation.task import ANALYSES, Analysis, ChainSetup, Task
 from nodehone.models.declaration import BACKBONES, RECIPES, Backbone, Recipe, model_options
-from nodehone.study.schema import BackboneChoice, CorruptionChoice, DatasetChoice, Experiment
-from nodehone.study.task import ANALYSES, Analysis, Entrant, Task
+from nodehone.pipeline.objectives import objective_for
 
 _DEFAULT_SPLITS = 3
 
@@ -43,6 +45,10 @@ class DataDesign:
     splits: int
     models: tuple[ModelDesign, ...] = ()
 
+    @property
+    def is_regression(self) -> bool:
+        return self.size.classes == 0
+
 
 @dataclass(frozen=True)
 class NoiseDesign:
@@ -68,18 +74,26 @@ def design_of(experiment: Experiment, task: Task, where: str) -> Design:
     for number, choice in enumerate(experiment.datasets):
         design = _data(choice, experiment, f"{where}.datasets[{number}]", where)
         data.append(replace(design, models=_models(experiment.backbones, design, task, where)))
+        objective_for(
+            experiment.objective, design.size.classes, f"{where}.objective, on {design.label},"
+        )
     check_distinct([design.label for design in data], f"{where}.datasets")
 
+    regression = all(design.is_regression for design in data)
     chains = [
-        parse_chain(choice.name, task.stages, choice.options, f"{where}.methods[{number}]")
+        parse_chain(
+            choice.name,
+            task.slots,
+            choice.options,
+            f"{where}.methods[{number}]",
+            complete=lambda chain: task.complete(chain, regression),
+        )
         for number, choice in enumerate(experiment.methods)
     ]
-    labels = [
-        c.label or chain_name(chain) for c, chain in zip(experiment.methods, chains, strict=True)
-    ]
+    labels = [c.label or "+".join(map(str.strip, c.name.split("+"))) for c in experiment.methods]
     check_distinct(labels, f"{where}.methods")
     for number, chain in enumerate(chains):
-        _check_entrants(chain, data, task, experiment, f"{where}.methods[{number}]")
+        _check_chain(chain, data, task, experiment, f"{where}.methods[{number}]")
 
     analyses = {}
     check_distinct([c.label or c.name for c in experiment.analyses], f"{where}.analyses")
@@ -151,7 +165,7 @@ def _resized(size: Size, options: Options) -> Size:
 def _models(
     choices: Sequence[BackboneChoice], data: DataDesign, task: Task, parent: str
 ) -> tuple[ModelDesign, ...]:
-    regression = data.size.classes == 0
+    regression = data.is_regression
     default = task.regression_recipe if regression else task.recipe
     if default is None:
         raise InputError(
@@ -190,17 +204,17 @@ def _noise(choice: CorruptionChoice, where: str) -> NoiseDesign:
     return NoiseDesign(corruption, options, severities, choice.draws)
 
 
-def _check_entrants(
+def _check_chain(
     chain: Chain, data: list[DataDesign], task: Task, experiment: Experiment, where: str
 ) -> None:
-    if task.check is None:
-        return
-    for design in data:
-        for model in design.models:
-            try:
-                task.check(
-                    Entrant(chain, model.recipe, design.split, experiment.task_options()),
-                    experiment,
-                )
-            except InputError as error:
-                raise InputError(f"{where}: {error}") from error
+    try:
+        for design in data:
+            whole = task.complete(chain, design.is_regression)
+            for step in whole:
+                check_labels(step.method, regression=design.is_regression)
+            for model in design.models:
+                setup = ChainSetup(whole, model.recipe, design.split, experiment.task_options())
+                if task.check:
+                    task.check(setup, experiment)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error

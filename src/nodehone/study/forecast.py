@@ -55,7 +55,7 @@ class Forecast:
 def forecast_of(study: Study) -> Forecast:
     """Reads the results folder, if there is one, and writes nothing."""
     plan = plan_study(study)
-    results = Path(plan.settings.results)
+    results = Path(plan.locations.results)
     jobs = list(_jobs(study, plan))
     pending = {job.name for job in plan.jobs.values() if not (results / job.output).exists()}
     if pending:  # then the summaries are made again, too
@@ -114,7 +114,7 @@ def _measured_pace(
 
 
 def _downloads(study: Study) -> Iterator[Download]:
-    folder, mirror = Path(study.settings.downloads), study.settings.mirror
+    folder, mirror = Path(study.locations.downloads), study.locations.mirror
     seen: set[RemoteFile] = set()
     for data in (data for design in study.designs for data in design.data):
         listed = data.source.files if data.source else ()

@@ -1,18 +1,15 @@
 """A job as the plan describes it, and as its stage's runner sees it."""
 
-import hashlib
-import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
-
-def digest(*content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+Spec = TypeVar("Spec", bound=Mapping[str, Any])
 
 
 @dataclass(frozen=True)
-class Settings:
+class Locations:
     """Where things are. None of this is part of any job's identity."""
 
     results: str
@@ -26,9 +23,10 @@ class Job:
     """One output and all that determines it. Paths are relative to the results folder.
 
     Attributes:
-        key: A digest of ``spec``, the inputs' keys and ``source``. It is part of the output's name,
+        key: A digest of ``spec``, the inputs' keys and ``code``. It is part of the output's name,
             so whatever would change a result also changes its path.
-        source: A digest of the code that computes the output.
+        spec: Its slice of the config, of its stage's type in :mod:`nodehone.study.specs`.
+        code: A digest of the code that computes the output.
         hints: What the runner needs but the result does not depend on, such as a file's path.
         libraries: The slow imports of that code, which a fork server makes once for all jobs.
         derived: Whether the output has a fixed name and only summarises other files.
@@ -38,8 +36,8 @@ class Job:
     key: str
     output: str
     inputs: dict[str, str]
-    spec: dict[str, Any]
-    source: str
+    spec: Mapping[str, Any]
+    code: str
     hints: dict[str, Any] = field(default_factory=dict)
     libraries: list[str] = field(default_factory=list)
     derived: bool = False
@@ -51,20 +49,20 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Context:
+class Context(Generic[Spec]):
     """A runner writes ``output``, which gets the job's real name only if the runner returns."""
 
     job: Job
-    settings: Settings
+    locations: Locations
     output: Path
 
     @property
     def results(self) -> Path:
-        return Path(self.settings.results)
+        return Path(self.locations.results)
 
     @property
-    def spec(self) -> dict[str, Any]:
-        return self.job.spec
+    def spec(self) -> Spec:
+        return cast(Spec, self.job.spec)
 
     def input(self, name: str) -> Path:
         return self.results / self.job.inputs[name]

@@ -13,7 +13,6 @@ from nodehone.store.housekeeping import claim_folder
 from nodehone.store.progress import Inspector, manifests_in
 from nodehone.store.records import Conflict, Entry, Manifest, Record
 from nodehone.store.shards import read_shard
-from nodehone.study.plan import manifest_key
 
 # The keys by which one experiment can be shared out among machines.
 _LISTS = ("datasets", "backbones", "methods", "analyses")
@@ -63,7 +62,7 @@ def merge(sources: Sequence[Path], target: Path) -> Merged:
         if conflicts := dict.fromkeys([*earlier, *merged.conflicts]):
             Conflict.write_all(target, conflicts)
         for manifest in united:  # last, so that a merge cut short names no absent shard
-            path = target / Manifest.folder(manifest.experiment) / f"{manifest_key(manifest)}.json"
+            path = target / manifest.output
             if not path.exists():
                 manifest.write(path)
     return merged

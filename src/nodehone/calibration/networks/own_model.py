@@ -15,7 +15,7 @@ from nodehone.models.network import PyGNetwork
 
 class _WithEdgeWeights(PyGNetwork):
     def forward(self, data: GraphData) -> Tensor:
-        return self.module(data.dense_x, data.edge_index, data.edge_weight)
+        return self.module(data.dense_x, data.edge_index, data.all_weights)
 
 
 @torch.inference_mode(False)

@@ -23,10 +23,10 @@ def command(
 
 
 def build(folder: Path, *, render: bool, replaced: bool = False) -> None:
+    from nodehone.execution.rendering import render_all
     from nodehone.store.database import DATABASE, build_database, open_database
     from nodehone.store.progress import manifests_in
     from nodehone.store.records import Manifest
-    from nodehone.study.rendering import render_all
 
     manifests = manifests_in(folder) + (Manifest.read_replaced(folder) if replaced else [])
     for notice in build_database(folder, manifests):

@@ -35,9 +35,9 @@ def command(
     forecast = forecast_of(study)
     _print_tables(forecast)
     if not forecast.total.to_run:
-        print(f"Nothing is left to run in {study.settings.results}.")
+        print(f"Nothing is left to run in {study.locations.results}.")
         return
-    _print_downloads(forecast, study.settings.mirror)
+    _print_downloads(forecast, study.locations.mirror)
     print(
         f"The largest job reserves {_size(forecast.memory_mb)} of memory.\n"
         "Time and disk are rough, and the time is for one CPU core, without a GPU."

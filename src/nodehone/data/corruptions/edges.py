@@ -20,7 +20,7 @@ def _shuffled_edges(graph: Graph, rng: np.random.Generator) -> Ints:
 
 
 def _with_edges(dataset: Dataset, edges: Ints) -> Dataset:
-    return replace(dataset, graph=Graph.from_edge_index(edges, dataset.num_nodes))
+    return replace(dataset, graph=dataset.graph.with_edges(edges))
 
 
 @corruption("dropped_edges", severities=_LADDER, max_severity=1.0, changes=("graph",))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from nodehone.core.dataset import Dataset
-from nodehone.core.graph import Graph, Sparse
+from nodehone.core.graph import Sparse
 from nodehone.core.types import Ints
 from nodehone.data.corruption import corruption
 
@@ -34,7 +34,7 @@ def ood_structure(dataset: Dataset, severity: float, rng: np.random.Generator) -
     old = old[:, old[0] < old[1]]
     kept = old[:, rng.random(old.shape[1]) >= severity]
     added = new[:, rng.random(new.shape[1]) < severity]
-    return replace(dataset, graph=Graph.from_edge_index(np.hstack([kept, added]), nodes))
+    return replace(dataset, graph=graph.with_edges(np.hstack([kept, added])))
 
 
 def _random_pairs(nodes: int, probability: float, rng: np.random.Generator) -> Ints:

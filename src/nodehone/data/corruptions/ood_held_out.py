@@ -10,7 +10,6 @@ import numpy as np
 
 from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InputError, unknown_choice
-from nodehone.core.graph import Graph
 from nodehone.core.roles import Split
 from nodehone.core.types import Array, Bools, Count
 from nodehone.data.corruption import corruption
@@ -114,5 +113,5 @@ def ood_year(dataset: Dataset, severity: float) -> Dataset:
     Later nodes keep their ids and lose their edges. The attribute ``scored`` marks the year.
     """
     year, edges = _years(dataset), dataset.graph.edge_index
-    graph = Graph.from_edge_index(edges[:, (year[edges] <= severity).all(axis=0)], len(year))
+    graph = dataset.graph.with_edges(edges[:, (year[edges] <= severity).all(axis=0)])
     return replace(dataset, graph=graph, attributes={"scored": year == severity})

@@ -1,32 +1,60 @@
 """An edge list."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from nodehone.core.checks import WEIGHT_RULE, as_numpy, checked_edge_weight, first_faulty_weight
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
-from nodehone.data.readers.formats import as_table, load, name_of
+from nodehone.core.types import Floats
+from nodehone.data.readers.formats import array_beside, as_table, load, name_of
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.table import Column, Table, is_unnamed, key_of, listed
 
 KEYS = ("edge_index", "edges")
+WEIGHT_KEY = "edge_weight"
+_WEIGHT = re.compile(r"(edge_?)?weights?(_(int|long|float|double))?|w")
 _SUFFIX = r"_?(node)?_?(id|idx|index)?"
 _SOURCE = re.compile(rf"(source|src|from|head|start|u|row){_SUFFIX}|(node|id)_?1")
 _TARGET = re.compile(rf"(target|dst|dest|destination|to|tail|end|v|col){_SUFFIX}|(node|id)_?2")
 
 
-def read_edges(source: Any, nodes: Nodes, notes: list[str]) -> list[Column]:
-    """The ids at the two ends of each edge; no columns if there are no edges."""
-    name = name_of(source, "edges")
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """The ids at the two ``ends`` of each edge; no columns if there are no edges."""
+
+    name: str
+    ends: list[Column]
+    weights: Any = None
+
+    def graph(self, nodes: Nodes, notes: list[str], *, directed: bool = False) -> Graph:
+        pairs = np.array([nodes.find(column) for column in self.ends])
+        graph = Graph.from_edge_index(
+            pairs, len(nodes), edge_weight=self.weights, directed=directed
+        )
+        if graph.weights is not None:
+            notes.append(
+                f"{self.name}: the edges have weights from {graph.weights.min():g} to "
+                f"{graph.weights.max():g}. One that is listed twice takes the larger."
+            )
+        return graph
+
+
+def read_edges(source: Any, nodes: Nodes, notes: list[str], weights: Any = None) -> Edges:
+    """``weights``, one for each edge as listed, overrule any that ``source`` holds."""
+    name, own = name_of(source, "edges"), None
     content = load(source, name, KEYS, notes, pairs=True)
     if not isinstance(content, Table):
         if sparse.issparse(content) or content.shape == (len(nodes), len(nodes)) != (2, 2):
-            content = _pairs_of_adjacency(content, nodes, name)
+            content, own = _entries_of_adjacency(content, nodes, name)
+        elif (own := array_beside(source, WEIGHT_KEY)) is not None:
+            own = checked_edge_weight(own, content.size // 2, f"{name}: {WEIGHT_KEY}")
         if content.size == 0:
-            return []
+            return Edges(name, [])
         if content.ndim != 2 or 2 not in content.shape:
             raise InputError(f"{name} has shape {list(content.shape)}; pass [2, edges].")
         content = content.T if len(content) == 2 else content
@@ -37,17 +65,29 @@ def read_edges(source: Any, nodes: Nodes, notes: list[str]) -> list[Column]:
         notes.append(f"{table.place(0)} names no node, so it was taken as the header.")
         table = table.below(0)
     ends = _ends(table, nodes)
-    used = {*ends, *table.find(is_unnamed)}
+    weighing = [c for c in table.find(_is_weight_name) if c not in ends and weights is None][:1]
+    used = {*ends, *weighing, *table.find(is_unnamed)}
     if unused := [table.title(column) for column in range(table.width) if column not in used]:
-        notes.append(f"{name}: left out {', '.join(unused[:5])}; edges have no weights here.")
-    return [table.text(column) for column in ends]
+        hint = "" if weighing or weights is not None else '; a column headed "weight" would count'
+        notes.append(f"{name}: left out {', '.join(unused[:5])}{hint}.")
+    if weighing:
+        own = _weights_in(table, weighing[0])
+    return Edges(name, [table.text(column) for column in ends], own if weights is None else weights)
 
 
-def graph_of(ends: list[Column], nodes: Nodes) -> Graph:
-    return Graph.from_edge_index([nodes.find(column) for column in ends], len(nodes))
+def _is_weight_name(name: str) -> bool:
+    return _WEIGHT.fullmatch(key_of(name)) is not None
 
 
-def _pairs_of_adjacency(matrix: Any, nodes: Nodes, name: str) -> Any:
+def _weights_in(table: Table, column: int) -> Floats:
+    weights = table.numbers([column])[:, 0]
+    if (row := first_faulty_weight(weights)) is not None:
+        found = "empty or NaN" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise InputError(f"{table.place(row)}: {table.title(column)} is {found}; {WEIGHT_RULE}.")
+    return weights
+
+
+def _entries_of_adjacency(matrix: Any, nodes: Nodes, name: str) -> tuple[Any, Floats]:
     if matrix.shape != (len(nodes), len(nodes)):
         raise InputError(
             f"{name} is an adjacency matrix of shape {list(matrix.shape)}, but {nodes.source} has "
@@ -58,8 +98,11 @@ def _pairs_of_adjacency(matrix: Any, nodes: Nodes, name: str) -> Any:
             f"{name} is an adjacency matrix, and the ids of {nodes.source} are out of order, so "
             "its rows may follow either; pass a list of edges."
         )
-    pairs = np.stack(matrix.nonzero())
-    return np.array(nodes.names)[pairs] if nodes.named else pairs
+    entries = sparse.coo_array(matrix if sparse.issparse(matrix) else as_numpy(matrix, name) * 1.0)
+    pairs, weights = np.stack(entries.coords), entries.data.astype(np.float64)
+    if (at := first_faulty_weight(weights)) is not None:
+        raise InputError(f"{name}{pairs[:, at].tolist()} is {weights[at]:g}; {WEIGHT_RULE}.")
+    return np.array(nodes.names)[pairs] if nodes.named else pairs, weights
 
 
 def _named_ends(header: list[str]) -> tuple[int, int] | None:

@@ -102,6 +102,14 @@ def opened_archive(path: Path) -> Iterator[dict[str, Member]]:
         yield _members(file, _suffix(path), str(path))
 
 
+def array_beside(source: Any, key: str) -> Array | None:
+    """The array ``key``, if ``source`` is the path of an archive that has one."""
+    if not is_path(source):
+        return None
+    with opened_archive(Path(source).expanduser()) as archive:
+        return archive[key].read() if key in archive else None
+
+
 def as_table(content: Content, name: str) -> Table:
     """An array's columns as a table without a header."""
     if isinstance(content, Table):

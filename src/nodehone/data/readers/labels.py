@@ -1,16 +1,25 @@
 """Labels, and lists of nodes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from nodehone.core.errors import InputError
-from nodehone.core.types import Array, Ints
+from nodehone.core.types import Array, Bools, Ints
+from nodehone.data.readers.classes import is_missing
 from nodehone.data.readers.formats import as_table, load, name_of
 from nodehone.data.readers.nodes import Nodes
-from nodehone.data.readers.table import Column, Table, is_id_name, is_unnamed, key_of, listed
+from nodehone.data.readers.table import (
+    Column,
+    Table,
+    is_id_name,
+    is_number,
+    is_unnamed,
+    key_of,
+    listed,
+)
 
 _KEYS = ("y", "labels", "label", "node_labels")
 _LABEL_NAMES = (
@@ -54,6 +63,21 @@ class LabelTable:
                 f'{self.table.position(first)} as "{before}"; keep one label for each node.'
             )
         return gathered
+
+    def targets(self) -> Array:
+        """Each row's label as a value, with NaN for none."""
+        column = self.table.text(self.label_column)
+        blank = np.array([is_missing(text) and not is_number(text) for text in column.values])
+        filled = self.table.without_cells(self.label_column, blank[column.codes])
+        targets = filled.numbers([self.label_column])[:, 0].astype(np.float64)
+        if np.isinf(targets).any():
+            place = self.table.place(int(np.isinf(targets).argmax()))
+            raise InputError(f"{place}: the label is infinite; correct it, or leave it empty.")
+        return targets
+
+    def only(self, rows: Bools) -> Self:
+        """With the labels of all other rows blanked, so that they are never read."""
+        return replace(self, table=self.table.without_cells(self.label_column, ~rows))
 
     def part(self, part: str, of_row: Ints) -> Ints:
         """The nodes that the `split` column gives to ``train``, ``val`` or ``test``."""

@@ -63,6 +63,15 @@ def read_predictions(
     return Predictions(matrix, softmax(values), found)
 
 
+def read_values(source: Any, notes: list[str], columns: Sequence[str] = ()) -> Matrix:
+    """A regression's output: a prediction, two quantiles, or all three."""
+    matrix = read_matrix(source, "predictions", ("values", *_KEYS), notes, wanted=columns)
+    values = dense(matrix.values)
+    matrix = replace(matrix, values=values)
+    matrix.refuse(~np.isfinite(values), "every value must be a finite number")
+    return matrix
+
+
 def _two_classes(matrix: Matrix, column: Floats, kind: Kind | None) -> tuple[Floats, Kind]:
     within = column.min() >= 0 and column.max() <= 1
     if not kind and not within and (column == np.round(column)).all():

@@ -7,7 +7,7 @@ import pandas as pd
 from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.leaderboard import heading_of, mean_and_spread
 from nodehone.report.reader import ExperimentReader
-from nodehone.report.tables import Cell, Table
+from nodehone.report.tables import Table, TableCell
 
 
 @exhibits
@@ -31,7 +31,7 @@ def backbones_side_by_side(reader: ExperimentReader) -> Iterator[Exhibit]:
         return
     keys = [key for key in ("severity", "league") if board[key].nunique() > 1]
     keys, methods = ["dataset", *keys, "backbone"], reader.names("method")
-    body: list[list[Cell]] = []
+    body: list[list[TableCell]] = []
     for group, rows in board.groupby(keys, sort=False):
         cells = zip(rows.method, rows["mean"], rows.sd, strict=True)
         texts = {method: mean_and_spread(mean, sd, metric) for method, mean, sd in cells}
@@ -56,7 +56,7 @@ def hybrid_phases(reader: ExperimentReader) -> Iterator[Exhibit]:
         "FROM runs WHERE experiment = $experiment AND stage = 'train' "
         "AND (details ->> 'phase') IS NOT NULL GROUP BY ALL ORDER BY ALL"
     )
-    body: list[list[Cell]] = [
+    body: list[list[TableCell]] = [
         [dataset, backbone, f"{early} of {trained}", f"{epoch:g}", _gamma_text(gamma)]
         for dataset, backbone, trained, early, epoch, gamma in runs.to_numpy()
     ]

@@ -8,7 +8,7 @@ from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.figures._refinement import rung_name
 from nodehone.report.leaderboard import mean_and_spread
 from nodehone.report.reader import ExperimentReader
-from nodehone.report.tables import Cell, Table
+from nodehone.report.tables import Table, TableCell
 
 _FLOOR, _TRAINING = "(floor)", "(training)"
 
@@ -18,7 +18,7 @@ def _table(reader: ExperimentReader, title: str, cells: pd.DataFrame, order: lis
     place = {name: number for number, name in enumerate(reader.names("dataset"))}
     headings = list(cells.iloc[cells.dataset.map(place).argsort(kind="stable")].heading.unique())
     texts = cells.pivot(index=["backbone", "method"], columns="heading", values="text").fillna("")
-    body: list[list[Cell]] = [
+    body: list[list[TableCell]] = [
         [backbone, method, *texts[headings].loc[(backbone, method), :]]
         for backbone in reader.names("backbone")
         for method in order

@@ -15,7 +15,7 @@ from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.leaderboard import heading_of
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles, panels
-from nodehone.report.tables import Cell, Table
+from nodehone.report.tables import Table, TableCell
 
 _PANEL = ["dataset", "backbone", "severity"]
 _VERDICT_COLORS = {"holds": "#0072B2", "over-covers": "#E69F00", "under-covers": "#D55E00"}
@@ -153,7 +153,7 @@ def coverage_by_group(reader: ExperimentReader) -> Iterator[Exhibit]:
     )
     if groups.empty:
         return
-    body: list[list[Cell]] = []
+    body: list[list[TableCell]] = []
     for title, rows in _by_panel(reader, groups).items():
         for own, style in _by_method(reader, rows):
             texts = (

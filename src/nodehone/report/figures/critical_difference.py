@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import line_styles
-from nodehone.store.statistics import SIGNIFICANCE
+from nodehone.stats.replicates import SIGNIFICANCE
 
 _INCHES_A_ROW = 0.19
 _BAR_SPACING = 0.5  # in rows

@@ -8,7 +8,7 @@ from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.figures._refinement import ACCURACY, Slice, curve_slices, number
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles
-from nodehone.report.tables import Cell, Table
+from nodehone.report.tables import Table, TableCell
 
 _TICKS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 
@@ -54,7 +54,7 @@ def _table(curves: Slice, lines: list[str]) -> Exhibit:
     shallow, deep = 2 if 2 in depths else depths[0], depths[-1]
     keys = ["severity", "restart", "dataset", "line", "x"]
     accuracy = 100 * curves.rows.groupby(keys).y.mean()
-    body: list[list[Cell]] = [
+    body: list[list[TableCell]] = [
         [
             curves.rung(severity),
             f"{restart:g}",

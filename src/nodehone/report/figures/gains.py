@@ -15,7 +15,7 @@ from nodehone.report.figures._refinement import (
 )
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles, panels
-from nodehone.report.tables import Bold, Cell, Table
+from nodehone.report.tables import Bold, Table, TableCell
 
 _CONTROLS = ("appnp", "ppr_prob")
 
@@ -43,7 +43,7 @@ def gain_split(reader: ExperimentReader) -> Iterator[Exhibit]:
         parts["pts with η set to 0"] = unsharpened.set_index(parts.index.names).accuracy
     formats = [signed if name in ("Probability space", "Sharpening") else number for name in parts]
     for board in slices(reader, "FROM leaderboard WHERE experiment = $experiment"):
-        body: list[list[Cell]] = []
+        body: list[list[TableCell]] = []
         for severity in board.extremes:
             at_rung = parts.loc[board.backbone].loc[severity]
             rows = [(dataset, at_rung.loc[dataset]) for dataset in board.names("dataset")]
@@ -87,7 +87,7 @@ def _leads_table(leads: Slice) -> Exhibit:
             ["severity", "dataset", "baseline", "lead", "sure"]
         ].to_numpy()
     }
-    body: list[list[Cell]] = [
+    body: list[list[TableCell]] = [
         [leads.rung(rung), dataset, *(cells.get((rung, dataset, rival), "") for rival in rivals)]
         for rung in sorted(leads.rows.severity.unique())
         for dataset in leads.names("dataset")

@@ -8,7 +8,7 @@ from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.figures._refinement import Slice, accuracies, curve_slices, mark_zero, number
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles
-from nodehone.report.tables import Cell, Table
+from nodehone.report.tables import Table, TableCell
 
 
 @exhibits
@@ -26,7 +26,7 @@ def homophily(reader: ExperimentReader) -> Iterator[Exhibit]:
 
 def _statistics(curves: Slice, facts: pd.DataFrame) -> Exhibit:
     mildest = curves.extremes[0]
-    body: list[list[Cell]] = [
+    body: list[list[TableCell]] = [
         [
             dataset,
             *(f"{facts[name][mildest, dataset]:,.0f}" for name in ("nodes", "edges", "classes")),

@@ -14,7 +14,7 @@ from nodehone.report.figures._refinement import (
 )
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles, panels
-from nodehone.report.tables import Cell, Table
+from nodehone.report.tables import Table, TableCell
 
 _LEAST_LOSS = 0.5  # in points; a share of less than this is noise
 
@@ -55,7 +55,7 @@ def recovery(reader: ExperimentReader) -> Iterator[Exhibit]:
 
 
 def _table(means: pd.DataFrame, backbones: list[str], methods: list[str], corruption: str) -> Table:
-    body: list[list[Cell]] = []
+    body: list[list[TableCell]] = []
     for backbone in backbones:
         ladder = means.loc[backbone]
         loss = ladder.iloc[0] - ladder.iloc[-1]

@@ -9,8 +9,8 @@ from nodehone.report.figures._refinement import rung_name
 from nodehone.report.leaderboard import heading_of, number_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, panels
-from nodehone.report.tables import Bold, Cell, Table
-from nodehone.store.statistics import SIGNIFICANCE, corrected_t
+from nodehone.report.tables import Bold, Table, TableCell
+from nodehone.stats.replicates import SIGNIFICANCE, corrected_t
 
 _METRICS = ("ece20", "nll", "brier", "accuracy")
 
@@ -39,7 +39,7 @@ def scar_against_temperature(reader: ExperimentReader) -> Iterator[Exhibit]:
     if pairs.empty:
         return
     pairs["margin"], _ = corrected_t(pairs["mean"], pairs.sd, pairs.n, pairs.overlap, SIGNIFICANCE)
-    body: list[list[Cell]] = []
+    body: list[list[TableCell]] = []
     for _, rows in pairs.groupby(["dataset", "backbone", "severity"]):
         cell, by_metric = rows.iloc[0], rows.set_index("metric")
         names = [cell.dataset, cell.backbone, rung_name(cell.corruption, cell.severity)]
@@ -55,7 +55,7 @@ def scar_against_temperature(reader: ExperimentReader) -> Iterator[Exhibit]:
     )
 
 
-def _difference(reader: ExperimentReader, name: str, by_metric: pd.DataFrame) -> Cell:
+def _difference(reader: ExperimentReader, name: str, by_metric: pd.DataFrame) -> TableCell:
     metric = reader.metric(name)
     mean, margin = by_metric["mean"][name], by_metric["margin"][name]
     text = number_text(mean, metric, sign="+")

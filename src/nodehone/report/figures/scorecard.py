@@ -9,7 +9,7 @@ from nodehone.metrics.catalog import Metric
 from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.leaderboard import heading_of, mean_and_spread, number_text
 from nodehone.report.reader import ExperimentReader
-from nodehone.report.tables import Bold, Cell, Table
+from nodehone.report.tables import Bold, Table, TableCell
 
 _VERDICTS = ("reproduced", "differs", "not run", "not comparable")
 _NAMES = ("Data set", "Backbone", "Corruption", "Method", "Metric", "Verdict", "Note")
@@ -34,7 +34,7 @@ def scorecard(reader: ExperimentReader) -> Iterator[Exhibit]:
         )
 
 
-def _row(row: Any, metric: Metric) -> list[Cell]:
+def _row(row: Any, metric: Metric) -> list[TableCell]:
     return [
         row.dataset,
         row.backbone,

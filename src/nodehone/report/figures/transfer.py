@@ -9,7 +9,7 @@ from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.figures._refinement import ACCURACY, Slice, curve_slices, number
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, panels
-from nodehone.report.tables import Cell, Table
+from nodehone.report.tables import Table, TableCell
 
 
 @exhibits
@@ -56,7 +56,7 @@ def _table(curves: Slice) -> Exhibit:
     rows = [(dataset, accuracy.loc[dataset]) for dataset in datasets]
     if len(rows) > 1:
         rows.append(("mean", accuracy.mean(skipna=False)))
-    body: list[list[Cell]] = [
+    body: list[list[TableCell]] = [
         [name, *(" / ".join(number(row[method][x]) for x in sources) for method in methods)]
         for name, row in rows
     ]

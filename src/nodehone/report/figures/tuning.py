@@ -8,7 +8,7 @@ import pandas as pd
 from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.figures._refinement import Slice, curve_slices, slices
 from nodehone.report.reader import ExperimentReader
-from nodehone.report.tables import Cell, Table
+from nodehone.report.tables import Table, TableCell
 
 
 @exhibits
@@ -32,7 +32,7 @@ def selected_parameters(reader: ExperimentReader) -> Iterator[Exhibit]:
 
 def _parameters_table(chosen: Slice) -> Table:
     datasets = chosen.names("dataset")
-    body: list[list[Cell]] = []
+    body: list[list[TableCell]] = []
     for severity in chosen.extremes:
         for method in chosen.names("method"):
             for name, rows in chosen.where(severity=severity, method=method).groupby("parameter"):
@@ -59,7 +59,7 @@ def run_time(reader: ExperimentReader) -> Iterator[Exhibit]:
         times = 1000 * timed.rows.pivot_table("y", ["dataset", "series"], "curve")
         times["search"] = searches.set_index(["dataset", "series"]).seconds
         times = times.reindex(columns=["search", "seconds_to_apply", "seconds_a_step"])
-        body: list[list[Cell]] = [
+        body: list[list[TableCell]] = [
             [dataset, method, *map(_rounded, times.loc[dataset].loc[method].to_numpy().tolist())]
             for dataset in timed.names("dataset")
             for method in timed.names("method", among="series")

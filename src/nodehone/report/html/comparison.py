@@ -14,7 +14,7 @@ from nodehone.report.html.study import interval_text
 from nodehone.report.leaderboard import heading_of, number_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles, panels
-from nodehone.report.tables import Bold, Cell, Table
+from nodehone.report.tables import Bold, Table, TableCell
 from nodehone.store.database import Connection
 from nodehone.store.recommendation import EXPERIMENTS
 
@@ -64,7 +64,7 @@ def _stage_exhibits(reader: ExperimentReader, stage: str) -> Iterator[Exhibit]:
 
 
 def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
-    def cells(row: Any) -> dict[str, Cell]:
+    def cells(row: Any) -> dict[str, TableCell]:
         against = {
             "Against none": number_text(row.difference, metric, "+"),
             "Its 95% interval": interval_text(row.difference_low, row.difference_high, metric, "+"),
@@ -137,7 +137,7 @@ def _node_exhibits(reader: ExperimentReader) -> Iterator[Exhibit]:
         "FROM tested FULL JOIN formerly USING (class) FULL JOIN now USING (class) ORDER BY class"
     )
     accuracy = reader.metric("accuracy")
-    body: list[list[Cell]] = [
+    body: list[list[TableCell]] = [
         [name, *map(str, counts), number_text(before, accuracy), number_text(after, accuracy)]
         for name, *counts, before, after in classes.to_numpy()
     ]

@@ -18,7 +18,7 @@ from nodehone.report.html.section import Block, Section
 from nodehone.report.html.study import conclusion, experiment_section
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import STYLE
-from nodehone.report.tables import Bold, Cell, Table
+from nodehone.report.tables import Bold, Table, TableCell
 from nodehone.store.database import Connection
 from nodehone.store.recommendation import EXPERIMENTS, Recommendation
 
@@ -82,7 +82,7 @@ def _runs_section(connection: Connection, experiments: list[str]) -> Section:
         [experiments],
     ).fetchall()
     used = {item for (text,) in recorded for item in json.loads(text).items() if item[1]}
-    versions: list[list[Cell]] = [list(item) for item in sorted(used)]
+    versions: list[list[TableCell]] = [list(item) for item in sorted(used)]
     header = ["Experiment", "Stage", "Status", "Device", "Jobs", "CPU (s)", "Peak memory (MiB)"]
     return Section(
         "What was run",

@@ -11,7 +11,7 @@ from nodehone.report.exhibits import exhibits_of
 from nodehone.report.html.section import Block, Section, blocks_of
 from nodehone.report.leaderboard import heading_of, mean_and_spread, not_measured, number_text
 from nodehone.report.reader import ExperimentReader
-from nodehone.report.tables import Bold, Cell, Table
+from nodehone.report.tables import Bold, Table, TableCell
 
 
 def experiment_section(reader: ExperimentReader) -> Section:
@@ -112,7 +112,7 @@ def _leaderboard(reader: ExperimentReader) -> Iterator[Block]:
     if main is None:
         return
     board, baseline = _board(reader, main), _baseline(reader)
-    labels: dict[str, Callable[[Any], Cell]] = {
+    labels: dict[str, Callable[[Any], TableCell]] = {
         "Data set": lambda row: row.dataset,
         "Backbone": lambda row: row.backbone,
     }
@@ -121,7 +121,7 @@ def _leaderboard(reader: ExperimentReader) -> Iterator[Block]:
     if board.league.nunique() > 1:
         labels["League"] = lambda row: row.league
     labels["Method"] = lambda row: Bold(row.method) if _rank_is_first(row) else row.method
-    figures: dict[str, Callable[[Any], Cell]] = {
+    figures: dict[str, Callable[[Any], TableCell]] = {
         "Rank": _rank,
         heading_of(main): lambda row: mean_and_spread(row.mean, row.sd, main),
     }
@@ -144,13 +144,13 @@ def _rank_is_first(row: Any) -> bool:
     return pd.notna(row.rank) and row.rank == 1
 
 
-def _rank(row: Any) -> Cell:
+def _rank(row: Any) -> TableCell:
     if pd.isna(row.rank):
         return row.unranked_because if pd.notna(row.unranked_because) else ""
     return f"{row.rank:g}" + " †" * bool(row.rank > 1 and row.tied_with_best)
 
 
-def _other(reader: ExperimentReader, metric: Metric) -> Callable[[Any], Cell]:
+def _other(reader: ExperimentReader, metric: Metric) -> Callable[[Any], TableCell]:
     rows = reader.query(
         "SELECT dataset, backbone, severity, method, mean, sd FROM leaderboard "
         "WHERE experiment = $experiment AND metric = $metric",

@@ -6,9 +6,10 @@ from pathlib import Path
 from nodehone.data.download import download
 from nodehone.data.source import SOURCES
 from nodehone.study.job import Context
+from nodehone.study.specs import DownloadSpec
 
 
-def run(context: Context) -> None:
+def run(context: Context[DownloadSpec]) -> None:
     files = SOURCES.get(context.spec["dataset"]).files
-    checksums = download(files, Path(context.settings.downloads), context.settings.mirror)
+    checksums = download(files, Path(context.locations.downloads), context.locations.mirror)
     context.output.write_text(json.dumps({"version": 1, "checksums": checksums}), encoding="utf-8")

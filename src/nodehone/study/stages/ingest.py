@@ -10,9 +10,10 @@ from nodehone.core.files import sha256_of
 from nodehone.data.source import SOURCES
 from nodehone.store.artifacts import write_dataset
 from nodehone.study.job import Context, Outcome
+from nodehone.study.specs import IngestSpec
 
 
-def run(context: Context) -> Outcome:
+def run(context: Context[IngestSpec]) -> Outcome:
     spec = context.spec
     if "checksums" in spec:
         files = {key: Path(path) for key, path in context.job.hints["files"].items()}
@@ -20,7 +21,7 @@ def run(context: Context) -> Outcome:
         # Not an import statement, or an edit to the readers would rerun every other data set.
         dataset = import_module("nodehone.data.own").load_own(files, **spec["options"])
     else:
-        downloads = Path(context.settings.downloads)
+        downloads = Path(context.locations.downloads)
         if "receipt" in context.job.inputs:
             _check_downloads(downloads, context.input("receipt"))
         dataset = SOURCES.get(spec["dataset"]).load(downloads, **spec["options"])

@@ -12,21 +12,22 @@ from nodehone.store.arrays import grouped, write_arrays
 from nodehone.store.artifacts import read_dataset, read_noise_field, read_split
 from nodehone.store.checkpoints import read_checkpoint
 from nodehone.study.job import Context
+from nodehone.study.specs import PredictSpec
 
 
-def run(context: Context) -> None:
+def run(context: Context[PredictSpec]) -> None:
     torch.set_num_threads(context.spec["threads"])
     write_arrays(context.output, "prediction", _readouts(context))
 
 
-def _readouts(context: Context) -> Iterator[tuple[str, Array]]:
+def _readouts(context: Context[PredictSpec]) -> Iterator[tuple[str, Array]]:
     spec = context.spec
     dataset, split = read_dataset(context.input("dataset")), read_split(context.input("split"))
     field = read_noise_field(context.input("noise_field"))
     backbone = read_checkpoint(context.input("checkpoint"), dataset, spec["device"])
     for condition in conditions(spec["severities"], spec["draws"]):
         corrupted = field.apply(dataset, split, condition.severity, condition.draw)
-        readouts = backbone.on(corrupted).readouts(derive_seed("predict", *spec["cell"]))
+        readouts = backbone.on(corrupted).readouts(derive_seed("predict", *spec["seed_parts"]))
         checked_matrix(readouts["logits"], f"At {condition.name}, the backbone's logits")
         embeddings = {"embeddings": readouts.pop("embeddings")} if "embeddings" in readouts else {}
         yield from grouped(

@@ -6,9 +6,10 @@ from nodehone.data.corruption import CORRUPTIONS
 from nodehone.data.splitting import SPLITS, check_split
 from nodehone.store.artifacts import read_dataset, write_split
 from nodehone.study.job import Context, Outcome
+from nodehone.study.specs import SplitSpec
 
 
-def run(context: Context) -> Outcome:
+def run(context: Context[SplitSpec]) -> Outcome:
     spec = context.spec
     dataset = read_dataset(context.input("dataset"), supplied=True)
     kind, number = SPLITS.get(spec["kind"]), spec["number"]

@@ -12,14 +12,15 @@ from nodehone.models.training import Training, blinded, visible_part
 from nodehone.store.artifacts import read_dataset, read_noise_field, read_split
 from nodehone.store.checkpoints import write_checkpoint
 from nodehone.study.job import Context, Outcome
+from nodehone.study.specs import TrainSpec
 
 
-def run(context: Context) -> Outcome:
+def run(context: Context[TrainSpec]) -> Outcome:
     spec = context.spec
     torch.set_num_threads(spec["threads"])
     whole, whole_split = read_dataset(context.input("dataset")), read_split(context.input("split"))
     exposure = None
-    if "noise_field" in context.job.inputs:
+    if spec["exposure_severity"] is not None:
         field = read_noise_field(context.input("noise_field"))
         drawn = field.apply(whole, whole_split, spec["exposure_severity"], "exposure")
         exposure = blinded(drawn, whole_split)
@@ -31,7 +32,7 @@ def run(context: Context) -> Outcome:
         classes=0 if whole.is_regression else whole.num_classes,
         backbone=BACKBONES.get(spec["backbone"]),
         options=spec["options"],
-        seed=derive_seed("train", *spec["cell"]),
+        seed=derive_seed("train", *spec["seed_parts"]),
         device=torch_device(spec["device"]),
         exposure=exposure,
     )

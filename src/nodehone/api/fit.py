@@ -1,0 +1,141 @@
+"""``nodehone.fit``."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nodehone.api._given import checked_given, is_data
+from nodehone.api._request import Request, noted
+from nodehone.comparison.problem import Given, Problem, read_problem
+from nodehone.comparison.reuse import reusable
+from nodehone.conformal.chains import CONFORMAL_SLOTS, GROWTH_SLOTS, SPLIT, completed
+from nodehone.conformal.quantile import has_enough
+from nodehone.core.chain import Chain
+from nodehone.core.dataset import labelled
+from nodehone.core.errors import InputError
+from nodehone.core.method import PREDICTION_SLOTS, SLOTS, method_of
+from nodehone.core.plugins import load_plugins
+from nodehone.data.readers.predictions import Kind
+from nodehone.ood.chains import OOD_SLOTS, SCORE_SLOTS, check_scores
+from nodehone.pipeline.inputs import check_roles
+from nodehone.pipeline.objectives import ObjectiveName
+from nodehone.pipeline.samplers import Sampler
+from nodehone.store.fitted_chain import FittedChain
+
+
+def fit(
+    method: str,
+    predictions: Any,
+    edges: Any = None,
+    labels: Any = None,
+    *,
+    train_index: Any = None,
+    val_index: Any = None,
+    calibration_index: Any = None,
+    features: Any = None,
+    edge_weight: Any = None,
+    directed: bool = False,
+    kind: Kind | None = None,
+    classes: Sequence[Any] = (),
+    regression: bool = False,
+    objective: ObjectiveName | None = None,
+    miscoverage: float = 0.1,
+    trials: int = 250,
+    sampler: Sampler = "rustuna",
+    seed: int = 0,
+    plugins: Iterable[str | Path] = (),
+    **options: Any,
+) -> FittedChain:
+    """Fit a chain that you name, for :func:`nodehone.apply`; ``chain.write(path)`` saves it.
+
+    The inputs take the forms that :func:`nodehone.compare` takes. The indices are node ids or
+    masks, and no label outside them is read.
+
+    Args:
+        method: A chain of any task, such as ``pts+temperature+daps`` or ``energy+propagate``.
+        train_index: The nodes that the model was trained on.
+        val_index: Nodes on which to tune and learn. Without them the defaults hold.
+        calibration_index: Nodes that set the threshold. With them the chain makes sets or
+            intervals, by the default score if it names none.
+        regression: Whether the predictions are values, if no method of the chain implies it.
+        objective: What a refiner is tuned for, as in :func:`nodehone.tune`.
+        **options: Each goes to the last method that takes it; ``pts={"steps": 5}`` names one.
+            ``embeddings``, ``gram``, ``bias`` and ``samples`` are the model's readouts.
+
+    >>> probs, edges = [[0.9, 0.1], [0.4, 0.6], [0.3, 0.7]], [[0, 1], [1, 2]]
+    >>> from nodehone import apply
+    >>> apply(fit("pts", probs, edges, steps=2), probs, edges).probs[:, 0].round(3)
+    array([0.966, 0.594, 0.142])
+    """
+    load_plugins(plugins)
+    methods = [method_of(SLOTS, name.strip()) for name in method.split("+")]
+    regression = regression or any(each.for_values for each in methods)
+    slots = _slots_of(methods[-1].slot, calibrates=calibration_index is not None)
+
+    def complete(chain: Chain) -> Chain:
+        return completed(chain, regression=regression) if "score" in slots else chain
+
+    settings = {"miscoverage": miscoverage, "trials": trials, "sampler": sampler, "seed": seed}
+    request = Request.of("fit", method, slots, options, complete, objective=objective, **settings)
+    request.check_labels(regression=regression)
+    if slots == OOD_SLOTS:
+        check_scores(request.chain)
+    last = request.chain[-1]
+    if last.method.name == SPLIT and not last.options:  # it goes without saying
+        request = replace(request, chain=request.chain[:-1])
+
+    if labels is None and is_data(edges):
+        labels = getattr(edges, "y", None)
+    roles = {"val": val_index, "calibration": calibration_index}
+    indexed = any(index is not None for index in (train_index, *roles.values()))
+    given = Given(
+        predictions,
+        edges,
+        labels if indexed else None,
+        train_index,
+        features,
+        kind,
+        classes,
+        edge_weight,
+        directed,
+        regression,
+        roles,
+        request.readouts,
+    )
+    problem = read_problem(checked_given(given))
+    _check_roles(problem)
+    val, calibration = (problem.roles.get(role, np.empty(0, np.int64)) for role in roles)
+    if len(calibration):
+        has_enough(len(calibration), request.miscoverage)
+    inputs = problem.inputs_with(problem.labels, problem.train, val, request.budget.seed)
+    pipeline = request.fit(inputs)
+    noted(pipeline, inputs)
+    return reusable(pipeline, inputs, problem, calibration)
+
+
+def _slots_of(last: str, *, calibrates: bool) -> Sequence[str]:
+    """The slots of the task whose chains can end in the slot ``last``."""
+    if last in PREDICTION_SLOTS:
+        return CONFORMAL_SLOTS if calibrates else PREDICTION_SLOTS
+    if last in SCORE_SLOTS and calibrates:
+        raise InputError("A chain with an OOD score makes no sets; leave calibration_index out.")
+    slots = next(each for each in (CONFORMAL_SLOTS, GROWTH_SLOTS, OOD_SLOTS) if last in each)
+    if "score" in slots and not calibrates:
+        raise InputError(
+            f"A chain with a {SLOTS[last]} needs calibration_index; pass a random sample of "
+            "labelled nodes that trained and tuned nothing."
+        )
+    return slots
+
+
+def _check_roles(problem: Problem) -> None:
+    check_roles(problem.nodes.names, train=problem.train, **problem.roles)
+    for role, nodes in problem.roles.items():
+        if len(unknown := np.setdiff1d(nodes, labelled(problem.labels))):
+            raise InputError(
+                f'The node "{problem.nodes.names[unknown[0]]}" of {role}_index has no label; give '
+                "it one in `labels`, or leave it out."
+            )

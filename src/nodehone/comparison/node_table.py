@@ -1,0 +1,90 @@
+"""What a chain says of each node, under the user's own ids and class names."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from nodehone.comparison.problem import Problem
+from nodehone.core.errors import InputError
+from nodehone.core.files import write_text
+from nodehone.core.types import Array, Bools, Floats, Ints
+from nodehone.data.readers.formats import is_path
+from nodehone.report.tables import as_csv
+
+PREDICTIONS_CSV = "predictions.csv"
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTable:
+    """In the problem's numbering. ``regions`` are the sets or intervals, if the chain has any."""
+
+    problem: Problem
+    prediction: Floats
+    regions: Array | None = None
+    ood_scores: Floats | None = None
+
+    def as_given(self, matrix: Any) -> Any:
+        """``matrix`` with the rows and columns of the user's predictions."""
+        return matrix[np.ix_(self.problem.nodes.of_row, self.problem.of_column)]
+
+    def class_names(self, classes: Ints) -> pa.Array:
+        """The names of a class for each node, in the user's order of rows; null for -1."""
+        given = classes[self.problem.nodes.of_row]
+        return pa.array(self.problem.classes).take(pa.array(given, mask=given < 0))
+
+    @cached_property
+    def table(self) -> pa.Table:
+        rows = self.problem.nodes.of_row
+        columns: dict[str, Any] = {"node": pa.array(self.problem.nodes.names).take(rows)}
+        if self.problem.kind == "values":
+            columns["prediction"] = self.prediction[rows, 0]
+            if self.regions is not None:
+                columns["low"], columns["high"] = self.regions[rows].T
+        else:
+            columns["prediction"] = self.class_names(self.prediction.argmax(axis=1))
+            columns["confidence"] = self.prediction.max(axis=1)[rows]
+            if self.regions is not None:
+                columns["set"] = self._set_lists(self.regions)
+        if self.ood_scores is not None:
+            columns["ood_score"] = self.ood_scores[rows]
+        return pa.table(columns)
+
+    def _set_lists(self, sets: Bools) -> pa.Array:
+        """A set lists its classes from the likeliest down."""
+        rows = self.problem.nodes.of_row
+        places, members = np.nonzero(sets[rows])
+        members = members[np.lexsort((-self.prediction[rows[places], members], places))]
+        offsets = np.searchsorted(places, np.arange(len(rows) + 1))
+        return pa.ListArray.from_arrays(offsets, pa.array(self.problem.classes).take(members))
+
+    def frame(self) -> pd.DataFrame:
+        frame: pd.DataFrame = self.table.to_pandas()
+        if "set" in frame:
+            frame["set"] = pd.Series(self.table["set"].to_pylist(), dtype=object)
+        return frame
+
+    def write_csv(self, path: Path) -> None:
+        """A set is a JSON list, since a class's name may hold any separator."""
+        frame = self.frame().round({"confidence": 6})
+        if "set" in frame:
+            frame["set"] = frame["set"].map(json.JSONEncoder(ensure_ascii=False).encode)
+        write_text(path, as_csv(frame))
+
+
+def check_outputs(out: Path, names: Iterable[str], inputs: Iterable[Any]) -> None:
+    """Before any work: the folder can be written, and no output would replace an input."""
+    given = [Path(source).expanduser() for source in inputs if is_path(source)]
+    for output in (out / name for name in names):
+        if output.exists() and any(path.exists() and path.samefile(output) for path in given):
+            raise InputError(f"{output} is an input, and would be replaced; choose another `out`.")
+    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} is not a folder that can be written; choose another `out`.")

@@ -1,0 +1,28 @@
+"""What a search maximises or minimises. :mod:`nodehone.pipeline.objectives` has the named ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from nodehone.core.roles import Labels
+from nodehone.core.types import Array, Floats
+
+ACCURACY = "accuracy"
+
+
+@dataclass(frozen=True)
+class Objective:
+    """``score`` takes a method's output for all nodes, and the validation labels.
+
+    Attributes:
+        of_rows: The same score of the validation rows alone and their labels, with no checks.
+    """
+
+    score: Callable[[Any, Labels], float]
+    maximize: bool
+    name: str = ""
+    of_rows: Callable[[Floats, Array], float] | None = None
+
+    def merit(self, value: float) -> float:
+        """``value``, signed so that more is better."""
+        return value if self.maximize else -value

@@ -1,0 +1,94 @@
+"""The shape of an experiment. :mod:`nodehone.study.config` checks the names in it."""
+
+from typing import Annotated, Any
+
+from annotated_types import Ge, MinLen
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from nodehone.core.types import NonNegative, Options
+from nodehone.pipeline.objectives import ObjectiveName
+from nodehone.pipeline.samplers import Sampler
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+Text = Annotated[str, MinLen(1)]
+HowMany = Annotated[int, Ge(1), BeforeValidator(_not_boolean)]
+
+
+class Section(BaseModel):
+    """A mapping in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class Choice(Section):
+    """A name, or a mapping of the name, a ``label`` for results, and options."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Text
+    label: Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @property
+    def options(self) -> Options:
+        return dict(self.model_extra or {})
+
+
+class DatasetChoice(Choice):
+    """``split`` and ``splits`` overrule the experiment's for this data set."""
+
+    split: Choice | None = None
+    splits: HowMany | None = None
+
+
+class BackboneChoice(Choice):
+    recipe: Text | None = None
+
+
+class CorruptionChoice(Section):
+    """``severities`` defaults to the corruption's own ladder."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: Text = "gaussian"
+    severities: Annotated[list[NonNegative], MinLen(1)] | None = None
+    draws: HowMany = 3
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_kind(cls, value: Any) -> Any:
+        if value is None:
+            return {"kind": "none"}
+        return {"kind": value} if isinstance(value, str) else value
+
+
+class Experiment(Section):
+    """The keys of every task. A task's subclass changes defaults and adds keys of its own."""
+
+    name: Text
+    task: Text
+    datasets: Annotated[list[DatasetChoice], MinLen(1)]
+    methods: Annotated[list[Choice], MinLen(1)]
+    split: Choice = Choice(name="random")
+    splits: HowMany | None = None
+    seeds: HowMany = 3
+    backbones: Annotated[list[BackboneChoice], MinLen(1)] = [BackboneChoice(name="mlp")]
+    corruption: CorruptionChoice = CorruptionChoice(kind="none")
+    objective: ObjectiveName | None = None
+    trials: HowMany = 250
+    sampler: Sampler = "rustuna"
+    analyses: list[Choice] = []
+
+    def task_options(self) -> Options:
+        """The keys that the task's subclass added. They are part of each evaluation's identity."""
+        return self.model_dump(mode="json", exclude=set(Experiment.model_fields))

@@ -1,0 +1,52 @@
+"""What does a distribution shift cost?"""
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import MinLen
+from pydantic import Field
+
+from nodehone.core.errors import InputError
+from nodehone.core.method import PREDICTION_SLOTS
+from nodehone.evaluation.bench import Bench
+from nodehone.evaluation.schema import BackboneChoice, Choice, Experiment
+from nodehone.evaluation.task import ChainSetup, task
+from nodehone.pipeline.measure import STANDARD, measure
+
+_METRICS = (*STANDARD, "ece15")
+
+
+class ShiftExperiment(Experiment):
+    split: Choice = Choice(name="concept")
+    backbones: Annotated[list[BackboneChoice], MinLen(1)] = Field([BackboneChoice(name="gcn")])
+
+
+def _check(setup: ChainSetup, experiment: Experiment) -> None:
+    if setup.split.exchangeable:
+        raise InputError(
+            f'the split "{setup.split.name}" has no shift; use "covariate" or "concept", or the '
+            "task refine."
+        )
+
+
+@task(
+    "shift",
+    slots=PREDICTION_SLOTS,
+    metrics=("accuracy", "id_accuracy", "brier", "ece15", "shifted_validation"),
+    recipe="erm",
+    schema=ShiftExperiment,
+    check=_check,
+)
+def evaluate(bench: Bench) -> None:
+    """``test`` is shifted. Splits with an ``id_test`` also give the accuracy without the shift."""
+    split = bench.split
+    unshifted = "id_val" in split.extra and np.array_equal(split.val, split.extra["id_val"])
+    for cell in bench.cells():
+        output = cell.output()
+        cell.add_metrics("val", measure(output, bench.labels("val"), _METRICS))
+        test = measure(output, bench.labels("test"), _METRICS)
+        test["shifted_validation"] = float(not unshifted)
+        if "id_test" in split.extra:
+            test["id_accuracy"] = measure(output, bench.labels("id_test"))["accuracy"]
+            test["accuracy_drop"] = test["id_accuracy"] - test["accuracy"]
+        cell.add_metrics("test", test)

@@ -1,0 +1,1 @@
+"""Running a plan's jobs, under Snakemake or in this process."""

@@ -1,0 +1,227 @@
+"""The plan in the form that Snakemake's rules ask for. No other module knows its objects."""
+
+import gc
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+from nodehone.core.errors import InputError
+from nodehone.core.files import slug
+from nodehone.execution import fork_server, launch, preflight, reruns
+from nodehone.store.housekeeping import BUILD_NOTE, claim_folder
+from nodehone.store.progress import Inspector
+from nodehone.study.config import load_study
+from nodehone.study.job import Job
+from nodehone.study.plan import Plan, plan_study
+from nodehone.study.resources import DATABASE_RESOURCES, Resources
+
+# The profiles' `group-components` says under this name how many jobs share a submission.
+_SHORT = "short"
+_DEFAULT_JOBS_A_SECOND = 100  # Snakemake's limit; a stricter one is the user's, and stays
+
+
+class Wildcards(Protocol):
+    job: str
+
+
+def _tell(message: object) -> None:
+    print(f"nodehone: {message}", file=sys.stderr)
+
+
+@contextmanager
+def _stopping_on_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        _tell(error)
+        sys.exit(1)
+
+
+class Jobs:
+    """Answers for the job that the wildcard ``{job}`` names."""
+
+    def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
+        gc.set_threshold(100_000)  # the plan and the DAG are many objects, and all live long
+        origin = Path((workflow.configfiles or ["config.yaml"])[-1]).name
+        with _stopping_on_bad_input():
+            study = load_study(config, origin)
+            self.plan = plan_study(study)
+        # A conda environment or a container brings its own Python, which the server is not.
+        self._deployed = bool(workflow.deployment_settings.deployment_method)
+        self._forks = study.fork_server and not self._deployed
+        self.results = self.plan.locations.results
+        self._workflow = workflow
+        self._inspected = not workflow.is_main_process
+        (self._database,) = self.plan.of_stage("database")
+        self.plan.resources[self._database.name] = DATABASE_RESOURCES
+        if workflow.remote_exec:
+            self._settle_on_node()
+
+    @cached_property
+    def _inspector(self) -> Inspector:
+        return Inspector(Path(self.results))
+
+    def outputs(self, *stages: str) -> list[str]:
+        return [self._path(job.output) for job in self.plan.of_stage(*stages)]
+
+    def input(self, name: str) -> Callable[[Wildcards], list[str]]:
+        """A rule's input function: the files that a job has under ``name``, which may be none."""
+
+        def paths(wildcards: Wildcards) -> list[str]:
+            if (
+                not self._inspected
+            ):  # no hook runs between Snakemake's making its DAG and filling it
+                self._inspected = True
+                self._inspect()
+                self._lighten_scheduling()
+            inputs = self._job(wildcards).inputs.items()
+            return [self._path(output) for key, output in inputs if key.partition(":")[0] == name]
+
+        return paths
+
+    def threads(self, wildcards: Wildcards) -> int:
+        return self._resources(wildcards).threads
+
+    def mem_mb(self, wildcards: Wildcards, attempt: int) -> int:
+        return self._resources(wildcards).mem_mb * 2 ** (attempt - 1)
+
+    def minutes(self, wildcards: Wildcards, attempt: int) -> int:
+        return self._resources(wildcards).minutes * 2 ** (attempt - 1)
+
+    def gpus(self, wildcards: Wildcards) -> int:
+        return int(_uses_gpu(self._job(wildcards)))
+
+    def group(self, wildcards: Wildcards) -> str | None:
+        """Which short jobs share a submission. A failure ends its group, so methods never mix."""
+        if self._workflow.local_exec:
+            return None  # a dry run would form the groups, slowly, and only to ignore them
+        job = self._job(wildcards)
+        if not self._resources(wildcards).short or _uses_gpu(job):
+            return None
+        name = _group_name(job, self.plan)
+        self._workflow.parent_groupids[name] = _SHORT
+        if self._workflow.remote_exec and self._workflow.group_settings:
+            # Snakemake does not tell a node the size, and would start anew for each of its jobs.
+            self._workflow.group_settings.group_components = {_SHORT: len(self.plan.jobs)}
+        return name
+
+    def experiment(self, wildcards: Wildcards) -> str:
+        return self._job(wildcards).spec["experiment"]
+
+    def key(self, wildcards: Wildcards) -> str:
+        """As a rule's param, this reruns a job whose output has a fixed name."""
+        return self._job(wildcards).key
+
+    def command(self, wildcards: Wildcards, threads: int) -> list[str]:
+        """Snakemake never reruns for a param that takes ``threads``, so locations may change."""
+        job = self._job(wildcards)
+        if job.derived:  # it finds its inputs itself; there can be thousands
+            job = replace(job, inputs={})
+        request = {"job": vars(job), "locations": vars(self.plan.locations), "threads": threads}
+        if self._deployed:
+            return ["python", "-P", "-m", launch.__name__, json.dumps(request)]
+        return [sys.executable, "-I", "-S", launch.__file__, json.dumps(request)]
+
+    def start(self) -> None:
+        """Claim the results folder, and on one machine get ready to run jobs there."""
+        with _stopping_on_bad_input():
+            self._claim = claim_folder(Path(self.results))
+            self._inspector.remember()
+            reruns.remember_code(self.plan)
+            if not self._workflow.local_exec:
+                return
+            if any(job.resources.get("gpu") for job in self._workflow.dag.needrun_jobs()):
+                preflight.check_gpu()
+        preflight.remove_partial_files(self.plan)
+        if self._forks:
+            fork_server.start()
+
+    def finish(self) -> None:
+        """Check the new files, so that the next start need not read them."""
+        for job, reason in preflight.damaged_jobs(self.plan, self._inspector):
+            _tell(f"{self._path(job.output)} is damaged: {reason}. Run again to rebuild it.")
+        self._inspector.remember()
+
+    def advise_after_failure(self) -> None:
+        _tell(
+            f"Finished jobs are safe in {self.results}. `nodehone status` says what failed, "
+            "`nodehone build` makes the database from the rest, and the same command resumes."
+        )
+
+    def _job(self, wildcards: Wildcards) -> Job:
+        if wildcards.job not in self.plan.jobs:
+            raise InputError(
+                f"{wildcards.job} is no job of this study. If the config or the source changed "
+                "after the run began, start the run again."
+            )
+        return self.plan.jobs[wildcards.job]
+
+    def _resources(self, wildcards: Wildcards) -> Resources:
+        return self.plan.resources[self._job(wildcards).name]
+
+    def _path(self, output: str) -> str:
+        return f"{self.results}/{BUILD_NOTE if output == self._database.output else output}"
+
+    def _inspect(self) -> None:
+        """Have Snakemake rebuild what is damaged, and say what else runs again, and why."""
+        results, forced = Path(self.results), self._workflow.dag.forcefiles
+        for job, reason in preflight.damaged_jobs(self.plan, self._inspector):
+            _tell(f"{results / job.output} is damaged and will be rebuilt: {reason}.")
+            forced.add(self._path(job.output))
+        if preflight.database_is_outdated(self._database, results):
+            _tell(f"{results / self._database.output} is not up to date and will be rebuilt.")
+            forced.add(self._path(self._database.output))
+        for notices in (
+            preflight.replacement_warnings,
+            reruns.rerun_notices,
+            reruns.version_notices,
+        ):
+            for notice in notices(self.plan):
+                _tell(notice)
+
+    def _lighten_scheduling(self) -> None:
+        """Keep Snakemake's cost a job from growing with the study. No flag can say either."""
+        settings = self._workflow.scheduling_settings
+        if settings is None:  # nothing will run
+            return
+        # Under a rate limit, each finished job adds one round of scheduling a second, for good.
+        limit = settings.max_jobs_per_timespan
+        if limit and limit.max_jobs / limit.timespan >= _DEFAULT_JOBS_A_SECOND:
+            settings.max_jobs_per_timespan = None
+        # A round looks at every input file of every job that it may choose from.
+        if settings.subsample is None and self._workflow.local_exec:
+            settings.subsample = 8 + 2 * self._workflow.cores
+
+    def _settle_on_node(self) -> None:
+        # Slurm's job steps are given `--cores all`, which is the whole node unless it is fenced.
+        if granted := os.environ.get("SLURM_CPUS_PER_TASK"):
+            self._workflow.global_resources["_cores"] = int(granted)
+        if self._forks:
+            fork_server.start()  # hooks do not run on a node
+
+
+def _uses_gpu(job: Job) -> bool:
+    return not job.derived and job.spec.get("device") == "cuda"
+
+
+def _group_name(job: Job, plan: Plan) -> str:
+    if job.derived:
+        return "rendering"
+    if job.stage == "predict":  # it follows its training at once
+        job = plan.jobs[job.inputs["checkpoint"].removesuffix(".npz")]
+    match job.stage:
+        case "evaluate":
+            work = f"{job.spec['task']}-{'+'.join(name for name, _ in job.spec['chain'])}"
+        case "analyse":
+            work = f"analyse-{job.spec['analysis']}"
+        case "train":
+            work = f"train-{job.spec['backbone']}-{job.spec['recipe']}"
+        case _:
+            work = "prepare"
+    return slug(f"{Path(job.output).parent.name}-{work}")

@@ -1,0 +1,1 @@
+"""Fitting, applying and measuring a chain, the same way for every caller."""

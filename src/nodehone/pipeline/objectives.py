@@ -1,0 +1,64 @@
+"""The objectives that a refiner can be tuned for. Each is also a metric of the same name."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from nodehone import metrics
+from nodehone.core.errors import InapplicableError, InputError
+from nodehone.core.inputs import Inputs
+from nodehone.core.objective import ACCURACY, Objective
+from nodehone.metrics.catalog import METRICS
+
+ObjectiveName = Literal[
+    "accuracy",
+    "balanced_accuracy",
+    "macro_f1",
+    "roc_auc",
+    "average_precision",
+    "nll",
+    "brier",
+    "rmse",
+]
+FOR_TWO_CLASSES = ("roc_auc", "average_precision")
+_FOR_VALUES = "rmse"
+
+
+def _of_metric(name: str) -> Objective:
+    metric: Callable[[Any, Any], float] = getattr(metrics, name)
+    return Objective(
+        lambda output, val: metric(output[val.index], val.values),
+        maximize=METRICS.get(name).better == "higher",
+        name=name,
+        of_rows=inspect.unwrap(metric),
+    )
+
+
+OBJECTIVES = {name: _of_metric(name) for name in get_args(ObjectiveName)}
+
+
+def objective_for(name: str | None, classes: int, where: str = "objective") -> Objective:
+    """The objective ``name``, or the default one. Values have 0 ``classes``."""
+    name = name or (ACCURACY if classes else _FOR_VALUES)
+    if (name == _FOR_VALUES) != (classes == 0):
+        labels, fitting = ("classes", ACCURACY) if classes else ("values", _FOR_VALUES)
+        raise InputError(f'{where} is "{name}", but the labels are {labels}; use "{fitting}".')
+    if name in FOR_TWO_CLASSES and classes != 2:
+        raise InputError(
+            f'{where} is "{name}", which needs two classes, but there are {classes}; use '
+            '"balanced_accuracy" or "macro_f1".'
+        )
+    return OBJECTIVES[name]
+
+
+def objective_on(inputs: Inputs, name: str | None) -> Objective:
+    """:func:`objective_for` a prediction, if its validation labels can give a score."""
+    objective = objective_for(name, 0 if "values" in inputs else inputs["probs"].shape[1])
+    if name in FOR_TWO_CLASSES and "val" in inputs and np.ptp(inputs["val"].values) == 0:
+        raise InapplicableError(
+            f"{name} needs validation nodes of both classes, but all {len(inputs['val'])} are of "
+            "one; label more nodes, or choose another objective."
+        )
+    return objective

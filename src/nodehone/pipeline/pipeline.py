@@ -1,0 +1,112 @@
+"""The fitted steps of a chain. Every caller fits with ``extend`` and predicts with ``apply``."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from nodehone.conformal.chains import validation_size
+from nodehone.conformal.procedure import KEEPS_THRESHOLD
+from nodehone.core.chain import Chain, Step
+from nodehone.core.errors import InputError
+from nodehone.core.inputs import Inputs
+from nodehone.core.method import METHODS, Fitted, Method
+from nodehone.core.objective import Objective
+from nodehone.core.types import Options
+from nodehone.pipeline.objectives import objective_on
+from nodehone.pipeline.output import Output
+from nodehone.pipeline.search import Budget
+from nodehone.pipeline.steps import fit_step, selecting
+
+MISCOVERAGE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    """``fits`` holds each step's parameters and trials under its method's name, in order.
+
+    A pipeline that ``extend`` returned keeps its output on those inputs, so applying it to them
+    or extending it further repeats no step.
+    """
+
+    fits: Mapping[str, Fitted] = field(default_factory=dict)
+    miscoverage: float = MISCOVERAGE
+    _kept: Output | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, params: Mapping[str, Options], miscoverage: float = MISCOVERAGE) -> Self:
+        """From stored parameters."""
+        return cls({name: Fitted(values) for name, values in params.items()}, miscoverage)
+
+    @property
+    def name(self) -> str:
+        return "+".join(self.fits)
+
+    @property
+    def params(self) -> dict[str, Options]:
+        return {name: fitted.params for name, fitted in self.fits.items()}
+
+    @property
+    def methods(self) -> list[Method]:
+        if missing := [name for name in self.fits if name not in METHODS.entries()]:
+            raise InputError(
+                f'The chain uses the method "{missing[0]}"; name its file in `plugins`.'
+            )
+        return list(map(METHODS.get, self.fits))
+
+    @property
+    def rescores(self) -> bool:
+        """Whether its procedure wants the calibration nodes scored anew as the graph grows."""
+        return any(m.slot == "growth" and KEEPS_THRESHOLD not in m.traits for m in self.methods)
+
+    def bare(self) -> Self:
+        """The parameters alone, without the trials or the kept output."""
+        return self.of(self.params, self.miscoverage)
+
+    def apply(self, inputs: Inputs) -> Output:
+        """Run every step. Nothing is tuned or learned."""
+        if self._kept is not None and self._kept.source is inputs:
+            return self._kept
+        output = Output(inputs, inputs)
+        for method, fitted in zip(self.methods, self.fits.values(), strict=True):
+            output = output.ready_for(method, self.miscoverage).after(method, fitted.params)
+        return output
+
+    def extend(
+        self, chain: Chain, inputs: Inputs, budget: Budget, objective: str | None = None
+    ) -> Self:
+        """Fit ``chain`` after the present steps. ``inputs`` are what the very first step sees.
+
+        A refiner is tuned for ``objective``, a calibrator for NLL and a score for small sets.
+        """
+        output, fits = self.apply(inputs), dict(self.fits)
+        for step in chain:
+            output = output.ready_for(step.method, self.miscoverage)
+            if step.method.slot == "refine":
+                fitted, output = _refined(step, output, budget, objective_on(inputs, objective))
+            else:
+                sizes = Objective(validation_size(self.miscoverage), maximize=False)
+                goal = sizes if step.method.slot == "score" else None
+                fitted = fit_step(step, output.inputs, budget, goal)
+                output = output.after(step.method, fitted.params)
+            fits[step.method.name] = fitted
+        return replace(self, fits=fits, _kept=output)
+
+
+def _refined(
+    step: Step, before: Output, budget: Budget, objective: Objective
+) -> tuple[Fitted, Output]:
+    """A search runs in float32 and may stop short, so its winner must prove itself in float64."""
+    method, inputs = step.method, before.inputs.with_values(objective=objective)
+    fitted = fit_step(step, inputs, budget, objective)
+    output = before.after(method, fitted.params)
+    if not (fitted.selected and method.neutral):
+        return fitted, output
+
+    def merit(candidate: Output) -> float:
+        return objective.merit(objective.score(candidate.prediction, inputs["val"]))
+
+    if merit(output) < merit(before):
+        first = selecting(fitted, 0, method, inputs)
+        if merit(unchanged := before.after(method, first.params)) > merit(output):
+            return first, unchanged
+    return fitted, output

@@ -1,0 +1,1 @@
+"""Intervals and tests: over a study's replicates, and over one prediction's nodes."""

@@ -1,1 +1,0 @@
-"""A user's own predictions: choosing a chain for them, and applying it again."""

@@ -1,1 +1,0 @@
-"""Choosing a method's parameters on validation nodes."""
