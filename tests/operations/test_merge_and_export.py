@@ -11,6 +11,7 @@ from nodehone.core.errors import InputError
 from nodehone.core.files import sha256_of
 from nodehone.store.database import DATABASE
 from nodehone.store.excerpt import write_excerpt
+from nodehone.store.output_folder import RECEIPT
 from nodehone.store.records import Conflict, Record
 from nodehone.study.export import size_of
 from nodehone.study.merge import merge
@@ -140,6 +141,23 @@ def test_build_and_export_need_only_manifests_records_and_shards(results, undist
     assert "raise --max-mb" in str(too_small.exception)
     assert files_of(out, ".") == before
     assert "not an earlier export" in str(invoke("export", ladder, "--out", results).exception)
+
+
+@pytest.mark.parametrize("receipt", [True, False])
+def test_a_second_export_loses_nothing_of_the_users(undisturbed, tmp_path, receipt):
+    out = tmp_path / "shared"
+    assert invoke("export", undisturbed, "--out", out).exit_code == 0
+    (figure,) = out.glob("figures/tiny/*.png")
+    (out / "figures" / "my_plot.png").write_bytes(b"mine")
+    notes = (out / "README.md").read_text() + "My notes.\n"
+    (out / "README.md").write_text(notes)
+    if not receipt:
+        (out / RECEIPT).unlink()
+    assert invoke("export", undisturbed, "--out", out, "--figure", "none/none").exit_code == 0
+    assert (out / "figures" / "my_plot.png").read_bytes() == b"mine"
+    assert [path.read_text() for path in out.glob("kept/*/README.md")] == [notes]
+    assert not figure.exists()
+    assert len(list(out.glob("kept/*/figures/tiny/*.png"))) == (not receipt)
 
 
 def test_an_excerpt_gives_up_more_to_meet_its_limit(results, tmp_path):

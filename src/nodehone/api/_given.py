@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from nodehone.comparison.node_table import NodeTable
 from nodehone.comparison.problem import Given
-from nodehone.core.checks import as_numpy, like
-from nodehone.core.dataset import UNLABELLED
+from nodehone.core.checks import like
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options
 from nodehone.data.readers.predictions import Kind
@@ -54,18 +52,13 @@ def node_results(nodes: NodeTable, original: Any) -> dict[str, Any]:
 
 
 def checked_given(given: Given) -> Given:
-    """A PyG ``Data`` in place of the edges gives its edges, their weights and its features."""
     checked_options({"kind": given.kind}, _reading_options, where="predictions")
     given = replace(given, classes=names_of(given.classes))
     if given.edges is None and given.edge_weight is not None:
         raise InputError("edge_weight is given, but edges is None; pass the edges too.")
     if "model" in given.readouts:
         raise InputError("A chain's file cannot hold a `model`; use nodehone.calibrate for it.")
-    if not is_data(data := given.edges):
-        return given
-    own = {"features": getattr(data, "x", None), "edge_weight": getattr(data, "edge_weight", None)}
-    unset: dict[str, Any] = {name: v for name, v in own.items() if getattr(given, name) is None}
-    return replace(given, edges=data.edge_index, **unset)
+    return given
 
 
 def _reading_options(*, kind: Kind | None) -> None:
@@ -76,29 +69,3 @@ def names_of(names: str | Sequence[Any]) -> list[str]:
     """A list of names, or one text with commas between them."""
     parts = names.split(",") if isinstance(names, str) else names
     return [str(part).strip() for part in parts] if len(names) else []
-
-
-def is_data(edges: Any) -> bool:
-    return hasattr(edges, "edge_index") and not isinstance(edges, pd.DataFrame)
-
-
-def labels_of_data(data: Any, notes: list[str]) -> Any:
-    """``data.y``, less the test nodes if there are validation nodes to work with."""
-    if getattr(data, "y", None) is None:
-        raise InputError("The Data object has no `y`; pass `labels`.")
-    labels = as_numpy(data.y, "data.y")
-    if mask_of(data, "val") is None or (test := mask_of(data, "test")) is None:
-        return labels
-    notes.append("The labels under test_mask were not read; pass labels=data.y to use them.")
-    return np.where(test.reshape(labels.shape), UNLABELLED, labels)
-
-
-def mask_of(data: Any, part: str) -> Any:
-    if (mask := getattr(data, f"{part}_mask", None)) is None:
-        return None
-    if (mask := as_numpy(mask, f"data.{part}_mask").squeeze()).ndim != 1:
-        raise InputError(
-            f"data.{part}_mask holds several splits; pass `labels` and `train` for the one that "
-            "the model was trained on."
-        )
-    return mask.astype(bool)

@@ -1,6 +1,6 @@
 """``nodehone.apply``."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from nodehone.comparison.reuse import reapply
 from nodehone.core.errors import InputError
 from nodehone.core.plugins import load_plugins
 from nodehone.data.readers.predictions import Kind
+from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
 from nodehone.report.advice import remarks, wrapped
 from nodehone.store.fitted_chain import FittedChain
+from nodehone.store.output_folder import replacing
 from nodehone.store.recommendation import RECOMMENDATION
 
 
@@ -49,8 +51,13 @@ def apply(
     train: Any = None,
     features: Any = None,
     kind: Kind | None = None,
+    columns: ColumnsArgument = None,
+    drop_unknown: bool = False,
+    unlabelled: Any = (),
+    encoding: str | None = None,
     edge_weight: Any = None,
     plugins: Iterable[str | Path] = (),
+    on_read: Callable[[str], None] | None = None,
     **readouts: Any,
 ) -> Applied:
     """Run a chain from :func:`nodehone.compare` or :func:`nodehone.fit` on new predictions.
@@ -85,16 +92,22 @@ def apply(
         directed=fitted.directed,
         regression=not fitted.classes,
         readouts=readouts,
+        options=ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
     )
     problem = read_problem(checked_given(given), fitted)
+    if on_read is not None:
+        on_read(problem.summary)
     done = reapply(fitted, problem, recalibrate=labels is not None)
+    warnings = [*problem.warnings, *done.warnings]
     if folder is not None:
-        done.nodes.write_csv(folder / PREDICTIONS_CSV)
+        with replacing(folder) as draft:
+            done.nodes.write_csv(draft.path / PREDICTIONS_CSV)
+        warnings += draft.notices
     return Applied(
         **node_results(done.nodes, predictions),
         chain=fitted.name,
         guaranteed=done.guaranteed,
         coverage=done.coverage,
-        warnings=done.warnings,
+        warnings=warnings,
         notes=done.notes,
     )

@@ -1,37 +1,33 @@
 """``nodehone.compare``."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from nodehone.api._given import (
-    NodeResults,
-    checked_given,
-    is_data,
-    labels_of_data,
-    mask_of,
-    names_of,
-    node_results,
-)
+from nodehone.api._given import NodeResults, checked_given, names_of, node_results
 from nodehone.comparison.node_table import PREDICTIONS_CSV, check_outputs
 from nodehone.comparison.problem import Given, read_problem
 from nodehone.comparison.recommend import CompareOptions, Progress, recommend
 from nodehone.comparison.roles import divide
-from nodehone.comparison.saving import Ledger
+from nodehone.comparison.saving import READS, Ledger
 from nodehone.comparison.selection import checked_methods
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options
 from nodehone.core.plugins import load_plugins
+from nodehone.core.threads import PROCESS_STATE
 from nodehone.core.types import Count, OpenFraction, Positive, PositiveCount
 from nodehone.data.readers.formats import is_path
 from nodehone.data.readers.predictions import Kind
+from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
+from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
 from nodehone.report.advice import summary
 from nodehone.store.database import DATABASE, open_database
 from nodehone.store.fitted_chain import CHAIN, FittedChain
-from nodehone.store.recommendation import PREDICTIONS, Recommendation
+from nodehone.store.output_folder import replacing
+from nodehone.store.recommendation import PREDICTIONS, RECOMMENDATION, Recommendation
 
 REPORT = "report.html"
 
@@ -65,6 +61,10 @@ def compare(
     features: Any = None,
     kind: Kind | None = None,
     classes: Sequence[Any] = (),
+    columns: ColumnsArgument = None,
+    drop_unknown: bool = False,
+    unlabelled: Any = (),
+    encoding: str | None = None,
     edge_weight: Any = None,
     directed: bool = False,
     methods: Sequence[str] = (),
@@ -74,6 +74,7 @@ def compare(
     seed: int = 0,
     plugins: Iterable[str | Path] = (),
     progress: Progress | None = None,
+    on_read: Callable[[str], None] | None = None,
 ) -> Comparison:
     """Recommend a refiner, a calibrator and a conformal score for a model's predictions.
 
@@ -91,6 +92,10 @@ def compare(
         features: A row for each node, for the methods that read features.
         kind: What the predictions are, if that should not be inferred.
         classes: The classes' names, in the order of the columns.
+        columns: Which column has which role, as in ``{"label": "topic", "edges.source": 3}``.
+        drop_unknown: Leave out the edges and labels of nodes that have no prediction.
+        unlabelled: Labels that mean "no label", such as ``"unknown"``.
+        encoding: That of the text files, if it is not Unicode or Windows-1252.
         edge_weight: One for each edge as listed, in place of a ``weight`` column or a ``Data``'s.
         directed: Keep the edges' direction, for the methods that read it.
         methods: Those to try. By default, all that are neither slow nor an ablation.
@@ -100,6 +105,7 @@ def compare(
         seed: Decides how the labelled nodes are divided, and every search.
         plugins: Python files that register further methods.
         progress: Called with what is starting, the number of steps done, and their total.
+        on_read: Called before the work starts, with an account of what was read.
     """
     given = {"miscoverage": miscoverage, "trials": trials, "seconds": seconds, "seed": seed}
     checked = checked_options(given, _options, where="compare")
@@ -108,7 +114,7 @@ def compare(
     tell = progress or (lambda *_: None)
     folder = None if out is None else Path(out).expanduser()
     if folder is not None:
-        outputs = (DATABASE, PREDICTIONS, PREDICTIONS_CSV, CHAIN, REPORT)
+        outputs = (DATABASE, PREDICTIONS, PREDICTIONS_CSV, CHAIN, RECOMMENDATION, REPORT)
         check_outputs(folder, outputs, (predictions, edges, labels, train, features))
 
     notes: list[str] = []
@@ -122,22 +128,26 @@ def compare(
     sources = Given(
         predictions, edges, labels, train, features, kind, classes, edge_weight, directed
     )
-    problem = read_problem(checked_given(sources))
+    reading = ReadingOptions.of(columns, drop_unknown, unlabelled, encoding)
+    problem = read_problem(checked_given(replace(sources, options=reading)))
+    if on_read is not None:
+        on_read(problem.summary)
     problem = replace(problem, notes=[*problem.notes, *notes])
     split = divide(problem, options.seed)
     # As in a study, no method sees a label of the nodes that choose or measure.
     inputs = problem.inputs_with(problem.labels, split.train, split.val, options.seed)
 
-    if folder is None:
-        advice = recommend(problem, split, inputs, options, tell)
-        recommendation = advice.recommendation
-    else:
-        names = (_label(edges, "graph"), _label(predictions, "model"))
-        ledger = Ledger(problem, split, inputs, options, *names)
-        advice = recommend(problem, split, inputs, options, tell, ledger.add)
+    names = (_label(edges, "graph"), _label(predictions, "model"))
+    ledger = Ledger(problem, split, inputs, options, *names)
+    advice = recommend(problem, split, inputs, options, tell, *([ledger.add] if folder else []))
+    recommendation = _warned(advice.recommendation, before=problem.warnings)
+    if folder is not None:
         tell("writing", 0, 0)
-        recommendation = ledger.save(advice, folder)
-        _write_report(folder)
+        with replacing(folder, reads=READS) as draft:
+            notices = ledger.save(replace(advice, recommendation=recommendation), draft.path)
+            _write_report(draft.path)
+        notices = [*map(draft.as_published, notices), *draft.notices]
+        recommendation = _warned(recommendation, after=notices)
     return Comparison(
         **node_results(advice.nodes, predictions),
         recommendation=recommendation,
@@ -152,6 +162,12 @@ def _options(
     """Declares what :func:`compare` accepts."""
 
 
+def _warned(
+    found: Recommendation, before: Iterable[str] = (), after: Iterable[str] = ()
+) -> Recommendation:
+    return replace(found, warnings=[*before, *found.warnings, *after])
+
+
 def _label(source: Any, otherwise: str) -> str:
     return Path(source).name if is_path(source) else otherwise
 
@@ -159,5 +175,5 @@ def _label(source: Any, otherwise: str) -> str:
 def _write_report(folder: Path) -> None:
     from nodehone.report.html.page import write_report  # matplotlib is slow to import
 
-    with open_database(folder) as connection:
+    with PROCESS_STATE, open_database(folder) as connection:
         write_report(connection, folder / REPORT)

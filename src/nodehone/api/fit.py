@@ -1,5 +1,6 @@
 """``nodehone.fit``."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nodehone.api._given import checked_given, is_data
+from nodehone.api._given import checked_given
 from nodehone.api._request import Request, noted
 from nodehone.comparison.problem import Given, Problem, read_problem
 from nodehone.comparison.reuse import reusable
@@ -19,6 +20,8 @@ from nodehone.core.errors import InputError
 from nodehone.core.method import PREDICTION_SLOTS, SLOTS, method_of
 from nodehone.core.plugins import load_plugins
 from nodehone.data.readers.predictions import Kind
+from nodehone.data.readers.pyg import is_data
+from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
 from nodehone.ood.chains import OOD_SLOTS, SCORE_SLOTS, check_scores
 from nodehone.pipeline.inputs import check_roles
 from nodehone.pipeline.objectives import ObjectiveName
@@ -40,6 +43,10 @@ def fit(
     directed: bool = False,
     kind: Kind | None = None,
     classes: Sequence[Any] = (),
+    columns: ColumnsArgument = None,
+    drop_unknown: bool = False,
+    unlabelled: Any = (),
+    encoding: str | None = None,
     regression: bool = False,
     objective: ObjectiveName | None = None,
     miscoverage: float = 0.1,
@@ -104,9 +111,12 @@ def fit(
         regression,
         roles,
         request.readouts,
+        ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
     )
     problem = read_problem(checked_given(given))
     _check_roles(problem)
+    for warning in problem.warnings:
+        warnings.warn(warning, stacklevel=2)
     val, calibration = (problem.roles.get(role, np.empty(0, np.int64)) for role in roles)
     if len(calibration):
         has_enough(len(calibration), request.miscoverage)

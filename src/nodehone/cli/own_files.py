@@ -31,21 +31,46 @@ FeaturesOption = Annotated[
 KindOption = Annotated[
     Kind | None, typer.Option(help="What the predictions are. Default: inferred, and reported.")
 ]
+ColumnsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--columns",
+        metavar="ROLE=HEADING",
+        help="Which column is the node, label, split, source, target or weight, or to ignore, "
+        "as in label=topic or labels.node=2. May be repeated. Default: inferred, and reported.",
+    ),
+]
+DropUnknownOption = Annotated[
+    bool,
+    typer.Option("--drop-unknown", help="Leave out edges and labels of nodes with no prediction."),
+]
+UnlabelledOption = Annotated[
+    list[str] | None,
+    typer.Option("--unlabelled", help='A label that means "no label". May be repeated.'),
+]
+EncodingOption = Annotated[
+    str | None, typer.Option(help="That of the text files. Default: Unicode or Windows-1252.")
+]
 PluginsOption = Annotated[
     list[Path] | None,
     typer.Option("--plugins", help="A Python file that registers methods. May be repeated."),
 ]
 
 _ARGUMENT = re.compile(
-    r"`(edges|kind|classes|train|labels|features|methods|miscoverage|seconds|out|plugins)`"
+    r"`(edges|kind|classes|train|labels|features|methods|miscoverage|seconds|out|plugins"
+    r"|columns|drop_unknown|unlabelled|encoding)`"
 )
 
 
 def in_flags(message: Any) -> str:
     """A message with the Python arguments that it names spelt as flags, fit for this terminal."""
     encoding = sys.stdout.encoding or "utf-8"
-    text = _ARGUMENT.sub(r"--\1", str(message))
+    text = _ARGUMENT.sub(lambda found: "--" + found[1].replace("_", "-"), str(message))
     return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def print_read(summary: str) -> None:
+    print(in_flags(summary), file=sys.stderr, flush=True)
 
 
 @contextmanager

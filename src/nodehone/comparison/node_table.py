@@ -1,8 +1,7 @@
 """What a chain says of each node, under the user's own ids and class names."""
 
 import json
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +17,7 @@ from nodehone.core.files import write_text
 from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.data.readers.formats import is_path
 from nodehone.report.tables import as_csv
+from nodehone.store.output_folder import check_folder
 
 PREDICTIONS_CSV = "predictions.csv"
 
@@ -79,12 +79,20 @@ class NodeTable:
         write_text(path, as_csv(frame))
 
 
-def check_outputs(out: Path, names: Iterable[str], inputs: Iterable[Any]) -> None:
-    """Before any work: the folder can be written, and no output would replace an input."""
+def check_outputs(out: Path, names: Sequence[str], inputs: Iterable[Any]) -> None:
+    """Before any work: the folder can be written, and holds no input or foreign file in the way."""
     given = [Path(source).expanduser() for source in inputs if is_path(source)]
     for output in (out / name for name in names):
         if output.exists() and any(path.exists() and path.samefile(output) for path in given):
             raise InputError(f"{output} is an input, and would be replaced; choose another `out`.")
-    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{nearest} is not a folder that can be written; choose another `out`.")
+    check_folder(out, names, _is_earlier_result)
+
+
+def _is_earlier_result(path: Path) -> bool:
+    """Whether a study wrote it, or a release that left no receipt."""
+    if path.name != PREDICTIONS_CSV:
+        return any(path.parent.glob(f"experiments/*/{'[0-9a-f]' * 16}.json"))
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.readline().strip() == b"node,prediction,confidence,set"

@@ -1,6 +1,5 @@
 """A comparison as a results folder, with the views of a study. Only a saved one comes here."""
 
-import warnings
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,18 +18,24 @@ from nodehone.core.dataset import Dataset
 from nodehone.core.files import atomic_path, digest, sha256_of, slug
 from nodehone.core.inputs import Inputs
 from nodehone.core.roles import Split
+from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Options
 from nodehone.data.corruption import CLEAN, Condition, NoiseField
 from nodehone.data.splitting import SPLITS
 from nodehone.evaluation.bench import Bench
 from nodehone.evaluation.task import TASKS, ChainSetup
 from nodehone.models.declaration import Recipe
-from nodehone.store.database import build_database
+from nodehone.store.database import DATABASE, build_database
 from nodehone.store.fitted_chain import CHAIN
-from nodehone.store.recommendation import EXPERIMENTS, Recommendation, write_recommendation
+from nodehone.store.recommendation import EXPERIMENTS, write_recommendation
 from nodehone.store.records import Entry, Manifest, Record
 from nodehone.store.shards import ShardWriter
 
+# What the database takes from the folder as it is: a user's own tables, and other experiments.
+READS = (
+    *(DATABASE, f"{DATABASE}.wal", "conflicts.json"),
+    *("experiments/*/*.json", "runs/*.json", "shards/*/*.parquet"),
+)
 _OWN_RECIPE = Recipe("own", train=lambda: None)
 
 
@@ -55,7 +60,7 @@ class Ledger:
             shard.skip(str(reason))
         else:
             # The conformal task calibrates on half of the test nodes, so its count would mislead.
-            with warnings.catch_warnings(action="ignore", category=CalibrationSizeWarning):
+            with ignoring_warnings(CalibrationSizeWarning):
                 reason = self._bench(attempt, shard).run(task.evaluate, options)
             # So would its set size: the sets that the user gets are calibrated on all of them.
             shard.replace_metric("test", "set_size", attempt.candidate.value or 0)
@@ -81,8 +86,8 @@ class Ledger:
         )
         self._rows.append((round_, entry, record, shard))
 
-    def save(self, advice: Advice, results: Path) -> Recommendation:
-        """Write the results folder, and return the recommendation with the database's notices."""
+    def save(self, advice: Advice, results: Path) -> list[str]:
+        """Write the results folder, and return the database's notices."""
         for _, entry, record, shard in self._rows:
             if record.status != "failed":
                 with atomic_path(results / entry.output) as partial:
@@ -95,8 +100,7 @@ class Ledger:
         advice.nodes.write_csv(results / PREDICTIONS_CSV)
         recommendation, nodes = advice.recommendation, self._with_roles(advice.nodes)
         write_recommendation(results, recommendation, advice.candidates, nodes)
-        notices = build_database(results)
-        return replace(recommendation, warnings=[*recommendation.warnings, *notices])
+        return build_database(results)
 
     @cached_property
     def _identity(self) -> str:

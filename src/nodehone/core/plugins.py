@@ -8,6 +8,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 from nodehone.core.errors import InputError
+from nodehone.core.threads import PROCESS_STATE
 
 
 def load_plugins(files: Iterable[str | Path] = ()) -> None:
@@ -15,7 +16,8 @@ def load_plugins(files: Iterable[str | Path] = ()) -> None:
     for entry_point in entry_points(group="nodehone.plugins"):
         entry_point.load()
     for file in files:
-        _load_file(Path(file).resolve())
+        with PROCESS_STATE:
+            _load_file(Path(file).resolve())
 
 
 def _load_file(path: Path) -> None:

@@ -14,7 +14,7 @@ class Registry(Generic[T]):
 
     def __init__(self, kind: str, *packages: str) -> None:
         self.kind = kind
-        self._unread = list(packages)
+        self._unread = dict.fromkeys(packages)
         self._entries: dict[str, T] = {}
 
     def add(self, name: str, entry: T) -> None:
@@ -25,20 +25,22 @@ class Registry(Generic[T]):
 
     def entries(self) -> dict[str, T]:
         """Every entry, in alphabetical order."""
-        while self._unread:
-            self._read_next_package()
-        return dict(sorted(self._entries.items()))
+        for package in list(self._unread):
+            self._read(package)
+        return dict(sorted(self._entries.copy().items()))
 
     def get(self, name: str, where: str | None = None) -> T:
         """The entry called ``name``, or an error at ``where`` with the nearest known name."""
-        while name not in self._entries and self._unread:
-            self._read_next_package()
+        for package in list(self._unread):
+            if name not in self._entries:
+                self._read(package)
         if name not in self._entries:
             raise unknown_choice(where or self.kind, name, self._entries)
         return self._entries[name]
 
-    def _read_next_package(self) -> None:
-        package = import_module(self._unread.pop(0))
-        for module in pkgutil.iter_modules(package.__path__):
+    def _read(self, package: str) -> None:
+        """It counts as read only at the end, so a second thread waits on the same imports."""
+        for module in pkgutil.iter_modules(import_module(package).__path__):
             if not module.ispkg:  # sub-packages hold the parts that import torch
-                import_module(f"{package.__name__}.{module.name}")
+                import_module(f"{package}.{module.name}")
+        self._unread.pop(package, None)

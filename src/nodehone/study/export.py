@@ -1,5 +1,6 @@
 """Results small enough to publish: a database without the bulk, leaderboards and a few figures."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -21,11 +22,13 @@ from nodehone.report.style import STYLE
 from nodehone.report.tables import as_markdown, markdown_text
 from nodehone.store.database import DATABASE, build_database, open_database
 from nodehone.store.excerpt import write_excerpt
+from nodehone.store.output_folder import check_folder, replacing, written
 from nodehone.store.records import Manifest
 from nodehone.study.merge import merge
 
 _INDEX = "README.md"
 _TITLE = "# Exported results\n"
+_LINK = re.compile(rb"\]\((leaderboards/[\w+-]+\.md|figures/[\w+-]+/[\w+-]+\.png)\)")
 _FIGURE_DPI = 110
 _FIGURE_COLOURS = 128
 
@@ -38,7 +41,7 @@ def export(
     ``patterns`` choose exhibits as ``EXPERIMENT/NAME``, with wildcards; without any, each
     experiment gives its first figure. The index quotes ``command`` as what made the export.
     """
-    _check_replaceable(out)
+    earlier = _earlier_files(out)
     with tempfile.TemporaryDirectory(prefix="nodehone-") as temporary:
         whole, draft = Path(temporary, "whole"), Path(temporary, "draft")
         merged = merge(sources, whole)
@@ -50,35 +53,37 @@ def export(
             readers = [ExperimentReader(connection, m.experiment) for m in Manifest.read_all(whole)]
             sections = [_section(reader, patterns, unused, whole, draft) for reader in readers]
         notices += [f'No figure matches "{pattern}".' for pattern in sorted(unused)]
-        introduction_bytes = 1_000 + len(command.encode())
+        receipt_bytes = 200 * (2 + len(list(draft.rglob("*.*"))))
+        introduction_bytes = 1_000 + len(command.encode()) + receipt_bytes
         used = size_of(draft) + len("\n".join(sections).encode()) + introduction_bytes
         omitted = write_excerpt(whole / DATABASE, draft / DATABASE, limit - used)
         write_text(draft / _INDEX, "\n".join([_introduction(command, omitted), *sections]))
-        if size_of(draft) > limit:
+        if size_of(draft) + receipt_bytes > limit:
             raise InputError(
                 f"The export comes to {size_of(draft) / 1e6:.2f} MB, of which the database is "
                 f"{(draft / DATABASE).stat().st_size / 1e6:.2f}; choose fewer figures or folders, "
                 "or raise --max-mb."
             )
-        _publish(draft, out)
-    return [*notices, f"The database leaves out: {', '.join(omitted)}."]
+        with replacing(out, drops=earlier) as published:
+            shutil.copytree(draft, published.path, dirs_exist_ok=True)
+    return [*notices, *published.notices, f"The database leaves out: {', '.join(omitted)}."]
 
 
 def size_of(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
-def _check_replaceable(out: Path) -> None:
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return
-    if not (out / _INDEX).is_file() or not (out / _INDEX).read_bytes().startswith(_TITLE.encode()):
+def _earlier_files(out: Path) -> list[str]:
+    """What an earlier export wrote to ``out``. Without a receipt, it is what its index links."""
+    check_folder(out, (), Path.exists)
+    if not out.exists() or not any(out.iterdir()):
+        return []
+    if _INDEX in (files := written(out)):
+        return list(files)
+    index = (out / _INDEX).read_bytes() if (out / _INDEX).is_file() else b""
+    if not index.startswith(_TITLE.encode()):
         raise InputError(f"{out} exists and is not an earlier export; name a new folder.")
-
-
-def _publish(draft: Path, out: Path) -> None:
-    for name in ("leaderboards", "figures"):  # an earlier export's may be of other experiments
-        shutil.rmtree(out / name, ignore_errors=True)
-    shutil.copytree(draft, out, dirs_exist_ok=True)
+    return [link.decode() for link in _LINK.findall(index)]
 
 
 def _introduction(command: str, omitted: Sequence[str]) -> str:

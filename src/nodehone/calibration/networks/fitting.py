@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from nodehone.core.roles import Labels
+from nodehone.core.threads import PROCESS_STATE
 from nodehone.core.types import Floats, Ints, Options
 from nodehone.models.training import classification_error, run_epochs
 
@@ -53,7 +54,7 @@ def fit_calibrator(
     build: Callable[[], Calibrator], fitting: Labels, stopping: Labels, plan: Schedule, seed: int
 ) -> Options:
     """``weights`` from the epoch of least NLL on ``stopping``, and how the training went."""
-    with _own_torch_state(seed):
+    with PROCESS_STATE, _own_torch_state(seed):
         network = build()
         device = next(network.parameters()).device
         labels, stop_labels = (torch.tensor(n.values, device=device) for n in (fitting, stopping))
@@ -86,7 +87,7 @@ def apply_calibrator(
     build: Callable[[], Calibrator], weights: Floats, read: Callable[..., Tensor]
 ) -> Floats:
     """``read(network)`` in float64, for the network with these ``weights``."""
-    with _own_torch_state(0), torch.no_grad():
+    with PROCESS_STATE, _own_torch_state(0), torch.no_grad():
         network = build().eval()
         device = next(network.parameters()).device
         vector = torch.tensor(weights, dtype=torch.float32, device=device)

@@ -6,13 +6,18 @@ from typing import Annotated, Any, cast
 import typer
 
 from nodehone.cli.own_files import (
+    ColumnsOption,
+    DropUnknownOption,
+    EncodingOption,
     FeaturesOption,
     KindOption,
     PluginsOption,
     PredictionsOption,
     TrainOption,
+    UnlabelledOption,
     errors_in_flags,
     in_flags,
+    print_read,
 )
 
 
@@ -28,6 +33,10 @@ def command(
     train: TrainOption = None,
     features: FeaturesOption = None,
     kind: KindOption = None,
+    columns: ColumnsOption = None,
+    drop_unknown: DropUnknownOption = False,
+    unlabelled: UnlabelledOption = None,
+    encoding: EncodingOption = None,
     plugins: PluginsOption = None,
 ) -> None:
     """Run the chain that compare fitted on new predictions."""
@@ -43,6 +52,11 @@ def command(
             train=train,
             features=features,
             kind=cast(Any, kind and kind.value),
+            columns=columns,
+            drop_unknown=drop_unknown,
+            unlabelled=unlabelled,
+            encoding=encoding,
             plugins=plugins or (),
+            on_read=print_read,
         )
     print(in_flags(f"{applied}\n\nWrote {out / 'predictions.csv'}."))

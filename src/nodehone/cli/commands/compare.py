@@ -9,13 +9,18 @@ from typing import Annotated, Any, cast
 import typer
 
 from nodehone.cli.own_files import (
+    ColumnsOption,
+    DropUnknownOption,
+    EncodingOption,
     FeaturesOption,
     KindOption,
     PluginsOption,
     PredictionsOption,
     TrainOption,
+    UnlabelledOption,
     errors_in_flags,
     in_flags,
+    print_read,
 )
 
 
@@ -27,6 +32,10 @@ def command(
     train: TrainOption = None,
     features: FeaturesOption = None,
     kind: KindOption = None,
+    columns: ColumnsOption = None,
+    drop_unknown: DropUnknownOption = False,
+    unlabelled: UnlabelledOption = None,
+    encoding: EncodingOption = None,
     classes: Annotated[
         str, typer.Option(help="The classes' names in the order of the columns, as in cat,dog.")
     ] = "",
@@ -51,6 +60,10 @@ def command(
             train=train,
             features=features,
             kind=cast(Any, kind and kind.value),
+            columns=columns,
+            drop_unknown=drop_unknown,
+            unlabelled=unlabelled,
+            encoding=encoding,
             classes=classes,
             methods=methods,
             miscoverage=miscoverage,
@@ -58,6 +71,7 @@ def command(
             seconds=seconds,
             seed=seed,
             plugins=plugins or (),
+            on_read=print_read,
             progress=progress,
         )
     written = f"Wrote {out / REPORT}, with predictions.csv, results.duckdb and chain.npz beside it."
