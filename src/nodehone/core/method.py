@@ -47,11 +47,15 @@ class Trial:
 
 @dataclass(frozen=True)
 class Fitted:
-    """The keywords for a method's function, numbers or arrays, and the trials behind them."""
+    """The keywords for a method's function, numbers or arrays, and the trials behind them.
+
+    ``cut_short`` says that the time budget ended the search.
+    """
 
     params: Options
     trials: tuple[Trial, ...] = ()
     selected: int | None = None
+    cut_short: bool = False
 
     @property
     def score(self) -> float | None:

@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 from nodehone.core.types import Options
+
+_SHARE_AT_ZERO = 0.2
 
 
 class Suggester(Protocol):
@@ -17,12 +21,30 @@ class Suggester(Protocol):
 
 @dataclass(frozen=True)
 class Float:
-    """Uniform, or log-uniform, between the bounds. ``or_zero`` adds a switch that gives 0."""
+    """Uniform, or log-uniform, between the bounds. ``or_zero`` adds a switch that gives 0.
+
+    ``landmarks`` rise through the values that tend to do well. The sampler ``sweep`` spreads as
+    many runs between each two of them.
+    """
 
     low: float
     high: float
     log: bool = False
     or_zero: bool = False
+    landmarks: tuple[float, ...] = ()
+
+    def at(self, share: float) -> float:
+        """The value that ``share`` of a sweep's runs lie below."""
+        if self.or_zero:
+            if share < _SHARE_AT_ZERO:
+                return 0.0
+            share = (share - _SHARE_AT_ZERO) / (1 - _SHARE_AT_ZERO)
+        marks = np.array(self.landmarks or (self.low, self.high))
+        places = np.linspace(0, 1, len(marks))
+        value = np.interp(share, places, np.log(marks) if self.log else marks)
+        return float(
+            np.clip(float(f"{np.exp(value) if self.log else value:.3g}"), self.low, self.high)
+        )
 
     def suggest(self, trial: Suggester, name: str) -> float:
         if self.or_zero and not trial.suggest_categorical(f"{name}_on", [False, True]):
@@ -43,6 +65,9 @@ class Int:
     low: int
     high: int
 
+    def at(self, share: float) -> int:
+        return self.low + int(share * (self.high - self.low + 1))
+
     def suggest(self, trial: Suggester, name: str) -> int:
         return trial.suggest_int(name, self.low, self.high)
 
@@ -51,10 +76,26 @@ class Int:
 
 
 @dataclass(frozen=True)
+class Depth(Int):
+    """A number of repeats, so that a run to one depth passes through all the lesser ones."""
+
+    def ladder(self, rungs: int) -> list[int]:
+        """At most ``rungs`` depths, which rise by about equal factors."""
+        depths = [self.low]
+        for left in range(rungs - 1, 0, -1):
+            last = max(depths[-1], 1)
+            depths.append(max(depths[-1] + 1, round(last * (self.high / last) ** (1 / left))))
+        return [depth for depth in depths if depth <= self.high]
+
+
+@dataclass(frozen=True)
 class OneOf:
     """One of a few unordered choices."""
 
     choices: tuple[str | int | float | bool, ...]
+
+    def at(self, share: float) -> Any:
+        return self.choices[int(share * len(self.choices))]
 
     def suggest(self, trial: Suggester, name: str) -> Any:
         return trial.suggest_categorical(name, list(self.choices))

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 
-import numba
 import numpy as np
 
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Ints
+from nodehone.kernels.compilation import kernel
+from nodehone.kernels.vectors import VECTOR_BYTES, filled, load, maximum, store, where_greater
 
 # Scores U at the validation nodes. Where a kernel is given None, it counts hits in place.
 RowScore = Callable[[Floats], float]
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@kernel()
 def unscaled_rows(flat: Floats, starts: Ints, stride: int, classes: int, scale: Floats) -> Floats:
     """The rows that :func:`count_hits` reads, each divided by its ``scale``."""
     rows = np.empty((len(starts), classes), flat.dtype)
@@ -22,7 +23,7 @@ def unscaled_rows(flat: Floats, starts: Ints, stride: int, classes: int, scale: 
     return rows
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel()
 def count_hits(flat: Floats, starts: Ints, stride: int, classes: int, labels: Ints) -> int:
     """How many rows peak at their label. Row i is ``flat[starts[i]::stride][:classes]``."""
     hits = 0
@@ -32,6 +33,23 @@ def count_hits(flat: Floats, starts: Ints, stride: int, classes: int, labels: In
             value = flat[starts[row] + c * stride]
             best, top = (c if value > top else best), max(value, top)
         hits += best == labels[row]
+    return hits
+
+
+@kernel()
+def count_lane_hits(state: Floats, starts: Ints, classes: int, labels: Ints) -> Ints:
+    """:func:`count_hits` in all lanes of a float32 state at once."""
+    zero = filled(load(state, 0), 0)
+    hits, lanes = np.zeros(VECTOR_BYTES // 4, np.int64), VECTOR_BYTES // 4
+    peaks = np.empty(lanes, state.dtype)
+    for row in range(len(starts)):
+        best, top = zero, load(state, starts[row])
+        for c in range(1, classes):
+            value = load(state, starts[row] + c * lanes)
+            best, top = where_greater(value, top, filled(zero, c), best), maximum(value, top)
+        store(peaks, 0, best)
+        for lane in range(lanes):
+            hits[lane] += peaks[lane] == labels[row]
     return hits
 
 

@@ -9,7 +9,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.roles import Labels
 from nodehone.core.threads import available_threads
 from nodehone.core.types import Floats, Ints
-from nodehone.kernels.accuracy import count_hits, unscaled_rows
+from nodehone.kernels.accuracy import count_hits, count_lane_hits, unscaled_rows
 from nodehone.kernels.recurrence import Recurrence, Setting
 from nodehone.kernels.step import Layout, step_kernel
 from nodehone.kernels.vectors import VECTOR_BYTES
@@ -130,6 +130,13 @@ class Propagation:
         """The accuracy of a lane's U, without copying it."""
         starts = self._starts(val.index, lane)
         return count_hits(self._state, starts, self.lanes, self._classes, val.values) / len(val)
+
+    def accuracies(self, val: Labels) -> Floats:
+        """The accuracy of every lane."""
+        if self.lanes == 1:
+            return np.array([self.accuracy(val)])
+        starts = self._starts(val.index, 0)
+        return count_lane_hits(self._state, starts, self._classes, val.values) / len(val)
 
     def _starts(self, nodes: Ints, lane: int) -> Ints:
         return nodes.astype(np.int64) * (len(self._state) // self._graph.num_nodes) + lane

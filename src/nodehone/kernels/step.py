@@ -5,17 +5,16 @@ trial, or one class of many trials, one trial a lane. Rows are stored multiplied
 gathering on an unweighted graph only adds.
 """
 
-import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from nodehone.core.probability import FLOOR
 from nodehone.kernels import vectors
+from nodehone.kernels.compilation import kernel
 from nodehone.kernels.recurrence import Reaction, Recurrence
 from nodehone.kernels.vectors import (
     VECTOR_BYTES,
@@ -158,9 +157,5 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
                 moved = maximum(moved, maximum(difference, zero - difference))
         store(change, 0, moved)
 
-    # Numba names its cache files after the function and notices edits to this file only. A name
-    # for each variant also keeps jobs that compile at the same time from mixing up their files.
-    identity = repr((layout, recurrence)).encode() + Path(vectors.__file__).read_bytes()
-    step.__qualname__ = f"step_{hashlib.sha256(identity).hexdigest()[:16]}"
-    compiled: Callable[..., None] = numba.njit(cache=True, nogil=True, error_model="numpy")(step)
-    return compiled
+    # Numba's cache notices edits to this file only.
+    return kernel(repr((layout, recurrence)).encode() + Path(vectors.__file__).read_bytes())(step)

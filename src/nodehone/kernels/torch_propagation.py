@@ -75,6 +75,10 @@ class TorchPropagation:
         predicted = self._state[self._sent(val.index), :, lane].argmax(dim=1)
         return int((predicted == self._sent(val.values)).sum()) / len(val)
 
+    def accuracies(self, val: Labels) -> Floats:
+        predicted = self._state[self._sent(val.index)].argmax(dim=1)
+        return (predicted == self._sent(val.values)[:, None]).sum(dim=0).cpu().numpy() / len(val)
+
     def finish(self) -> Floats:
         return self.read()
 

@@ -1,12 +1,12 @@
 """The two passes over the edges that Graph-TV's dual solver repeats."""
 
-import numba
 import numpy as np
 
 from nodehone.core.types import Floats, Ints
+from nodehone.kernels.compilation import kernel
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@kernel()
 def ascend(
     indptr: Ints,
     indices: Ints,
@@ -47,7 +47,7 @@ def ascend(
                 divergence[other, c] -= flow
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@kernel()
 def total_variation(indptr: Ints, indices: Ints, weights: Floats, u: Floats) -> float:
     """Σ_i Σ_c √(Σ_j w_ij² (U_ic − U_jc)²)."""
     total = 0.0

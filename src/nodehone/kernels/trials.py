@@ -10,8 +10,10 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from nodehone.core.graph import Graph
 from nodehone.core.method import TrialScores
 from nodehone.core.roles import Labels
+from nodehone.core.runs import Runs
 from nodehone.core.types import Floats, Ints
 from nodehone.kernels.accuracy import RowScore, hit_rate
+from nodehone.kernels.depths import walk
 from nodehone.kernels.device import propagation_on
 from nodehone.kernels.placement import DeviceGraph
 from nodehone.kernels.powers import NumberedSettings, StoredPowers, powers_fit
@@ -69,6 +71,11 @@ def score_recurrence(
     """Each trial's ``score``, in the order in which they end. A free lane takes the next trial."""
     reach = Reach.of(graph, val)
     graph, val, anchor = reach.graph, reach.val, anchor[reach.nodes]
+    if isinstance(settings, Runs):
+        start = anchor if start is None else start[reach.nodes]
+        lanes = lanes_for(anchor)
+        yield from walk(graph, anchor, val, recurrence, settings, start, lanes=lanes, score=score)
+        return
     linear_at_zero = recurrence in (Recurrence(Reaction.SHARPEN), Recurrence(Reaction.ADD_SOFTMAX))
     shortcut = linear_at_zero and start is None and powers_fit(anchor, val)
     powers = StoredPowers(graph, anchor, val) if shortcut else None

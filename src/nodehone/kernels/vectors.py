@@ -187,6 +187,15 @@ def _first(typing: Any, vector: Any, count: Any, rest: Any) -> Any:
     return vector(vector, types.intp, rest), generate
 
 
+def _where_greater(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """``then`` in the lanes where ``left`` exceeds ``right``, and ``otherwise`` in the rest."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", args[0], args[1]), args[2], args[3])
+
+    return then(left, right, then, otherwise), generate
+
+
 def _add(builder: Any, left: Any, right: Any) -> Any:
     return builder.fadd(left, right, flags=["contract"])
 
@@ -273,7 +282,7 @@ def _define_operator(symbol: Code, emit: Code) -> None:
 load, load_first, store, prefetch = map(intrinsic, (_load, _load_first, _store, _prefetch))
 repeated = intrinsic(prefer_literal=True)(_repeated)
 accumulate, accumulate_weighted = map(intrinsic, (_accumulate, _accumulate_weighted))
-filled, first, exp = map(intrinsic, (_filled, _first, _exp))
+filled, first, where_greater, exp = map(intrinsic, (_filled, _first, _where_greater, _exp))
 maximum, minimum = _lanewise(_larger), _lanewise(_smaller)
 # Each gives its result in every lane.
 sum_of_lanes, largest_lane = _across_lanes(_add), _across_lanes(_larger)

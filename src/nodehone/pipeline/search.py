@@ -9,13 +9,13 @@ from typing import Any
 from nodehone.core.errors import InapplicableError
 from nodehone.core.method import Fitted, Proposals, Trial, TrialScores
 from nodehone.core.space import Space
-from nodehone.core.types import Options
-from nodehone.pipeline.samplers import Sampler, create_study
+from nodehone.pipeline.samplers import Sampler, TreeParzen
+from nodehone.pipeline.sweep import Sweep, can_sweep
 
 
 @dataclass(frozen=True)
 class Budget:
-    """What every rival gets alike.
+    """What every rival gets alike. ``sweep`` may score fewer settings than ``trials``.
 
     After ``seconds`` no further trial starts. Studies set no such limit, so they repeat exactly.
     """
@@ -40,30 +40,27 @@ def search(
     ``score_trials`` may hold several proposals at once. The sampler learns each score as soon
     as it is yielded, so the search repeats exactly as long as that order does.
     """
-    study = create_study(budget.sampler, budget.seed)
-    if first is not None:
-        encoded = (dimension.encode(name, first[name]) for name, dimension in space.items())
-        study.enqueue_trial({key: value for part in encoded for key, value in part.items()})
-    proposed: list[Options] = []
-    deadline = time.monotonic() + budget.seconds
+    deadline, cut_short = time.monotonic() + budget.seconds, False
 
-    def propose() -> Proposals:
-        for number in range(budget.trials):
-            if number and time.monotonic() > deadline:
-                return
-            trial = study.ask()
-            chosen = {name: dimension.suggest(trial, name) for name, dimension in space.items()}
-            proposed.append({**(fixed or {}), **chosen})
-            yield number, proposed[-1]
+    def in_time() -> bool:
+        nonlocal cut_short
+        cut_short = time.monotonic() > deadline
+        return not cut_short
 
-    values = [math.nan] * budget.trials
-    merits = [-math.inf] * budget.trials
-    for number, value in score_trials(propose()):
+    sampler: Sweep | TreeParzen
+    if budget.sampler == "sweep" and can_sweep(space):
+        sampler = Sweep(space, budget.trials, first)
+    else:
+        sampler = TreeParzen(space, budget.trials, first, budget.sampler, budget.seed)
+    values: dict[int, float] = {}
+    merits: dict[int, float] = {}
+    for number, value in score_trials(sampler.proposals(fixed or {}, in_time)):
         values[number] = value
-        if math.isfinite(value):
-            merits[number] = value if maximize else -value
-        study.tell(number, merits[number])
-    if max(merits) == -math.inf:
+        merits[number] = (value if maximize else -value) if math.isfinite(value) else -math.inf
+        sampler.tell(number, merits[number])
+    if max(merits.values(), default=-math.inf) == -math.inf:
         raise InapplicableError("No trial gave a finite score on the validation nodes.")
-    best = merits.index(max(merits))
-    return Fitted(proposed[best], tuple(map(Trial, proposed, values)), best)
+    numbers = sorted(values)
+    best = numbers.index(max(numbers, key=merits.__getitem__))
+    trials = tuple(Trial({**(fixed or {}), **sampler.params[n]}, values[n]) for n in numbers)
+    return Fitted(trials[best].params, trials, best, cut_short)

@@ -69,7 +69,7 @@ def fit_step(
 def selecting(found: Fitted, trial: int, method: Method, inputs: Inputs) -> Fitted:
     """The search ``found``, ending in this trial and in what the method learns under it."""
     learned = _learn(method, _seen_by(method, inputs), found.trials[trial].params)
-    return Fitted(learned.params, found.trials, trial)
+    return replace(found, params=learned.params, selected=trial)
 
 
 def _default_objective(method: Method, inputs: Inputs) -> Objective | None:

@@ -22,7 +22,8 @@ _CORRECT = Recurrence(self_loops=False, clip=(-1, 1))
 _SMOOTH = Recurrence(self_loops=False, clip=(0, 1))
 _SMOOTH_AND_SHARPEN = Recurrence(Reaction.SHARPEN, self_loops=False, clip=(0, 1))
 
-_SPACE = {"correction": Float(0, 1), "smoothing": Float(0, 1)}
+_WEIGHT = Float(0, 1, landmarks=(0.1, 0.6, 0.8, 0.92, 0.99))
+_SPACE = {"correction": _WEIGHT, "smoothing": _WEIGHT}
 _NEUTRAL = {"correction": 0.0, "smoothing": 0.0}
 
 

@@ -69,8 +69,8 @@ class DualSolver:
             next_pace = (1 + np.sqrt(1 + 4 * pace**2)) / 2
             for momentum in ((pace - 1) / next_pace, 0.0):
                 ahead = self._primal_point(r + momentum * (r - r_previous))[0] if momentum else u
-                arguments = (ahead, current, previous, momentum, self._step, penalty)
-                ascend(*self._edges, *arguments, trial, r_trial)
+                paces = (float(momentum), float(self._step), penalty)
+                ascend(*self._edges, ahead, current, previous, *paces, trial, r_trial)
                 u_trial, dual_trial = self._primal_point(r_trial)
                 if dual_trial >= dual or not momentum:
                     break

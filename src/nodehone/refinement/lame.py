@@ -5,6 +5,7 @@ from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.probability import floored_log
 from nodehone.core.roles import Labels
+from nodehone.core.runs import converted
 from nodehone.core.types import Count, Floats, NonNegative
 from nodehone.kernels.device import propagate
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
@@ -21,7 +22,7 @@ def _score_trials(
     proposals: Proposals,
     objective: Objective | None = None,
 ) -> TrialScores:
-    settings = ((number, Setting(1, p["coupling"], p["steps"])) for number, p in proposals)
+    settings = converted(proposals, lambda p: Setting(1, p["coupling"], p["steps"]))
     anchor, score = floored_log(probs), normalized_score(objective, val, probs)
     return score_recurrence(graph, anchor, val, _RECURRENCE, settings, start=probs, score=score)
 

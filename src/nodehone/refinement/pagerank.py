@@ -11,18 +11,20 @@ from nodehone.core.method import WEIGHTED, Proposals, TrialScores
 from nodehone.core.objective import ACCURACY, Objective
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
-from nodehone.core.space import Float, Int
+from nodehone.core.runs import converted
+from nodehone.core.space import Depth, Float
 from nodehone.core.types import Floats
 from nodehone.kernels.accuracy import RowScore
 from nodehone.kernels.powers import score_linear
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.trials import score_recurrence
 
-STEPS = Int(1, 100)
-STRENGTH = Float(10**-2, 10**2.408, log=True, or_zero=True)
+STEPS = Depth(1, 100)
+RESTART = Float(0, 1, landmarks=(0.01, 0.06, 0.15, 0.33, 0.8))
+STRENGTH = Float(10**-2, 10**2.408, log=True, or_zero=True, landmarks=(0.2, 1, 4, 32))
 
 LINEAR: dict[str, Any] = {
-    "space": {"restart": Float(0, 1), "steps": STEPS},
+    "space": {"restart": RESTART, "steps": STEPS},
     "neutral": {"restart": 1.0, "steps": 1},
     "traits": (WEIGHTED,),
 }
@@ -62,9 +64,8 @@ def score_pagerank(
     score: RowScore | None = None,
 ) -> TrialScores:
     """The trials' scores for PageRank from ``anchor``, with ``reaction`` after every step."""
-    settings = (
-        (number, Setting.restarting(params["restart"], params["steps"], params.get("sharpen", 0)))
-        for number, params in proposals
+    settings = converted(
+        proposals, lambda p: Setting.restarting(p["restart"], p["steps"], p.get("sharpen", 0))
     )
     if reaction is Reaction.NONE:
         return score_linear(graph, anchor, val, settings, score=score)

@@ -4,6 +4,7 @@ The rates are seconds on one core of a Xeon (Ice Lake, 2.6 GHz), fitted by eye t
 the presets and of a block model of 60,000 nodes.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +14,12 @@ from nodehone.core.method import METHODS
 from nodehone.data.corruption import conditions
 from nodehone.data.source import Size
 from nodehone.kernels.powers import MEMORY_BYTES
+from nodehone.pipeline.sweep import can_sweep
 from nodehone.study.job import Job
 
 _START_SECONDS = 0.3
 _SUMMARY_SECONDS = {"database": 3.0, "leaderboard": 1.0, "figures": 5.0, "report": 10.0}
-_SAMPLER_SECONDS = {"rustuna": 2e-4, "optuna": 4e-3}
+_SAMPLER_SECONDS = {"rustuna": 2e-4, "optuna": 4e-3, "sweep": 2e-5}
 _BYTES_A_TRIAL = 60  # in its shard and in the database
 
 # Features this wide are bags of words, which are stored sparse.
@@ -148,8 +150,11 @@ class Workload:
     def _cell_seconds(self) -> float:
         trials = self._search.get("trials", 0)
         units = 0.3 + sum(_fit_units(name) for name, _ in self._own_steps)
-        units += trials * sum(map(self._trial_units, self._searched))
-        sampling = _SAMPLER_SECONDS[self._search.get("sampler", "rustuna")]
+        sampler = self._search.get("sampler", "rustuna")
+        for name in self._searched:
+            swept = sampler == "sweep" and can_sweep(METHODS.get(name).space)
+            units += (math.isqrt(trials) if swept else trials) * self._trial_units(name)
+        sampling = _SAMPLER_SECONDS[sampler]
         searching = len(self._searched) * trials * sampling
         return units * self._unit_seconds + searching + self._conformal_seconds
 

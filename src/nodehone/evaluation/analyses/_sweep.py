@@ -1,11 +1,12 @@
-"""The accuracy of many fixed settings of one recurrence, side by side in the vector lanes."""
+"""The accuracy of many fixed settings of one recurrence."""
 
 from collections.abc import Sequence
 
 from nodehone.core.graph import Graph
 from nodehone.core.roles import Labels
+from nodehone.core.runs import Runs
 from nodehone.core.types import Floats
-from nodehone.kernels.propagation import Propagation
+from nodehone.kernels.depths import walk
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.trials import lanes_for
 
@@ -14,20 +15,10 @@ def sweep(
     graph: Graph, anchor: Floats, reaction: Reaction, settings: Sequence[Setting], truth: Labels
 ) -> dict[Setting, float]:
     """The accuracy of each setting on ``truth``. Settings that differ in depth share a run."""
-    depths: dict[Setting, set[int]] = {}
-    for setting in settings:
-        depths.setdefault(setting._replace(steps=0), set()).add(setting.steps)
-    runs = sorted(depths, key=lambda run: max(depths[run]))
-    propagation = Propagation(graph, anchor, Recurrence(reaction), lanes=lanes_for(anchor))
-    scores = {}
-    for first in range(0, len(runs), propagation.lanes):
-        batch = runs[first : first + propagation.lanes]
-        for lane, run in enumerate(batch):
-            propagation.restart(run, anchor, lane)
-        for depth in range(max(depths[batch[-1]]) + 1):
-            if depth:
-                propagation.step()
-            for lane, run in enumerate(batch):
-                if depth in depths[run]:
-                    scores[run._replace(steps=depth)] = propagation.accuracy(truth, lane)
-    return scores
+    distinct = sorted(set(settings), key=lambda setting: setting.steps)
+    by_run: dict[Setting, list[tuple[int, Setting]]] = {}
+    for number, setting in enumerate(distinct):
+        by_run.setdefault(setting._replace(steps=0), []).append((number, setting))
+    runs = Runs(sorted(by_run.values(), key=lambda run: run[-1][1].steps))
+    scores = walk(graph, anchor, truth, Recurrence(reaction), runs, anchor, lanes=lanes_for(anchor))
+    return {distinct[number]: score for number, score in scores}

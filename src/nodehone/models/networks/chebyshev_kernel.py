@@ -1,10 +1,10 @@
 """A Chebyshev series in a sparse matrix, with one pass over memory for each term."""
 
-import numba
 import numpy as np
 
 from nodehone.core.graph import Sparse
 from nodehone.core.types import Floats, Ints
+from nodehone.kernels.compilation import kernel
 
 
 def chebyshev_series(
@@ -21,7 +21,7 @@ def chebyshev_series(
     return total, dots
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract"})  # type: ignore[untyped-decorator]
+@kernel(fastmath={"contract"})
 def _series(
     indptr: Ints,
     indices: Ints,
