@@ -12,6 +12,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.method import METHODS, PREDICTION_SLOTS
 from nodehone.core.options import declared_options
 from nodehone.core.roles import Labels
+from nodehone.pipeline.inputs import with_roles
 from nodehone.pipeline.search import Budget
 from nodehone.pipeline.steps import apply_method, fit_step
 
@@ -22,8 +23,15 @@ ALL = METHODS.entries()
 PREDICTORS = [
     name
     for name, method in ALL.items()
-    if method.slot in PREDICTION_SLOTS and "backbone" not in method.inputs()
+    if method.slot in PREDICTION_SLOTS
+    and "backbone" not in method.inputs()
+    and not method.for_values
 ]
+
+
+def inputs_with_folds():
+    inputs, _ = toy_inputs()
+    return with_roles(inputs, inputs["train"], inputs["val"])
 
 
 def fitted_output(name, inputs):
@@ -58,7 +66,7 @@ def test_names_are_listed_without_importing_torch():
 
 @pytest.mark.parametrize("name", PREDICTORS)
 def test_gives_repeatable_probabilities_and_leaves_its_inputs_alone(name):
-    inputs, _ = toy_inputs()
+    inputs = inputs_with_folds()
     before = {key: copy.deepcopy(inputs[key]) for key in ("probs", "logits", "features")}
     _, probs = fitted_output(name, inputs)
     assert_probabilities(probs)
@@ -71,7 +79,7 @@ def test_gives_repeatable_probabilities_and_leaves_its_inputs_alone(name):
 
 @pytest.mark.parametrize("name", PREDICTORS)
 def test_renumbering_nodes_only_reorders_the_output(name):
-    inputs, _ = toy_inputs()
+    inputs = inputs_with_folds()
     fitted, probs = fitted_output(name, inputs)
     order = np.random.default_rng(0).permutation(len(probs))
     place = np.argsort(order)
@@ -91,14 +99,14 @@ def test_renumbering_nodes_only_reorders_the_output(name):
 
 @pytest.mark.parametrize("name", PREDICTORS)
 def test_works_without_edges(name):
-    inputs, _ = toy_inputs()
+    inputs = inputs_with_folds()
     alone = inputs.with_values(graph=Graph.from_edge_index([], inputs["graph"].num_nodes))
     assert_probabilities(fitted_output(name, alone)[1])
 
 
 @pytest.mark.parametrize("name", PREDICTORS)
 def test_works_on_exact_zeros(name):
-    inputs, _ = toy_inputs()
+    inputs = inputs_with_folds()
     one_hot = np.eye(3)[inputs["probs"].argmax(axis=1)]
     hard = inputs.with_logits(800 * one_hot)
     assert hard["probs"].min() == 0
@@ -107,7 +115,7 @@ def test_works_on_exact_zeros(name):
 
 @pytest.mark.parametrize("name", [name for name in PREDICTORS if ALL[name].neutral])
 def test_the_first_trial_changes_no_validation_prediction(name):
-    inputs, _ = toy_inputs()
+    inputs = inputs_with_folds()
     first = fitted_output(name, inputs)[0].trials[0]
     assert first.params.items() >= ALL[name].neutral.items()
     val = inputs["val_index"]

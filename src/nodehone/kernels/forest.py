@@ -1,0 +1,16 @@
+"""Sending rows down decision trees."""
+
+import numba
+
+from nodehone.core.types import Floats, Ints
+
+
+@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def add_leaves(rows: Floats, roots: Ints, links: Ints, values: Floats, sums: Floats) -> None:
+    """Add to ``sums`` the leaf that each row reaches in each tree; see ``models.trees``."""
+    for row in range(len(rows)):
+        for tree in range(len(roots)):
+            node = roots[tree, 0]
+            while links[node, 0] >= 0:
+                node = links[node, 1 + (rows[row, links[node, 0]] > values[node])]
+            sums[row, roots[tree, 1]] += values[node]

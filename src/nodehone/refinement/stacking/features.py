@@ -1,0 +1,42 @@
+"""Node features, cut down to a few standardised columns. No label takes part."""
+
+import numpy as np
+
+from nodehone.core.dataset import dense
+from nodehone.core.errors import InputError
+from nodehone.core.graph import Sparse
+from nodehone.core.types import Floats
+
+WIDTH = 32
+_SAMPLE_ENTRIES = 4_000_000
+
+
+def feature_projection(features: Floats | Sparse, rng: np.random.Generator) -> Floats:
+    """[F + 1, at most 32]: a matrix and, last, an offset. Wide features keep their main axes."""
+    nodes, width = features.shape
+    count = min(nodes, max(_SAMPLE_ENTRIES // width, 8 * WIDTH))
+    sample = dense(features[np.sort(rng.permutation(nodes)[:count])]).astype(np.float32)
+    mean, deviation = sample.mean(axis=0), sample.std(axis=0)
+    sample -= mean
+    if width <= WIDTH:
+        axes = np.eye(width)
+    else:
+        from sklearn.utils.extmath import randomized_svd
+
+        # Large units must not win the axes, and neither must rare words.
+        scale = 1 / np.maximum(deviation, max(np.median(deviation), 1e-6))
+        found = randomized_svd(sample * scale, WIDTH, n_iter=2, random_state=rng.integers(2**32))
+        axes = (found[2] * scale).T
+    spread = (sample @ axes.astype(np.float32)).std(axis=0)
+    axes = axes / np.where(spread > 1e-6, spread, np.inf)
+    return np.vstack([axes, -mean @ axes]).astype(np.float32)
+
+
+def projected(features: Floats | Sparse | None, projection: Floats) -> Floats:
+    if features is None or features.shape[1] != len(projection) - 1:
+        found = "none were given" if features is None else f"these have {features.shape[1]}"
+        raise InputError(
+            f"stack was fitted with {len(projection) - 1} features for each node, but {found}; "
+            "pass the same `features`, or fit it again."
+        )
+    return np.asarray(features @ projection[:-1] + projection[-1], np.float32)

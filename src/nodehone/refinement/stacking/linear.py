@@ -1,0 +1,163 @@
+"""The linear head: logits = ln Q + Σ (a + a′·log degree)·view + columns·W.
+
+The a's are shared by all classes, so a few dozen labels fit them. Each group of weights has a
+Gaussian prior whose width the evidence sets (MacKay, 1992), so no label is held out to tune it.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import linalg
+
+from nodehone.core.probability import softmax
+from nodehone.core.types import Floats, Ints
+from nodehone.refinement.stacking.views import Views
+
+_MOST_WEIGHTS = 320  # in W; Newton's method takes the cube of their number
+_STEPS = 12
+_SETTLED = 0.02  # nats, summed over the nodes, that a further step could gain
+_FIRST_PENALTIES = (1.0, 10.0, 100.0, 10.0)  # of ln Q's a, the other a's, the a′s, and the biases
+_FIRST_PENALTY_OF_W = 100.0
+
+
+class Linear(NamedTuple):
+    """``shared`` is [2, V], a and a′, and ``own`` is W. Both apply to views as they come."""
+
+    shared: Floats
+    own: Floats
+
+    @classmethod
+    def fit(cls, views: Views, labels: Ints) -> Self:
+        nodes, count, classes = views.by_class.shape
+        blocks = _columns(views)
+        columns = np.hstack([block for _, block in blocks]).astype(np.float64)
+        if nodes == 0:
+            return cls(np.zeros((2, count)), np.zeros((columns.shape[1], classes)))
+        mean = columns.mean(axis=0)
+        mean[0] = 0
+        scale = _inverse(np.sqrt(np.square(columns - mean).mean(axis=0)))
+        columns = (columns - mean) * scale
+        degree = views.degrees[:, 0].astype(np.float64)
+        typical, per_degree = degree.mean(), _inverse(degree.std())
+        size = _inverse(np.sqrt(np.square(views.by_class).mean(axis=(0, 2), dtype=np.float64)))
+        plain = views.by_class.transpose(0, 2, 1) * size
+        design = np.dstack([plain, plain * ((degree - typical) * per_degree)[:, None, None]])
+
+        groups = [0, *[1] * (count - 1), *[2] * count]
+        for number, (_, block) in enumerate(blocks, start=3):
+            groups += [number] * (block.shape[1] * classes)
+        first = np.array([*_FIRST_PENALTIES, *[_FIRST_PENALTY_OF_W] * (len(blocks) - 1)])
+        problem = _Problem(views.by_class[:, 0], design, columns, labels)
+        shared, own = problem.parts(_most_probable(problem, np.array(groups), first))
+
+        level, slope = shared.reshape(2, count) * size * np.array([[1], [per_degree]])
+        own = own * scale[:, None]
+        own[0] -= mean @ own
+        return cls(np.stack([level - typical * slope, slope]), own)
+
+    def logits(self, views: Views) -> Floats:
+        columns = np.hstack([block for _, block in _columns(views)])
+        weighed = self._weights(views)[:, None].astype(np.float32) @ views.by_class
+        return views.by_class[:, 0] + weighed[:, 0] + columns @ self.own
+
+    def terms(self, views: Views) -> list[tuple[str, Floats]]:
+        """What each view and each block of columns adds to ln Q, with its family."""
+        weighed = self._weights(views)[:, :, None] * views.by_class
+        terms, start = list(zip(views.families, weighed.swapaxes(0, 1), strict=True)), 0
+        for family, block in _columns(views):
+            centre = block.mean(axis=0) if start else 0
+            weights = self.own[start : start + block.shape[1]]
+            terms.append((family, (block - centre) @ weights))
+            if start:  # what is the same for all nodes only shifts the classes' shares
+                terms.append(("prediction", np.broadcast_to(centre @ weights, terms[0][1].shape)))
+            start += block.shape[1]
+        return terms
+
+    def _weights(self, views: Views) -> Floats:
+        return self.shared[0] + views.degrees[:, :1] * self.shared[1]
+
+
+def _columns(views: Views) -> list[tuple[str, Floats]]:
+    """The blocks for which each class has weights of its own: a constant, and as many as fit."""
+    nodes, _, classes = views.by_class.shape
+    blocks = [("prediction", np.ones((nodes, 1), np.float32))]
+    for family, block in [
+        ("degree", views.degrees),
+        ("class mixing", views.by_class[:, 1:5].reshape(nodes, 4 * classes)),
+        ("features", views.features),
+    ]:
+        width = block.shape[1] + sum(taken.shape[1] for _, taken in blocks)
+        if block.shape[1] and width * classes <= _MOST_WEIGHTS:
+            blocks.append((family, block))
+    return blocks
+
+
+def _inverse(sizes: Floats) -> Floats:
+    """What does not vary gets no weight."""
+    return 1 / np.where(sizes > 1e-4, sizes, np.inf)
+
+
+class _Problem(NamedTuple):
+    """The summed NLL of softmax(offset + design·a + columns·W); ``design`` is [n, C, P]."""
+
+    offset: Floats
+    design: Floats
+    columns: Floats
+    labels: Ints
+
+    def parts(self, weights: Floats) -> tuple[Floats, Floats]:
+        _, classes, count = self.design.shape
+        return weights[:count], weights[count:].reshape(-1, classes)
+
+    def loss(self, weights: Floats) -> tuple[float, Floats]:
+        """It, and the probabilities."""
+        shared, own = self.parts(weights)
+        weighed = self.design.reshape(-1, len(shared)) @ shared
+        probs = softmax(self.offset + weighed.reshape(self.offset.shape) + self.columns @ own)
+        return -np.log(probs[np.arange(len(probs)), self.labels] + 1e-300).sum(), probs
+
+    def derivatives(self, probs: Floats) -> tuple[Floats, Floats]:
+        """The gradient and the Hessian."""
+        nodes, classes, count = self.design.shape
+        design, columns = self.design.reshape(-1, count), self.columns
+        errors = probs.copy()
+        errors[np.arange(nodes), self.labels] -= 1
+        gradient = np.append(errors.ravel() @ design, columns.T @ errors)
+
+        weighed = probs[:, :, None] * self.design
+        by_class = (columns[:, :, None] * probs[:, None]).reshape(nodes, -1)
+        means = np.hstack([(probs[:, None] @ self.design)[:, 0], by_class])
+        hessian = -(means.T @ means)
+        hessian[:count, :count] += design.T @ weighed.reshape(-1, count)
+        across = (columns.T @ weighed.reshape(nodes, -1)).reshape(-1, count)
+        hessian[count:, :count] += across
+        hessian[:count, count:] += across.T
+        within = (columns.T @ by_class).reshape(columns.shape[1], -1, classes)
+        for c in range(classes):
+            hessian[count + c :: classes, count + c :: classes] += within[:, :, c]
+        return gradient, hessian
+
+
+def _most_probable(problem: _Problem, groups: Ints, first: Floats) -> Floats:
+    """Newton steps on the weights, in turn with MacKay's updates of each group's penalty."""
+    weights, penalties = np.zeros(len(groups)), first
+    loss, probs = problem.loss(weights)
+    for _ in range(_STEPS):
+        gradient, hessian = problem.derivatives(probs)
+        ridge = penalties[groups]
+        root = linalg.cholesky(hessian + np.diag(ridge), lower=True, check_finite=False)
+        root = linalg.lapack.dtrtri(root, lower=True)[0]  # the covariance is rootᵀ·root
+        whitened = root @ (gradient + ridge * weights)
+        step, before = root.T @ whitened, loss + ridge @ weights**2 / 2
+        for length in 0.5 ** np.arange(30):
+            moved = weights - length * step
+            loss, probs = problem.loss(moved)
+            if loss + ridge @ moved**2 / 2 <= before - length * (whitened @ whitened) / 10:
+                break
+        weights = moved
+        if whitened @ whitened / 2 < _SETTLED:
+            break
+        # The first penalties count as one well-determined weight, so none runs to 0 or ∞.
+        determined = np.bincount(groups, 1 - ridge * np.square(root).sum(axis=0))
+        penalties = (determined + 1) / (np.bincount(groups, weights**2) + 1 / first)
+    return weights

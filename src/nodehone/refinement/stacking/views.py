@@ -1,0 +1,205 @@
+"""Views of a node's neighbourhood, with some labels known. docs/stack.md lists them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from nodehone.core.errors import InputError
+from nodehone.core.graph import Graph, Sparse
+from nodehone.core.roles import Labels
+from nodehone.core.types import Floats, Ints
+from nodehone.kernels.device import propagation_on
+from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
+from nodehone.kernels.trials import lanes_for
+
+_FLOOR = 1e-6
+_RIDGE = 10.0
+_FEW_CLASSES = 8  # with more, one set of labels fills half a vector, and lanes gain little
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    """What the heads read of n nodes.
+
+    Attributes:
+        by_class: [n, V, C], centred over the classes. The first view is ln Q.
+        families: For each view, the kind of evidence that it is.
+        degrees: [n, D]. The first column is ln(1 + degree).
+        features: [n, 3F]: the node's, and their means over one hop and two.
+    """
+
+    by_class: Floats
+    families: tuple[str, ...]
+    degrees: Floats
+    features: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Views"]) -> "Views":
+        by_class, degrees, features = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("by_class", "degrees", "features")
+        )
+        return cls(by_class, parts[0].families, degrees, features)
+
+    def __getitem__(self, rows: Ints) -> "Views":
+        return Views(self.by_class[rows], self.families, self.degrees[rows], self.features[rows])
+
+
+class Surroundings:
+    """All that no label changes."""
+
+    def __init__(
+        self, probs: Floats, graph: Graph, features: Floats, *, weighted: bool, directed: bool
+    ) -> None:
+        if not weighted:
+            graph = graph.unweighted()
+        elif graph.weights is not None:  # a prior counts as one edge, whatever the weights' unit
+            unit = graph.weights.mean()
+            outgoing = None if graph.outgoing is None else graph.outgoing / unit
+            graph = replace(graph, weights=graph.weights / unit, outgoing=outgoing)
+        self.probs, self.graph = probs.astype(np.float32), graph
+        self.adjacency = graph.adjacency().astype(np.float32)
+        self.degree = graph.weighted_degree.astype(np.float32)[:, None]
+        self.other_edges: list[tuple[str, Sparse]] = []
+        if weighted:
+            self.other_edges.append(("weights", graph.unweighted().adjacency().astype(np.float32)))
+        if directed:
+            if (arcs := graph.arcs) is None:
+                raise InputError("stack was fitted on directed edges; pass `directed` here too.")
+            self.other_edges += [("direction", Sparse(a, dtype=np.float32)) for a in (arcs, arcs.T)]
+
+        own = np.log1p(self.degree)
+        others = (np.log1p(edges.sum(axis=1)) for _, edges in self.other_edges)
+        self.degrees = np.column_stack([own, self._mean(own), *others])
+        self.features = np.hstack([features, near := self._mean(features), self._mean(near)])
+
+    def _mean(self, values: Floats) -> Floats:
+        return self.adjacency @ values / np.where(self.degree > 0, self.degree, 1)
+
+    def affinity(self, labels: Labels) -> Floats:
+        """[C, C]: ln of the edges between two known classes over those that chance would give.
+
+        Each count gets 5 edges more, so that a pair with hardly any stays near 0.
+        """
+        classes = Sparse((np.ones(len(labels)), (labels.index, labels.values)), self.probs.shape)
+        edges = (classes.T @ self.adjacency @ classes).toarray()
+        ends = edges.sum(axis=1)
+        return np.log((edges + 5) / (np.outer(ends, ends) / (ends.sum() or 1) + 5))
+
+    def seen_with(self, labelings: Sequence[Labels]) -> Iterator["Sight"]:
+        """The graph under each set of known labels. Each is valid until the next is drawn."""
+        lanes = lanes_for(self.probs) if self.probs.shape[1] <= _FEW_CLASSES else 1
+        for first in range(0, len(labelings), lanes):
+            batch = labelings[first : first + lanes]
+            known = np.zeros((*self.probs.shape, lanes), np.float32)
+            beliefs = np.repeat(self.probs[:, :, None], lanes, axis=2)
+            for lane, labels in enumerate(batch):
+                known[labels.index, labels.values, lane] = 1
+                beliefs[labels.index, :, lane] = known[labels.index, :, lane]
+            errors = beliefs - self.probs[:, :, None]
+            readers = [
+                self._spread(beliefs, len(batch), Setting.restarting(0.1, 10)),
+                self._spread(beliefs, len(batch), Setting.restarting(0.1, 10, 2.0)),
+                self._spread(errors, len(batch), Setting.restarting(0.2, 10)),
+                self._spread(known, len(batch), Setting.restarting(0.1, 10)),
+            ]
+            for lane, labels in enumerate(batch):
+                own = (np.ascontiguousarray(each[:, :, lane]) for each in (known, beliefs))
+                yield Sight(self, labels, next(own), next(own), readers, lane)
+            readers.clear()
+
+    def _spread(
+        self, anchors: Floats, used: int, setting: Setting
+    ) -> Callable[[Ints, int], Floats]:
+        lanes = anchors.shape[2]
+        recurrence = Recurrence(Reaction.SHARPEN if setting.strength else Reaction.NONE)
+        anchor = anchors if lanes > 1 else anchors[:, :, 0]
+        propagation = propagation_on(self.graph, anchor, recurrence, lanes=lanes)
+        for lane in range(used):
+            propagation.restart(setting, anchors[:, :, lane], lane)
+        propagation.run(setting.steps)
+        return propagation.read
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """The graph with ``labels`` known. ``known`` is Y, one-hot or 0, and ``beliefs`` Z, Y or Q."""
+
+    around: Surroundings
+    labels: Labels
+    known: Floats
+    beliefs: Floats
+    spreads: list[Callable[[Ints, int], Floats]]
+    lane: int
+
+    @cached_property
+    def _shares(self) -> Floats:
+        counts = np.bincount(self.labels.values, minlength=self.known.shape[1]) + 1
+        return (counts / counts.sum()).astype(np.float32)
+
+    @cached_property
+    def _near(self) -> Floats:
+        return (self.around.adjacency @ self.beliefs + self._shares) / (self.around.degree + 1)
+
+    @cached_property
+    def _regressions(self) -> list[tuple[str, Floats, Floats, Floats]]:
+        """These views learn from every known label, where a head has only the validation ones."""
+        sources = {"class mixing": self._near, "features": self.around.features}
+        index = self.labels.index
+        return [
+            (family, columns, *_ridge(columns[index], self.known[index] - self._shares))
+            for family, columns in sources.items()
+            if columns.shape[1]
+        ]
+
+    def views(self, nodes: Ints) -> Views:
+        around, shares = self.around, self._shares
+        classes, edges, degree = len(shares), around.adjacency[nodes], around.degree[nodes]
+        probs, near, votes = around.probs[nodes], self._near[nodes], edges @ self.known
+        smooth, sharp, errors, reached = (read(nodes, self.lane) for read in self.spreads)
+
+        def log(rows: Floats) -> Floats:
+            return np.log(rows + np.float32(0.05 / classes))
+
+        views = [
+            ("prediction", np.log(np.maximum(probs, _FLOOR))),
+            ("prediction", probs),
+            ("neighbours", near),
+            ("neighbours", log(near)),
+            ("neighbours", (near - shares) * np.sqrt(degree + 1)),
+            ("further out", log((edges @ self._near + shares) / (degree + 1))),
+            ("further out", log(_normalized(smooth))),
+            ("further out", log(_normalized(sharp))),
+            ("further out", errors),
+            ("known labels", np.log(votes + shares)),
+            ("known labels", np.log1p(votes)),
+            ("known labels", np.log(reached + 0.01 * shares)),
+        ]
+        for family, columns, weights, offset in self._regressions:
+            views.append((family, columns[nodes] @ weights + offset))
+        for family, other in around.other_edges:
+            mean = _normalized(other[nodes] @ self.beliefs + shares)
+            views += [(family, mean), (family, log(mean))]
+
+        families, rows = zip(*views, strict=True)
+        by_class = np.stack(rows, axis=1, dtype=np.float32)
+        by_class -= by_class @ np.full((classes, 1), 1 / classes, np.float32)
+        degrees = np.column_stack([around.degrees[nodes], np.log1p(votes.sum(axis=1))])
+        return Views(by_class, families, degrees, around.features[nodes])
+
+
+def _normalized(rows: Floats) -> Floats:
+    return rows / rows.sum(axis=1, keepdims=True)
+
+
+def _ridge(columns: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """Least squares, penalised as if the columns had a mean variance of 1: weights and offset."""
+    count = max(len(columns), 1)
+    mean = columns.sum(axis=0, dtype=np.float64) / count
+    centred = columns - mean.astype(np.float32)
+    gram = (centred.T @ centred).astype(np.float64)
+    penalty = _RIDGE * np.diag(gram).mean() / count + 1e-4 * np.diag(gram).mean() + 1e-6
+    weights = np.linalg.solve(gram + penalty * np.eye(len(gram)), centred.T @ targets)
+    return weights.astype(np.float32), (-mean @ weights).astype(np.float32)
