@@ -20,16 +20,16 @@ def experiment_section(reader: ExperimentReader) -> Section:
     return Section(reader.experiment, [*_leaderboard(reader), *absent, *figures_first])
 
 
-def _main_metric(reader: ExperimentReader) -> Metric | None:
+def main_metric(reader: ExperimentReader) -> Metric | None:
     return next((metric for metric in reader.metrics if metric.better), None)
 
 
-def _baseline(reader: ExperimentReader) -> str:
+def baseline_of(reader: ExperimentReader) -> str:
     methods = reader.names("method")
     return UNTOUCHED if UNTOUCHED in methods else methods[0]
 
 
-def _board(reader: ExperimentReader, metric: Metric) -> pd.DataFrame:
+def board_of(reader: ExperimentReader, metric: Metric) -> pd.DataFrame:
     """The leaderboard of one metric, with each method's comparison to the baseline."""
     return reader.query(
         "SELECT board.*, difference, ci_low, ci_high, p_adjusted, winner "
@@ -37,9 +37,9 @@ def _board(reader: ExperimentReader, metric: Metric) -> pd.DataFrame:
         "USING (experiment, dataset, backbone, corruption, severity, method, metric) "
         "WHERE experiment = $experiment AND metric = $metric AND mean IS NOT NULL "
         "ORDER BY list_position($datasets, dataset), list_position($backbones, backbone), "
-        "severity, league DESC, rank NULLS LAST, method",
+        "severity, board.league DESC, rank NULLS LAST, method",
         metric=metric.name,
-        baseline=_baseline(reader),
+        baseline=baseline_of(reader),
         datasets=reader.names("dataset"),
         backbones=reader.names("backbone"),
     )
@@ -47,10 +47,10 @@ def _board(reader: ExperimentReader, metric: Metric) -> pd.DataFrame:
 
 def conclusion(reader: ExperimentReader) -> list[str]:
     """Who leads each league, how that compares with the baseline, and what was reproduced."""
-    metric = _main_metric(reader)
+    metric = main_metric(reader)
     if metric is None:
         return ["Nothing that can be ranked was measured."]
-    board = _board(reader, metric)
+    board = board_of(reader, metric)
     ranked = board[board["rank"].notna()]
     sentences = []
     if board.method.nunique() == 1 and board.backbone.nunique() > 1:
@@ -58,7 +58,7 @@ def conclusion(reader: ExperimentReader) -> list[str]:
     else:
         for league, rows in ranked.groupby("league", sort=False):
             within = f" in the league “{league}”" if ranked.league.nunique() > 1 else ""
-            sentences.append(_leading_method(rows, metric, _baseline(reader), within))
+            sentences.append(_leading_method(rows, metric, baseline_of(reader), within))
     return [*(sentences or ["No method could be ranked."]), *_reproduced(reader)]
 
 
@@ -108,10 +108,10 @@ def _reproduced(reader: ExperimentReader) -> list[str]:
 
 
 def _leaderboard(reader: ExperimentReader) -> Iterator[Block]:
-    main = _main_metric(reader) or next(iter(reader.metrics), None)
+    main = main_metric(reader) or next(iter(reader.metrics), None)
     if main is None:
         return
-    board, baseline = _board(reader, main), _baseline(reader)
+    board, baseline = board_of(reader, main), baseline_of(reader)
     labels: dict[str, Callable[[Any], TableCell]] = {
         "Data set": lambda row: row.dataset,
         "Backbone": lambda row: row.backbone,
