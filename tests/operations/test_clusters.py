@@ -50,7 +50,7 @@ def test_the_generic_profile_groups_jobs_and_asks_for_more_on_a_retry(results, u
 
 
 def test_downloads_stay_on_the_submitting_host_and_networks_ask_for_a_gpu(tmp_path):
-    write_config(tmp_path, tiny_experiment(datasets=["cora"]), device="cuda")
+    write_config(tmp_path, tiny_experiment(datasets=["cora"], methods=["appnp"]), device="cuda")
     flags = ["--profile", "generic", "--cluster-generic-submit-cmd", "false", "--dry-run"]
     plan = output_of([*RUN, *flags], tmp_path, env=environment(extra("executors")))
     gpus = dict(re.findall(r"rule (\w+):(?:\n .*)*?\n +resources: .*gpu=(\d)", plan))

@@ -14,6 +14,7 @@ from nodehone.pipeline.objectives import objective_for
 from nodehone.store.records import Entry
 from nodehone.study import specs
 from nodehone.study.design import DataDesign, Design, ModelDesign
+from nodehone.study.devices import analysis_can_use_gpu, evaluation_can_use_gpu
 from nodehone.study.identity import Code, CodeIdentity, source_of
 from nodehone.study.job import Job
 from nodehone.study.resources import Resources, resources_for, threads_for
@@ -86,7 +87,8 @@ class DatasetPlanner:
         place = (key, entry.dataset, entry.backbone, entry.method)
         if entry.listed or place not in self.entries:
             self.entries[place] = entry
-        return self.add(job, resources_for(stage, self.data.size), identity)
+        resources = resources_for(stage, self.data.size, spec.get("device", "cpu"))
+        return self.add(job, resources, identity)
 
     def _ingest(self) -> Job:
         data, inputs = self.data, {}
@@ -184,6 +186,7 @@ class DatasetPlanner:
         search = specs.SearchSpec(trials=experiment.trials, sampler=experiment.sampler)
         spec: specs.EvaluateSpec = {
             **unit.spec,
+            "device": self.device if evaluation_can_use_gpu(task, chain, len(prefix)) else "cpu",
             "task": task.name,
             "options": experiment.task_options() if label else task.default_options(),
             "chain": [(step.method.name, step.options) for step in chain],
@@ -220,6 +223,7 @@ class DatasetPlanner:
             inputs |= {f"methods:{name}": shards[name] for name in chains}
             spec: specs.AnalyseSpec = {
                 **unit.spec,
+                "device": self.device if analysis_can_use_gpu(analysis, chains.values()) else "cpu",
                 "analysis": analysis.name,
                 "options": options,
                 "methods": list(chains),

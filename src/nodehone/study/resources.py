@@ -8,6 +8,7 @@ _LARGE_GRAPH_NODES = 100_000
 _LARGE_GRAPH_EDGES = 2_000_000
 _LARGE_GRAPH_THREADS = 4
 _BASE_MB = 1_000
+_CUDA_MB = 1_200  # of host memory, for its libraries and its context
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Resources:
     mem_mb: int = _BASE_MB
     minutes: int = 30
     short: bool = True
+    gpu: bool = False
 
 
 # Whatever the graphs: the build spills to disk rather than take more.
@@ -29,7 +31,7 @@ def threads_for(size: Size) -> int:
     return _LARGE_GRAPH_THREADS if size.nodes >= _LARGE_GRAPH_NODES else 1
 
 
-def resources_for(stage: str, size: Size) -> Resources:
+def resources_for(stage: str, size: Size, device: str = "cpu") -> Resources:
     """Generous estimates: they reserve room on a cluster, and limit nothing locally."""
     features = 4 * size.nodes * size.features
     graph = 48 * size.edges
@@ -41,9 +43,11 @@ def resources_for(stage: str, size: Size) -> Resources:
         "analyse": 3 * features + graph + 64 * size.nodes * size.classes,
     }.get(stage, 3 * features + graph)
     computes = stage in ("train", "predict", "evaluate", "analyse")
+    gpu = device == "cuda"
     return Resources(
         threads=threads_for(size) if computes else 1,
-        mem_mb=_BASE_MB + working_bytes // 2**20,
+        mem_mb=_BASE_MB + _CUDA_MB * gpu + working_bytes // 2**20,
         minutes=30 + (size.edges // 20_000 if computes else size.edges // 1_000_000),
         short=size.nodes < _LARGE_GRAPH_NODES and size.edges < _LARGE_GRAPH_EDGES,
+        gpu=gpu,
     )
