@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from nodehone.api.apply import apply
     from nodehone.api.calibrate import calibrate
     from nodehone.api.compare import compare
+    from nodehone.api.decide import decide
     from nodehone.api.fit import fit
     from nodehone.api.growing_predictor import growing_predictor
     from nodehone.api.ood_scores import ood_scores
@@ -24,6 +25,7 @@ __all__ = [
     "apply",
     "calibrate",
     "compare",
+    "decide",
     "fit",
     "growing_predictor",
     "metrics",

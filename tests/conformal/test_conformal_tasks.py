@@ -52,7 +52,7 @@ def results(tmp_path_factory):
             name="intervals",
             datasets=[valued],
             backbones=[{"name": "gcn", "layers": 1, "learning_rate": 0.05, "epochs": 150}],
-            methods=["cqr", CFGNN, *PROCEDURES],
+            methods=["cqr", CFGNN, *(p for p in PROCEDURES if p not in ("classwise", "decide"))],
         ),
         sets(name="shifted", calibration="clean", corruption=noisy),
         grows(name="nodes", methods=["stale", "nodeex"]),
@@ -68,7 +68,7 @@ def checks(results, experiment):
     return query(results, sql + " ORDER BY ALL", experiment)
 
 
-@pytest.mark.parametrize(("experiment", "count"), [("sets", 34), ("intervals", 11)])
+@pytest.mark.parametrize(("experiment", "count"), [("sets", 36), ("intervals", 11)])
 def test_every_guarantee_holds_on_both_sides(results, experiment, count):
     rows = query(
         results,
@@ -87,6 +87,16 @@ def test_leagues_and_ranks(results):
     assert (leagues["baselcp"], leagues["cfgnn"]) == ("no guarantee", "reads training labels")
     assert {rank for *_, rank in query(results, board, "coverage")} == {None}
     assert 1 in {rank for *_, rank in query(results, board, "worst_slab_coverage")}
+
+
+def test_each_class_is_covered_and_decisions_keep_their_bound(results):
+    sql = "SELECT metric, mean FROM leaderboard WHERE experiment = 'sets' AND severity = 0"
+    classwise, decide = (
+        dict(query(results, f"{sql} AND method = ?", m)) for m in ("classwise", "decide")
+    )
+    assert classwise["worst_class_coverage"] > 0.88
+    assert decide.keys() == {"decided_share", "decided_error"}
+    assert decide["decided_error"] < 0.06 < decide["decided_share"]
 
 
 def test_calibrating_on_clean_data_fails_under_noise_and_is_not_ranked(results):

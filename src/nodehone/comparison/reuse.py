@@ -162,7 +162,7 @@ def _stored_calibration(chain: FittedChain, problem: Problem, output: Output) ->
         )
     if chain.pipeline.rescores:
         return output.calibration(known[present])
-    return Calibration.sorted(known.index[present], scores[present])
+    return Calibration.sorted(known.index[present], scores[present], known.values[present])
 
 
 def _unseen(chain: FittedChain, problem: Problem) -> Ints:

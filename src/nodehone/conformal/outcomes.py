@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from nodehone.conformal.procedure import Calibration
-from nodehone.conformal.quantile import Thresholds
+from nodehone.conformal.quantile import ClassThresholds, Thresholds
 from nodehone.conformal.scores import Band, SetScores
 from nodehone.core.types import Array, Bools, Floats, Ints
 
@@ -57,9 +57,20 @@ class Outcomes:
     sizes: Array
 
     @classmethod
-    def of(cls, scores: SetScores, true: Floats, test: Ints, thresholds: Thresholds) -> Self:
-        covered = thresholds.keep(true.take(test))
-        return cls(scores, test, thresholds, covered, scores.sizes(test, thresholds))
+    def of(
+        cls,
+        scores: SetScores,
+        true: Floats,
+        test: Ints,
+        thresholds: Thresholds,
+        labels: Array | None = None,
+    ) -> Self:
+        """Thresholds by class need the ``labels``, and each node keeps that of its true class."""
+        sizes = scores.sizes(test, thresholds)
+        if isinstance(thresholds, ClassThresholds):
+            assert labels is not None
+            thresholds = thresholds.of_classes(labels[test])
+        return cls(scores, test, thresholds, thresholds.keep(true.take(test)), sizes)
 
     @cached_property
     def served(self) -> Bools:
@@ -92,6 +103,11 @@ class Outcomes:
             metrics |= {"interval_length": median, "relative_length": median / spread}
             metrics |= {"finite_length": mean, "relative_finite_length": mean / spread}
         return {name: float(value) for name, value in metrics.items()}
+
+    def decisions(self) -> dict[str, float]:
+        """The share of nodes served, and the mean share of errors among them, 0 if there is none."""
+        error = (1 - self.coverages).sum() / len(self.test)
+        return {"decided_share": float(self.served.mean()), "decided_error": float(error)}
 
     def tied_share(self, calibration: Calibration) -> float:
         """The share of calibration scores that equal the threshold, beyond the one that sets it."""

@@ -1,7 +1,7 @@
 """What a conformal method returns: a way from calibration scores to test nodes' thresholds.
 
 The method builds it without knowing which nodes will calibrate, and the calibration labels
-arrive only as the scores that go into the quantile. That order is what makes it valid.
+reach only the quantile. That order is what makes it valid.
 """
 
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ from nodehone.conformal.quantile import (
 )
 from nodehone.core.method import method
 from nodehone.core.options import Function
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Array, Floats, Ints
 
 F = TypeVar("F", bound=Function)
 
@@ -39,12 +39,21 @@ class Calibration:
 
     nodes: Ints
     scores: Floats
+    labels: Array | None = None
 
     @classmethod
-    def sorted(cls, nodes: Ints, scores: Floats) -> Self:
+    def sorted(cls, nodes: Ints, scores: Floats, labels: Array | None = None) -> Self:
         nodes, scores = np.atleast_2d(nodes), np.atleast_2d(scores)
         order = np.argsort(scores, axis=1) + np.arange(0, scores.size, scores.shape[1])[:, None]
-        return cls(nodes.take(order), scores.take(order))
+        return cls(
+            nodes.take(order), scores.take(order), None if labels is None else labels.take(order)
+        )
+
+    @property
+    def classes(self) -> Ints:
+        """``labels``, for a procedure that treats the classes apart."""
+        assert self.labels is not None
+        return self.labels
 
     @property
     def size(self) -> int:

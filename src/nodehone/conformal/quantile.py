@@ -14,7 +14,7 @@ import math
 import warnings
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -42,11 +42,11 @@ class Thresholds:
     ess: Floats
 
     @classmethod
-    def filled(cls, shape: tuple[int, ...], value: float) -> "Thresholds":
+    def filled(cls, shape: tuple[int, ...], value: float) -> Self:
         return cls(np.full(shape, value), np.ones(shape, dtype=bool), np.full(shape, np.nan))
 
-    def __getitem__(self, index: Any) -> "Thresholds":
-        return Thresholds(self.value[index], self.inclusive[index], self.ess[index])
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.value[index], self.inclusive[index], self.ess[index])
 
     def __setitem__(self, index: Any, part: "Thresholds") -> None:
         self.value[index], self.inclusive[index] = part.value, part.inclusive
@@ -63,14 +63,28 @@ class Thresholds:
         return scores <= self.limit
 
 
+class ClassThresholds(Thresholds):
+    """Thresholds with one more axis, the last, for the classes."""
+
+    def of_classes(self, classes: Ints) -> Thresholds:
+        """For test nodes [R, m], the threshold of one class each."""
+        parts = (self.value, self.inclusive, self.ess)
+        return Thresholds(*(np.take_along_axis(p, classes[..., None], -1)[..., 0] for p in parts))
+
+
+def rank_from_above(reference: Floats, scores: Floats) -> Ints:
+    """1 + how many of ``reference`` are at least each score. Over n + 1, it is a p-value."""
+    return 1 + len(reference) - np.sort(reference).searchsorted(scores)
+
+
 def conformal_rank(count: int, miscoverage: float) -> int:
     """k = ⌈(n + 1)(1 − α)⌉, in exact fractions: split conformal keeps the k lowest of n + 1."""
-    return math.ceil((count + 1) * (1 - _exact(miscoverage)))
+    return math.ceil((count + 1) * (1 - exact_level(miscoverage)))
 
 
 def nodes_needed(miscoverage: float) -> int:
     """The fewest calibration nodes that give a finite threshold."""
-    return math.ceil(1 / _exact(miscoverage) - 1)
+    return math.ceil(1 / exact_level(miscoverage) - 1)
 
 
 def has_enough(count: int, miscoverage: float) -> bool:
@@ -87,7 +101,7 @@ def has_enough(count: int, miscoverage: float) -> bool:
     return count >= needed
 
 
-def _exact(miscoverage: float) -> Fraction:
+def exact_level(miscoverage: float) -> Fraction:
     if not 0 < miscoverage < 1:
         raise InputError(f"miscoverage is {miscoverage!r}; it should lie between 0 and 1.")
     return Fraction(miscoverage).limit_denominator(10**12)
@@ -149,7 +163,7 @@ def _balance(
     weights: Floats, summed: Any, own: Any, miscoverage: float, draws: Any
 ) -> tuple[Any, Any, Any]:
     """W, U, and αW − U·w: the calibration weight that must lie above a score to keep it."""
-    _exact(miscoverage)
+    exact_level(miscoverage)
     total = summed + np.asarray(own, dtype=np.float64)
     if not (weights.min() >= 0 and np.min(own) >= 0 and 0 < total.min() <= total.max() < np.inf):
         raise InputError("Weights must be finite and not negative, and cannot all be 0.")

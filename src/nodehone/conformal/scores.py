@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from nodehone.conformal.quantile import Thresholds
+from nodehone.conformal.quantile import ClassThresholds, Thresholds
 from nodehone.core.errors import InputError
 from nodehone.core.method import method
 from nodehone.core.options import Function
@@ -34,7 +34,8 @@ class ClassScores:
 
     def regions(self, nodes: Ints, thresholds: Thresholds) -> Bools:
         """The prediction sets, [m, C]."""
-        return self.matrix[nodes] <= thresholds.limit[..., None]
+        limit, by_class = thresholds.limit, isinstance(thresholds, ClassThresholds)
+        return self.matrix[nodes] <= (limit if by_class else limit[..., None])
 
     def sizes(self, nodes: Ints, thresholds: Thresholds) -> Ints:
         """How many classes each set holds, without building the sets.
@@ -42,6 +43,8 @@ class ClassScores:
         Classes under the lowest threshold are counted once for all splits. The rest are tried
         in ascending order, each only where the one before was kept.
         """
+        if isinstance(thresholds, ClassThresholds):
+            return np.array([self.regions(n, thresholds[r]).sum(-1) for r, n in enumerate(nodes)])
         limit = thresholds.limit
         lowest = np.min(limit, initial=np.inf, where=~np.isnan(limit))
         ascending = np.pad(self.matrix, ((0, 0), (0, 1)), constant_values=np.nan)  # never kept

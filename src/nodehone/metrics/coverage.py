@@ -16,10 +16,13 @@ for _name, _title in {
     "empty_share": "Empty",
     "trivial_share": "Trivial",
     "declined_share": "Declined",
+    "decided_error": "Errors among the decided",
     "tied_share": "Tied at the threshold",
 }.items():
     describe_metric(_name, _title, better=None, is_rate=True)
 describe_metric("coverage_deviation", "Worst deviation", better="lower", is_rate=True)
+describe_metric("decided_share", "Decided", better="higher", is_rate=True)
+describe_metric("worst_class_coverage", "Worst by class", better="higher", is_rate=True)
 describe_metric("set_size", "Set size", better="lower")
 describe_metric("singleton_hit", "Singleton hits", better="higher", is_rate=True)
 describe_metric("interval_length", "Median length", better="lower")

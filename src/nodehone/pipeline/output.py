@@ -73,7 +73,8 @@ class Output:
 
     def calibration(self, labels: Labels) -> Calibration:
         """The scores of these nodes' own labels."""
-        return Calibration.sorted(labels.index, self.scores.of(labels.index, labels.values))
+        scores = self.scores.of(labels.index, labels.values)
+        return Calibration.sorted(labels.index, scores, labels.values)
 
     def regions(self, calibration: Calibration, nodes: Ints | None = None) -> Array:
         """The sets or intervals of ``nodes``, by default all. A declined node gets a full one."""

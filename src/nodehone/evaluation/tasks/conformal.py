@@ -6,6 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from nodehone.conformal import chains
+from nodehone.conformal.classwise import Classwise
+from nodehone.conformal.decide import Decide
 from nodehone.conformal.outcomes import Outcomes, draw_splits, true_scores
 from nodehone.conformal.procedure import NO_GUARANTEE, Calibration, Procedure
 from nodehone.conformal.scores import SetScores
@@ -73,6 +75,7 @@ def _check(setup: ChainSetup, experiment: ConformalExperiment) -> None:
     metrics=(
         *("set_size", "interval_length", "coverage", "worst_slab_coverage"),
         *("worst_homophily_coverage", "singleton_hit", "trivial_share", "ess"),
+        *("worst_class_coverage", "decided_share", "decided_error"),
     ),
     recipe="planetoid",
     regression_recipe="regression",
@@ -97,6 +100,8 @@ def evaluate(
     sizes = _sizes(len(pool), calibration_size, test_size)
     strata = dataset.labels[pool] if calibration == "stratified" else None
     groups = node_groups(dataset, pool, bench.seed("groups"))
+    if not dataset.is_regression:
+        groups["class"] = dataset.labels
     clean = None
     for cell in bench.cells():
         scores, procedure = _prepare(cell, miscoverage)
@@ -105,9 +110,12 @@ def evaluate(
         if cell.condition.severity == 0:
             clean = true
         source = clean if calibration == "clean" and clean is not None else true
-        calibrated = Calibration.sorted(nodes, source[nodes])
+        calibrated = Calibration.sorted(nodes, source[nodes], dataset.labels[nodes])
         thresholds = procedure.thresholds(calibrated, test, miscoverage, rng_of(cell, "draws"))
-        outcomes = Outcomes.of(scores, true, test, thresholds)
+        outcomes = Outcomes.of(scores, true, test, thresholds, dataset.labels)
+        if isinstance(procedure, Decide):  # its sets of one class are no rivals to those that cover
+            cell.add_metrics("test", outcomes.decisions())
+            continue
 
         cell.add_metrics("test", outcomes.metrics(label_spread(bench)))
         cell.add_metrics("test", {"tied_share": outcomes.tied_share(calibrated)})
@@ -152,6 +160,12 @@ def _add_law(
     cell: Cell, outcomes: Outcomes, procedure: Procedure, sizes: tuple[int, int], miscoverage: float
 ) -> None:
     coverages, expected = outcomes.coverages, procedure.expected_coverage(sizes[0], miscoverage)
+    if isinstance(procedure, Classwise):  # each node's own class has ess − 1 calibration nodes
+        counts, nodes = np.unique(
+            outcomes.thresholds.ess.round().astype(int) - 1, return_counts=True
+        )
+        aims = [procedure.expected_coverage(count, miscoverage) for count in counts.tolist()]
+        expected = float(np.average(aims, weights=nodes))
     error = coverage_error(coverages, coverage_sd(expected, *sizes))
     cell.add_metrics("test", {"expected_coverage": expected, "coverage_error": error})
     cell.add_metrics("test", {"calibration_size": sizes[0], "test_size": sizes[1]})

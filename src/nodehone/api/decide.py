@@ -1,0 +1,52 @@
+"""``nodehone.decide``."""
+
+from typing import Any
+
+import numpy as np
+
+from nodehone.conformal.decide import MAX_ERROR, least_confidence
+from nodehone.core.checks import checked_index, like
+from nodehone.core.errors import InputError
+from nodehone.core.options import checked_options
+from nodehone.core.types import OpenFraction
+from nodehone.pipeline.user_inputs import calibration_labels, user_inputs
+
+
+def decide(
+    probs: Any, labels: Any, calibration_index: Any, test_index: Any, max_error: float = MAX_ERROR
+) -> Any:
+    """Which test nodes can be given their likeliest class without a person's look.
+
+    On average, at most ``max_error`` of the decided nodes are wrong. One run can exceed it. The
+    calibration nodes must be a uniform sample of the nodes you ask about, with labels that
+    nothing upstream has seen. Fewer than 1 / ``max_error`` − 1 of them decide nothing.
+
+    Args:
+        probs: [N, C], a NumPy array or a tensor.
+        labels: [N]. Only those of the calibration nodes are read.
+        calibration_index, test_index: Ids or masks. The bound is for the test nodes together.
+
+    Returns:
+        One boolean for each test node, of the kind of ``probs``.
+
+    >>> probs = [[0.9, 0.1], [0.2, 0.8], [0.6, 0.4], [0.95, 0.05], [0.55, 0.45]]
+    >>> decide(probs, [0, 1, 1, -1, -1], [0, 1, 2], [3, 4], max_error=0.5)
+    array([ True,  True])
+    """
+    level = checked_options({"max_error": max_error}, _options, where="decide")["max_error"]
+    inputs = user_inputs(probs, "probs")
+    known = calibration_labels(inputs, labels, calibration_index)
+    test = checked_index(test_index, len(inputs.prediction), "test_index")
+    if len(shared := np.intersect1d(known.index, test)):
+        raise InputError(
+            f"Node {shared[0]} is in calibration_index and test_index, which voids the bound; "
+            "give it one role."
+        )
+    confidence, predicted = inputs.prediction.max(axis=1), inputs.prediction.argmax(axis=1)
+    mistakes = confidence[known.index[predicted[known.index] != known.values]]
+    least = least_confidence(mistakes, len(known), confidence[test], level)
+    return like(confidence[test] >= least, probs)
+
+
+def _options(*, max_error: OpenFraction) -> None:
+    """Declares what :func:`decide` accepts."""

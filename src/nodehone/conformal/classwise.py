@@ -1,0 +1,43 @@
+"""Class-conditional conformal prediction (Vovk, 2012; Sadinle, Lei and Wasserman, 2019)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nodehone.conformal.procedure import Calibration, NodeWeighted, Procedure, procedure
+from nodehone.conformal.quantile import ClassThresholds, nodes_needed, weighted_quantile
+from nodehone.core.types import Floats, Ints
+
+
+@procedure("classwise")
+def classwise(probs: Floats, *, smoothed: bool = False) -> Procedure:
+    """One threshold a class, from the calibration nodes of that class, so that each is covered.
+
+    It is the ⌈(n_c + 1)(1 − α)⌉-th lowest of their n_c scores. A class with too few is in every set.
+    """
+    return Classwise(smoothed=smoothed, classes=probs.shape[1])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Classwise(NodeWeighted):
+    classes: int
+
+    def solve(
+        self,
+        calibration: Calibration,
+        test: Ints,
+        miscoverage: float,
+        draws: Floats | None,
+        rng: np.random.Generator,
+    ) -> ClassThresholds:
+        width = 1 if draws is None else test.shape[1]
+        found = ClassThresholds.filled((len(test), width, self.classes), np.inf)
+        for split, label in np.ndindex(len(test), self.classes):
+            scores = calibration.scores[split, calibration.classes[split] == label]
+            found.ess[split, :, label] = len(scores) + 1
+            if len(scores) >= nodes_needed(miscoverage):
+                drawn = None if draws is None else draws[split]
+                found[split, :, label] = weighted_quantile(
+                    scores, np.ones(len(scores)), np.ones(1), miscoverage, drawn
+                )
+        return found
