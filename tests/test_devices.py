@@ -15,7 +15,12 @@ from nodehone.pipeline.steps import apply_method, fit_step
 from support import TINY_GRAPH, query, run_study, tiny_experiment, toy_inputs
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device here")
-COMPILED = [name for name, m in METHODS.entries().items() if m.slot == "refine" and m.score_trials]
+# A refiner that learns has other labels in its output than in its trials.
+COMPILED = [
+    name
+    for name, method in METHODS.entries().items()
+    if method.slot == "refine" and method.score_trials and not method.learns
+]
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
@@ -45,7 +50,7 @@ def statuses(results):
 
 
 @needs_gpu
-@pytest.mark.parametrize("backbone", BACKBONES.entries())
+@pytest.mark.parametrize("backbone", sorted({*BACKBONES.entries()} - {"logistic", "boosted"}))
 def test_every_backbone_trains_on_a_gpu_as_on_a_cpu(backbone, tmp_path):
     experiment = tiny_experiment(
         task="calibrate",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from nodehone.core.errors import InputError
 from nodehone.core.options import Function, checked_options, default_options, options_for
 from nodehone.core.registry import Registry
 from nodehone.core.types import Options
@@ -27,6 +28,8 @@ class Backbone:
         trainer: For a backbone made of parts that train apart. ``trainer(training, train)`` runs
             the recipe on each as ``train(training)``, and returns the whole.
         check: Given all options and their place in the config, refuses those that conflict.
+        regression_recipe: Takes the place of ``recipe`` where the labels are values.
+        gradients: Whether its output can be differentiated, as most recipes and some methods need.
     """
 
     name: str
@@ -35,6 +38,11 @@ class Backbone:
     settings: Overrides | None = None
     trainer: Function | None = None
     check: Callable[[Options, str], None] | None = None
+    regression_recipe: str | None = None
+    gradients: bool = True
+
+    def own_recipe(self, *, regression: bool) -> str | None:
+        return (regression and self.regression_recipe) or self.recipe
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,7 @@ class Recipe:
             the defaults. The backbone's own settings win over these.
         exposed: Whether training sees a draw of the experiment's corruption.
         regression: Whether it fits values instead of classes.
+        only_for: The backbones that it can fit, if it is not by gradient descent.
     """
 
     name: str
@@ -53,6 +62,7 @@ class Recipe:
     settings: Overrides | None = None
     exposed: bool = False
     regression: bool = False
+    only_for: tuple[str, ...] = ()
 
 
 BACKBONES: Registry[Backbone] = Registry("backbone", "nodehone.models.backbones")
@@ -83,6 +93,10 @@ def model_options(
     backbone: Backbone, recipe: Recipe, dataset: str, given: Mapping[str, Any], where: str
 ) -> Options:
     """Every option of the pair: defaults, then settings, then what the user gave."""
+    if not (backbone.name in recipe.only_for if recipe.only_for else backbone.gradients):
+        raise InputError(
+            f'{where}.recipe is "{recipe.name}", which cannot train {backbone.name}; leave it out.'
+        )
     functions = (backbone.build, recipe.train)
     settings = {
         **(recipe.settings(backbone.name, dataset) if recipe.settings else {}),

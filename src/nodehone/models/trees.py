@@ -23,11 +23,15 @@ class Trees(NamedTuple):
     values: Floats
 
     @classmethod
+    def constant(cls, value: float, output: int) -> Self:
+        """One leaf."""
+        return cls(np.array([[0, output]]), np.array([[-1, 0, 0]]), np.array([value]))
+
+    @classmethod
     def of(cls, model: Any, outputs: Ints, weight: float = 1.0) -> Self:
         """``weight`` times a histogram booster's raw scores, the k-th going to ``outputs[k]``."""
-        leaf = np.array([[-1, 0, 0]])
         trees = [
-            cls(np.array([[0, output]]), leaf, np.array([weight * start]))
+            cls.constant(weight * start, output)
             for output, start in zip(outputs, model._baseline_prediction.ravel(), strict=True)
         ]
         for of_round in model._predictors:  # scikit-learn has no public way to these

@@ -1,4 +1,4 @@
-"""Correct & Smooth (Huang et al., 2021) and its sharpened form. Both read training labels."""
+"""Correct & Smooth (Huang et al., 2021) and two variants. All read training labels."""
 
 from itertools import islice
 
@@ -132,3 +132,24 @@ def correct_smooth_pts(
 ) -> Floats:
     """``correct_smooth``, with the sharpening of ``pts`` after every smoothing step."""
     return _refined(probs, graph, train, correction, smoothing, sharpen)
+
+
+@refiner(
+    "correct_smooth_all",
+    space=_SPACE,
+    neutral=_NEUTRAL,
+    score_trials=_score_trials,
+    traits=(WEIGHTED,),
+)
+def correct_smooth_all(
+    probs: Floats,
+    graph: Graph,
+    train: Labels,
+    val: Labels,
+    *,
+    correction: Fraction = 0.8,
+    smoothing: Fraction = 0.8,
+) -> Floats:
+    """``correct_smooth``, tuned as ever, and then run with the validation labels known too."""
+    known = Labels(np.append(train.index, val.index), np.append(train.values, val.values))
+    return _refined(probs, graph, known, correction, smoothing, sharpen=0)

@@ -177,7 +177,8 @@ def _models(
     for number, choice in enumerate(choices):
         where = f"{parent}.backbones[{number}]"
         backbone = BACKBONES.get(choice.name, where)
-        recipe = RECIPES.get(choice.recipe or backbone.recipe or default, f"{where}.recipe")
+        usual = backbone.own_recipe(regression=regression) or default
+        recipe = RECIPES.get(choice.recipe or usual, f"{where}.recipe")
         if recipe.regression != regression:
             raise InputError(
                 f'{where}.recipe is "{recipe.name}", which does not suit the labels of '
