@@ -40,6 +40,10 @@ class Network(nn.Module):
         """The classifier's parameters, for recipes that treat them apart."""
         return iter(())
 
+    def optimizer_settings(self) -> dict[nn.Parameter, dict[str, float]]:
+        """The parameters that have an ``lr`` or a ``weight_decay`` of their own."""
+        return {}
+
 
 class PyGNetwork(Network):
     """Adapts any module called as ``module(x, edge_index)``."""

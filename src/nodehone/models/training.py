@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +23,7 @@ from nodehone.models.layered import Layered, outputs_at, reach_of
 from nodehone.models.network import Network, as_network
 
 Selection = Literal["accuracy", "loss"]
+OptimizerName = Literal["adam", "rmsprop"]
 # A loss, given the network, the logits of all nodes and the epoch.
 Criterion = Callable[[Network, Tensor, int], Tensor]
 
@@ -163,9 +165,10 @@ def classification_error(logits: Tensor, labels: Tensor, selection: Selection) -
 
 
 def _parameter_groups(network: Network, last_layer: Options) -> list[Options]:
-    """Adam's groups: one for each set of settings that differ from the recipe's."""
+    """The optimiser's groups: one for each set of settings that differ from the recipe's."""
     decays = network.weight_decays() if isinstance(network, Layered) else {}
     settings = {parameter: {"weight_decay": decay} for parameter, decay in decays.items()}
+    settings |= network.optimizer_settings()
     settings |= dict.fromkeys(network.last_layer_parameters(), last_layer)
     groups: dict[str, Options] = {}
     for parameter in network.parameters():
@@ -203,10 +206,11 @@ def train_classifier(
     normalize: bool,
     last_layer: Options | None = None,
     criterion: Criterion | None = None,
+    optimizer: OptimizerName = "adam",
 ) -> Trained:
-    """Adam on the training nodes' cross-entropy, or on ``criterion``.
+    """Descend the training nodes' cross-entropy, or ``criterion``.
 
-    ``last_layer`` holds Adam's settings for that layer, where they differ.
+    ``last_layer`` holds the optimiser's settings for that layer, where they differ.
     """
     network = training.build()
     data = training.data(normalize=normalize)
@@ -214,9 +218,10 @@ def train_classifier(
     _, val_labels = training.labels("val")
     val_logits = outputs_at(training.split.val, network.eval(), data)
     groups = _parameter_groups(network, last_layer or {})
+    descent = partial(torch.optim.Adam, fused=True) if optimizer == "adam" else torch.optim.RMSprop
     details = run_epochs(
         network,
-        torch.optim.Adam(groups, learning_rate, weight_decay=weight_decay, fused=True),
+        descent(groups, learning_rate, weight_decay=weight_decay),
         loss,
         lambda: classification_error(val_logits(), val_labels, selection),
         epochs=epochs,
