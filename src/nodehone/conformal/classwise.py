@@ -13,7 +13,8 @@ from nodehone.core.types import Floats, Ints
 def classwise(probs: Floats, *, smoothed: bool = False) -> Procedure:
     """One threshold a class, from the calibration nodes of that class, so that each is covered.
 
-    It is the ⌈(n_c + 1)(1 − α)⌉-th lowest of their n_c scores. A class with too few is in every set.
+    It is the ⌈(n_c + 1)(1 − α)⌉-th lowest of their n_c scores. A class with too few is in every
+    set.
     """
     return Classwise(smoothed=smoothed, classes=probs.shape[1])
 

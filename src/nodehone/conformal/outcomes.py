@@ -105,7 +105,7 @@ class Outcomes:
         return {name: float(value) for name, value in metrics.items()}
 
     def decisions(self) -> dict[str, float]:
-        """The share of nodes served, and the mean share of errors among them, 0 if there is none."""
+        """The share of nodes served, and the mean share of errors among them, or 0."""
         error = (1 - self.coverages).sum() / len(self.test)
         return {"decided_share": float(self.served.mean()), "decided_error": float(error)}
 

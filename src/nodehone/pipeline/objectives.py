@@ -53,8 +53,10 @@ def objective_for(name: str | None, classes: int, where: str = "objective") -> O
     return OBJECTIVES[name]
 
 
-def objective_on(inputs: Inputs, name: str | None) -> Objective:
+def objective_on(inputs: Inputs, name: str | Objective | None) -> Objective:
     """:func:`objective_for` a prediction, if its validation labels can give a score."""
+    if isinstance(name, Objective):
+        return name
     objective = objective_for(name, 0 if "values" in inputs else inputs["probs"].shape[1])
     if name in FOR_TWO_CLASSES and "val" in inputs and np.ptp(inputs["val"].values) == 0:
         raise InapplicableError(

@@ -72,7 +72,7 @@ class Pipeline:
         return output
 
     def extend(
-        self, chain: Chain, inputs: Inputs, budget: Budget, objective: str | None = None
+        self, chain: Chain, inputs: Inputs, budget: Budget, objective: str | Objective | None = None
     ) -> Self:
         """Fit ``chain`` after the present steps. ``inputs`` are what the very first step sees.
 
@@ -82,7 +82,8 @@ class Pipeline:
         for step in chain:
             output = output.ready_for(step.method, self.miscoverage)
             if step.method.slot == "refine":
-                fitted, output = _refined(step, output, budget, objective_on(inputs, objective))
+                aim = objective_on(inputs, objective)
+                fitted, output = _refined(step, output, budget, aim)
             else:
                 sizes = Objective(validation_size(self.miscoverage), maximize=False)
                 goal = sizes if step.method.slot == "score" else None
