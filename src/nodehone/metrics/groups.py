@@ -1,6 +1,5 @@
 """Coverage within groups of nodes: by degree, homophily, clustering and feature cluster."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy import sparse
 
 from nodehone.core.dataset import Dataset
 from nodehone.core.graph import Graph
+from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Bools, Floats, Ints
 from nodehone.metrics.catalog import describe_metric
 
@@ -23,7 +23,6 @@ for _name, _title in GROUPINGS.items():
 GROUPS = 3
 NO_GROUP = -1
 _FEWEST_NODES = 30
-_BLOCK_ROWS = 512
 
 
 def node_groups(dataset: Dataset, nodes: Ints, seed: int) -> dict[str, Ints]:
@@ -65,10 +64,9 @@ def local_homophily(dataset: Dataset) -> Floats:
 
 def clustering(graph: Graph, nodes: Ints) -> Floats:
     """The share of a node's pairs of neighbours that are joined; 0 if it has no pair."""
-    adjacency = graph.unweighted().adjacency()
-    rows = (adjacency[nodes[at : at + _BLOCK_ROWS]] for at in range(0, len(nodes), _BLOCK_ROWS))
-    closed = np.concatenate([(block @ adjacency).multiply(block).sum(axis=1) for block in rows])
-    degree = graph.degree[nodes]
+    from nodehone.kernels.triangles import joined_pairs
+
+    closed, degree = joined_pairs(graph.indptr, graph.indices, nodes), graph.degree[nodes]
     return closed / np.maximum(degree * (degree - 1), 1)
 
 
@@ -77,7 +75,7 @@ def _feature_clusters(features: Any, seed: int) -> Ints:
 
     if sparse.issparse(features):  # scikit-learn takes 32-bit indices only
         features.indices, features.indptr = sparse.safely_cast_index_arrays(features)
-    with warnings.catch_warnings(action="ignore"):  # fewer distinct rows than clusters is fine
+    with ignoring_warnings():  # fewer distinct rows than clusters is fine
         return KMeans(GROUPS, n_init=1, random_state=seed).fit_predict(features)
 
 
