@@ -3,6 +3,7 @@ import pytest
 
 from nodehone.core.errors import ArtifactError, InputError
 from nodehone.core.roles import Split
+from nodehone.data.corruption import conditions
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.data.sources.digits import load_digits
 from nodehone.data.splitting import check_split
@@ -54,6 +55,16 @@ def test_a_draw_is_shared_by_all_severities_and_scaled_by_the_training_spread(st
     for other in (noise(1, 1), noise(1, 0, split=1)):
         assert abs(np.corrcoef(noise(1, 0).ravel(), other.ravel())[0, 1]) < 0.03
     assert size < dataset.features.nbytes / 50
+
+
+def test_a_whole_ladder_at_once_is_each_of_its_conditions(stored):
+    dataset, splits, fields, _ = stored
+    wanted = [*conditions([0.5, 0, 2], 2)]
+    found = dict(fields[0].apply_all(dataset, splits[0], wanted))
+    assert found.keys() == set(wanted)
+    for condition, corrupted in found.items():
+        alone = fields[0].apply(dataset, splits[0], condition.severity, condition.draw)
+        np.testing.assert_array_equal(corrupted.features, alone.features)
 
 
 def test_a_field_refuses_to_regenerate_with_other_random_streams(stored, monkeypatch):

@@ -10,8 +10,9 @@ from nodehone.core.graph import Graph
 from nodehone.core.method import METHODS
 from nodehone.kernels import powers, propagation, trials
 from nodehone.kernels.device import propagate
-from nodehone.kernels.propagation import LANES, Propagation
+from nodehone.kernels.propagation import Propagation
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
+from nodehone.kernels.vectors import LANES
 from nodehone.pipeline.steps import apply_method
 from nodehone.refinement import oracle
 

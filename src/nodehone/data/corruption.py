@@ -1,7 +1,8 @@
 """What a corruption declares, and the noise field that regenerates its draws."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -33,6 +34,7 @@ class Corruption:
         prepare: Measures what every draw shares; it names ``dataset`` and ``split``.
         per_seed: Whether each backbone seed gets its own draws.
         resplit: Changes the split before training; it names ``dataset`` and ``split``.
+        ladder: Yields what ``function`` gives at each of ``severities``, but faster.
     """
 
     name: str
@@ -43,10 +45,11 @@ class Corruption:
     prepare: Callable[..., dict[str, Array]] | None = None
     per_seed: bool = False
     resplit: Callable[..., Split] | None = None
+    ladder: Callable[..., Iterator[Dataset]] | None = None
 
     @property
     def functions(self) -> tuple[Callable[..., Any], ...]:
-        return tuple(f for f in (self.function, self.prepare, self.resplit) if f)
+        return tuple(f for f in (self.function, self.prepare, self.resplit, self.ladder) if f)
 
 
 CORRUPTIONS: Registry[Corruption] = Registry("corruption", "nodehone.data.corruptions")
@@ -101,14 +104,31 @@ class NoiseField:
         """The data set under one draw. A named draw is independent of all numbered ones."""
         if severity == 0:
             return dataset
+        inputs = self._inputs(dataset, split, draw).with_values(severity=severity)
+        corrupted: Dataset = inputs.call(CORRUPTIONS.get(self.kind).function, self.options)
+        return corrupted
+
+    def apply_all(
+        self, dataset: Dataset, split: Split, wanted: Iterable[Condition]
+    ) -> Iterator[tuple[Condition, Dataset]]:
+        """The data set under each condition, draw by draw."""
+        ladder, by_draw = CORRUPTIONS.get(self.kind).ladder, defaultdict(list)
+        for condition in wanted:
+            if ladder is None or condition.severity == 0:
+                yield condition, self.apply(dataset, split, condition.severity, condition.draw)
+            else:
+                by_draw[condition.draw].append(condition)
+        for draw, rungs in by_draw.items():
+            assert ladder is not None
+            severities = [condition.severity for condition in rungs]
+            inputs = self._inputs(dataset, split, draw).with_values(severities=severities)
+            yield from zip(rungs, inputs.call(ladder, self.options), strict=True)
+
+    def _inputs(self, dataset: Dataset, split: Split, draw: int | str) -> Inputs:
         if self.fingerprint != generator_fingerprint():
             raise ArtifactError(
                 "This NumPy draws other random numbers than the one that made the noise field; "
                 "install that version again, or use a new `results_dir`."
             )
         rng = derive_rng("draw", self.seed, draw)
-        inputs = Inputs().with_values(
-            dataset=dataset, split=split, severity=severity, rng=rng, **self.arrays
-        )
-        corrupted: Dataset = inputs.call(CORRUPTIONS.get(self.kind).function, self.options)
-        return corrupted
+        return Inputs().with_values(dataset=dataset, split=split, rng=rng, **self.arrays)

@@ -3,10 +3,13 @@
 import hashlib
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding
+
+from nodehone.kernels import vectors
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,6 +25,12 @@ def _processor() -> str:
     return repr((binding.get_host_cpu_name(), features, told))
 
 
+@cache
+def _vector_code() -> bytes:
+    """Numba's cache notices edits to a kernel's own file only."""
+    return Path(vectors.__file__).read_bytes()
+
+
 def kernel(variant: bytes = b"", **options: Any) -> Callable[[F], F]:
     """Compile the decorated function on its first call.
 
@@ -31,7 +40,7 @@ def kernel(variant: bytes = b"", **options: Any) -> Callable[[F], F]:
     """
 
     def compiled(function: F) -> F:
-        digest = hashlib.sha256(variant + _processor().encode()).hexdigest()[:16]
+        digest = hashlib.sha256(variant + _processor().encode() + _vector_code()).hexdigest()[:16]
         function.__qualname__ = f"{function.__name__}_{digest}"
         settings = {"nogil": True, "error_model": "numpy", **options}
         try:

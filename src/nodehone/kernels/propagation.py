@@ -12,18 +12,11 @@ from nodehone.core.types import Floats, Ints
 from nodehone.kernels.accuracy import count_hits, count_lane_hits, unscaled_rows
 from nodehone.kernels.recurrence import Recurrence, Setting
 from nodehone.kernels.step import Layout, step_kernel
-from nodehone.kernels.vectors import VECTOR_BYTES
+from nodehone.kernels.vectors import VECTOR_BYTES, aligned_zeros
 
-LANES = VECTOR_BYTES // 4
 _VECTORS_PER_THREAD = 1_000_000  # with less to gather, waking a thread costs more than it saves
 _CACHE_BYTES = 2**20  # a state that fits the core's own cache gains nothing from prefetching
 _NO_WEIGHTS = np.empty(0, np.float32)
-
-
-def aligned_zeros(count: int, dtype: np.dtype[np.floating]) -> Floats:
-    buffer = np.zeros(count * dtype.itemsize + VECTOR_BYTES, dtype=np.uint8)
-    start = -buffer.ctypes.data % VECTOR_BYTES
-    return buffer[start : start + count * dtype.itemsize].view(dtype)
 
 
 class Propagation:

@@ -7,13 +7,11 @@ gathering on an unweighted graph only adds.
 
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nodehone.core.probability import FLOOR
-from nodehone.kernels import vectors
 from nodehone.kernels.compilation import kernel
 from nodehone.kernels.recurrence import Reaction, Recurrence
 from nodehone.kernels.vectors import (
@@ -157,5 +155,4 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
                 moved = maximum(moved, maximum(difference, zero - difference))
         store(change, 0, moved)
 
-    # Numba's cache notices edits to this file only.
-    return kernel(repr((layout, recurrence)).encode() + Path(vectors.__file__).read_bytes())(step)
+    return kernel(repr((layout, recurrence)).encode())(step)

@@ -1,13 +1,12 @@
 """The recurrences in torch, for a GPU. On a CPU the compiled kernel is several times faster."""
 
-import warnings
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from nodehone.core.probability import FLOOR
 from nodehone.core.roles import Labels
+from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Array, Floats, Ints
 from nodehone.kernels.placement import DeviceGraph
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
@@ -35,7 +34,7 @@ class TorchPropagation:
         if graph.weights is not None:
             values *= self._sent(graph.weights)
         pattern = self._sent(graph.indptr), self._sent(graph.indices).long()
-        with warnings.catch_warnings(action="ignore"):  # torch calls its CSR support "beta"
+        with ignoring_warnings():  # torch calls its CSR support "beta"
             self._adjacency = torch.sparse_csr_tensor(*pattern, values, (nodes, nodes))
         self._weights = self._anchor.new_zeros(3, lanes)
         self._state = self._anchor.new_zeros(nodes, classes, lanes)

@@ -17,9 +17,8 @@ from nodehone.kernels.depths import walk
 from nodehone.kernels.device import propagation_on
 from nodehone.kernels.placement import DeviceGraph
 from nodehone.kernels.powers import NumberedSettings, StoredPowers, powers_fit
-from nodehone.kernels.propagation import LANES
 from nodehone.kernels.recurrence import Reaction, Recurrence
-from nodehone.kernels.vectors import VECTOR_BYTES
+from nodehone.kernels.vectors import LANES, VECTOR_BYTES
 
 _LANE_STATE_BYTES = 2**25  # past the shared cache, memory sets the pace and lanes gain nothing
 _REORDER_EDGES = 5_000_000  # reordering copies the graph

@@ -9,15 +9,25 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 VECTOR_BYTES = 64  # a cache line, and one AVX-512 register
+LANES = VECTOR_BYTES // 4  # of float32
 
 Code = Callable[..., Any]
 _INT32 = ir.IntType(32)
+
+
+def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> Any:
+    """An array whose vectors do not straddle cache lines."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    buffer = np.zeros(size + VECTOR_BYTES, dtype=np.uint8)
+    start = -buffer.ctypes.data % VECTOR_BYTES
+    return buffer[start : start + size].view(dtype).reshape(shape)
 
 
 class Vector(types.Type):  # type: ignore[misc]
@@ -234,7 +244,7 @@ def _across_lanes(emit: Code) -> Any:
     def reduction(typing: Any, vector: Any) -> Any:
         def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
             value = args[0]
-            for bit in range(vector.width.bit_length() - 1):
+            for bit in reversed(range(vector.width.bit_length() - 1)):
                 partner = [lane ^ (1 << bit) for lane in range(vector.width)]
                 value = emit(builder, value, _shuffle(builder, value, partner))
             return value
@@ -242,6 +252,37 @@ def _across_lanes(emit: Code) -> Any:
         return vector(vector), generate
 
     return intrinsic(reduction)
+
+
+def _lane_zero(typing: Any, vector: Any) -> Any:
+    """The first lane, as a number."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.extract_element(args[0], _INT32(0))
+
+    return vector.dtype(vector), generate
+
+
+def _load_short(typing: Any, array: Any, offset: Any) -> Any:
+    """The 16-bit integers from ``offset`` on, as a vector of float32."""
+    vector = Vector(types.float32, LANES)
+    stored = ir.VectorType(ir.IntType(16), vector.width)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        address = _address(context, builder, array, args[0], args[1], stored)
+        return builder.sitofp(builder.load(address, align=2, typ=stored), vector.llvm)
+
+    return vector(array, types.intp), generate
+
+
+def _positive_bits(typing: Any, vector: Any) -> Any:
+    """An integer whose bit k says that lane k is positive or NaN."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        positive = builder.fcmp_unordered(">", args[0], vector.llvm(None))
+        return builder.zext(builder.bitcast(positive, ir.IntType(vector.width)), ir.IntType(64))
+
+    return types.int64(vector), generate
 
 
 def _exp(typing: Any, vector: Any) -> Any:
@@ -283,6 +324,7 @@ load, load_first, store, prefetch = map(intrinsic, (_load, _load_first, _store, 
 repeated = intrinsic(prefer_literal=True)(_repeated)
 accumulate, accumulate_weighted = map(intrinsic, (_accumulate, _accumulate_weighted))
 filled, first, where_greater, exp = map(intrinsic, (_filled, _first, _where_greater, _exp))
+lane_zero, load_short, positive_bits = map(intrinsic, (_lane_zero, _load_short, _positive_bits))
 maximum, minimum = _lanewise(_larger), _lanewise(_smaller)
 # Each gives its result in every lane.
 sum_of_lanes, largest_lane = _across_lanes(_add), _across_lanes(_larger)

@@ -1,5 +1,6 @@
 """A graph and its features as torch sees them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -193,14 +194,20 @@ def dropout(x: Features, rate: float, training: bool) -> Features:
 
 
 def drop(values: Tensor, rate: float, training: bool) -> Tensor:
-    """Dropout that cuts each random word into four draws; torch's spends two words on each.
-
-    On a CPU that is several times faster. The rate is rounded down to a multiple of 2⁻¹⁶.
-    """
+    """Dropout that is several times faster than torch's on a CPU."""
     if not (training and rate and values.is_cpu):
         return nn.functional.dropout(values, rate, training)
-    count, dropped = values.numel(), int(rate * _DROPOUT_LEVELS)
+    draws, least, boost = dropout_draws(values.shape, rate)
+    return values * draws.float().ge_(least).mul_(boost)
+
+
+def dropout_draws(shape: tuple[int, ...], rate: float) -> tuple[Tensor, int, float]:
+    """16-bit draws, the least draw that keeps an entry, and the factor for those that are kept.
+
+    Each random word is cut into four draws; torch's dropout spends two words on each. The rate is
+    rounded down to a multiple of 2⁻¹⁶.
+    """
+    count, dropped = math.prod(shape), int(rate * _DROPOUT_LEVELS)
     words = torch.empty((count + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
-    draws = words.view(torch.int16)[:count].view(values.shape).float()
-    kept = draws.ge_(dropped - _DROPOUT_LEVELS // 2)
-    return values * kept.mul_(_DROPOUT_LEVELS / (_DROPOUT_LEVELS - dropped))
+    draws = words.view(torch.int16)[:count].view(shape)
+    return draws, dropped - _DROPOUT_LEVELS // 2, _DROPOUT_LEVELS / (_DROPOUT_LEVELS - dropped)

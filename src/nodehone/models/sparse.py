@@ -1,6 +1,5 @@
 """Sparse matrices that multiply dense tensors quickly in both passes."""
 
-import warnings
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ from scipy import sparse
 from torch import Tensor
 
 from nodehone.core.graph import Sparse
+from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Ints
 
 
@@ -62,7 +62,7 @@ class Pattern:
         return raised / total.clamp(min=1e-30).index_select(0, self.rows)
 
     def csr(self, values: Tensor) -> Tensor:
-        with warnings.catch_warnings(action="ignore"):  # torch calls its CSR support "beta"
+        with ignoring_warnings():  # torch calls its CSR support "beta"
             return torch.sparse_csr_tensor(
                 self.indptr, self.indices, values, self.shape, check_invariants=False
             )
@@ -108,6 +108,10 @@ class SparseMatrix:
     def to_dense(self) -> Tensor:
         return self.csr.to_dense()
 
+    def to_scipy(self) -> Sparse:
+        parts = (self.values.detach(), self.pattern.indices, self.pattern.indptr)
+        return Sparse(tuple(part.cpu().numpy() for part in parts), self.shape)
+
     @cached_property
     def csr(self) -> Tensor:
         return self.pattern.csr(self.values.detach())
@@ -119,8 +123,9 @@ class SparseMatrix:
 
 
 def _multiply(csr: Tensor, dense: Tensor) -> Tensor:
-    # `csr @ dense` would first fill its result with zeros, and then copy them.
-    product = dense.new_empty(csr.shape[0], dense.shape[1])
+    # `csr @ dense` would also copy the zeros. Without them the result would rest on every device
+    # ignoring NaN under beta = 0, which torch tests only on the CPU.
+    product = dense.new_zeros(csr.shape[0], dense.shape[1])
     return torch.addmm(product, csr, dense, beta=0, out=product)
 
 

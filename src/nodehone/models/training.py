@@ -16,7 +16,8 @@ from nodehone.core.dataset import UNLABELLED, Dataset
 from nodehone.core.errors import InputError
 from nodehone.core.options import options_for
 from nodehone.core.roles import Labels, Split
-from nodehone.core.types import Array, Options
+from nodehone.core.types import Array, Ints, Options
+from nodehone.models.compiled_mlp import can_compile, compiled_outputs
 from nodehone.models.declaration import Backbone
 from nodehone.models.graph_data import GraphData
 from nodehone.models.layered import Layered, outputs_at, reach_of
@@ -177,13 +178,17 @@ def _parameter_groups(network: Network, last_layer: Options) -> list[Options]:
     return list(groups.values())
 
 
+def _logits_at(nodes: Ints, network: Network, data: GraphData) -> Callable[[], Tensor]:
+    return (compiled_outputs if can_compile(network, data) else outputs_at)(nodes, network, data)
+
+
 def _training_loss(
     training: Training, network: Network, data: GraphData, criterion: Criterion | None
 ) -> Callable[[int], Tensor]:
     """The loss as a function of the epoch."""
     train, labels = training.labels("train")
-    if criterion is None and reach_of(network.train()) is not None:
-        train_logits = outputs_at(training.split.train, network, data)
+    if criterion is None and (reach_of(network.train()) is not None or can_compile(network, data)):
+        train_logits = _logits_at(training.split.train, network, data)
         return lambda _: nn.functional.cross_entropy(train_logits(), labels)
 
     def loss(epoch: int) -> Tensor:
@@ -216,7 +221,7 @@ def train_classifier(
     data = training.data(normalize=normalize)
     loss = _training_loss(training, network, data, criterion)
     _, val_labels = training.labels("val")
-    val_logits = outputs_at(training.split.val, network.eval(), data)
+    val_logits = _logits_at(training.split.val, network.eval(), data)
     groups = _parameter_groups(network, last_layer or {})
     descent = partial(torch.optim.Adam, fused=True) if optimizer == "adam" else torch.optim.RMSprop
     details = run_epochs(

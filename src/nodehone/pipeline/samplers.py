@@ -1,12 +1,12 @@
 """The samplers' names, and a seeded, in-memory TPE study from Optuna or from rustuna."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, get_args
 
 from nodehone.core.errors import unknown_choice
 from nodehone.core.method import Proposals
 from nodehone.core.space import Space
+from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Options
 
 Sampler = Literal["rustuna", "optuna", "sweep"]
@@ -23,7 +23,7 @@ def create_study(sampler: Sampler, seed: int) -> Any:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring_warnings():
             return optuna.create_study(
                 direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed)
             )

@@ -1,5 +1,6 @@
 """Gaussian feature noise, as in Propagate, Then Sharpen."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,12 +18,25 @@ def feature_scale(dataset: Dataset, split: Split) -> dict[str, Array]:
     return {"scale": deviation.astype(np.float32)}
 
 
+def _ladder(
+    dataset: Dataset, severities: Sequence[float], rng: np.random.Generator, scale: Floats
+) -> Iterator[Dataset]:
+    """Drawing Ξ takes longer than an MLP's forward pass, so all severities share it."""
+    noise = rng.standard_normal(dataset.features.shape, dtype=np.float32)
+    clean = dense(dataset.features)
+    for severity in severities:
+        noisy = noise * (severity * scale)
+        noisy += clean
+        yield replace(dataset, features=noisy)
+
+
 @corruption(
-    "gaussian", severities=(0.0, 0.5, 1.0, 1.5, 2.0), changes=("features",), prepare=feature_scale
+    "gaussian",
+    severities=(0.0, 0.5, 1.0, 1.5, 2.0),
+    changes=("features",),
+    prepare=feature_scale,
+    ladder=_ladder,
 )
 def gaussian(dataset: Dataset, severity: float, rng: np.random.Generator, scale: Floats) -> Dataset:
     """X + σ·s ⊙ Ξ on all nodes, with σ the severity, s the scale and Ξ standard normal."""
-    noisy = rng.standard_normal(dataset.features.shape, dtype=np.float32)
-    noisy *= severity * scale
-    noisy += dense(dataset.features)
-    return replace(dataset, features=noisy)
+    return next(_ladder(dataset, [severity], rng, scale))

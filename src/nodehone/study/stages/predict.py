@@ -25,8 +25,8 @@ def _readouts(context: Context[PredictSpec]) -> Iterator[tuple[str, Array]]:
     dataset, split = read_dataset(context.input("dataset")), read_split(context.input("split"))
     field = read_noise_field(context.input("noise_field"))
     backbone = read_checkpoint(context.input("checkpoint"), dataset, spec["device"])
-    for condition in conditions(spec["severities"], spec["draws"]):
-        corrupted = field.apply(dataset, split, condition.severity, condition.draw)
+    wanted = conditions(spec["severities"], spec["draws"])
+    for condition, corrupted in field.apply_all(dataset, split, wanted):
         readouts = backbone.on(corrupted).readouts(derive_seed("predict", *spec["seed_parts"]))
         checked_matrix(readouts["logits"], f"At {condition.name}, the backbone's logits")
         embeddings = {"embeddings": readouts.pop("embeddings")} if "embeddings" in readouts else {}
