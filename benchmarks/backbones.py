@@ -32,7 +32,7 @@ Figures = dict[str, float]
 
 
 def measured(graph: str, splits: int, mirror: str | None, results: Path) -> Figures:
-    """Means over the splits, for whichever nodehone is first on the path."""
+    """Means over the splits, for the nodehone that is first on the path."""
     from nodehone.study.runner import run_job
 
     from nodehone.store.arrays import ArrayFile
@@ -46,10 +46,9 @@ def measured(graph: str, splits: int, mirror: str | None, results: Path) -> Figu
     experiment |= {"backbones": [{"name": "mlp", "recipe": "pts"}]}
     config = {"results_dir": str(results), "data_mirror": mirror, "experiments": [experiment]}
     plan = plan_study(load_study(config))
-    locations = getattr(plan, "locations", None) or plan.settings  # its name in the release
     found: dict[str, list[float]] = defaultdict(list)
     for job in plan.of_stage("download", "ingest", "split", "noise_field", "train", "predict"):
-        found[job.stage].append(timed(partial(run_job, job, locations))[0])
+        found[job.stage].append(timed(partial(run_job, job, plan.settings))[0])
     for job in plan.of_stage("train"):
         found["epochs"].append(Record.read(results, job.key).details["epochs"])
     for job in plan.of_stage("predict"):

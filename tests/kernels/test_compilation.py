@@ -1,6 +1,7 @@
 """Where compiled kernels are kept, and what happens when they cannot be."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -43,13 +44,19 @@ def test_a_read_only_install_without_a_home_compiles_for_itself(install, tmp_pat
     assert not [*tmp_path.rglob("*.nbi")]
 
 
+def test_no_kernel_goes_round_that_decorator():
+    sources = Path(nodehone.__file__).parent.rglob("*.py")
+    compiling = [path.name for path in sources if re.search(rb"\bn?jit\(", path.read_bytes())]
+    assert compiling == ["compilation.py"]
+
+
 def test_two_processors_that_share_an_install_write_no_file_of_the_same_name(install):
     def names():
-        return {path.name for path in install.rglob("count_hits*.nb?")}
+        return {path.name for path in install.rglob("*count_hits*.nb?")}
 
     run_a_kernel(install)
     own = names()
     run_a_kernel(install, NUMBA_CPU_NAME="generic")
     other = names() - own
-    assert {Path(name).suffix for name in own} == {Path(name).suffix for name in other}
-    assert {Path(name).suffix for name in other} == {".nbi", ".nbc"}
+    for written in (own, other):
+        assert {Path(name).suffix for name in written} == {".nbi", ".nbc"}

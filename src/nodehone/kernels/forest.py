@@ -1,11 +1,10 @@
 """Sending rows down decision trees."""
 
-import numba
-
 from nodehone.core.types import Floats, Ints
+from nodehone.kernels.compilation import kernel
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel()
 def add_leaves(rows: Floats, roots: Ints, links: Ints, values: Floats, sums: Floats) -> None:
     """Add to ``sums`` the leaf that each row reaches in each tree; see ``models.trees``."""
     for row in range(len(rows)):

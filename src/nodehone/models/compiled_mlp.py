@@ -40,7 +40,8 @@ def can_compile(network: Network, data: GraphData) -> bool:
         and type(network.last) is DenseLayer
         and network.batch_norm
         and not network.input_dropout
-        and {norm.num_features % PANEL for norm in network.norms} == {0}
+        and len(network.hidden) > 0
+        and network.classifier.in_features % PANEL == 0
         and data.device.type == "cpu"
         and data.graph.num_nodes >= _FEWEST_NODES
     )
@@ -65,7 +66,9 @@ def _for_each(count: int, work: Callable[[int], Any]) -> list[Any]:
     """Work on each panel or tile. None shares a sum with another, so threads change no bit."""
     if (threads := min(count, torch.get_num_threads())) == 1:
         return [*map(work, range(count))]
-    with ThreadPoolExecutor(threads, initializer=torch.set_flush_denormal, initargs=[True]) as pool:
+    with ThreadPoolExecutor(
+        threads, initializer=torch.set_flush_denormal, initargs=(True,)
+    ) as pool:
         return [*pool.map(work, range(count))]
 
 
@@ -198,7 +201,7 @@ class _Passes:
         """The gradients of ``parameters``. A bias before batch norm cancels, and has 0."""
         first, *later = self._linears
         cut(of_logits, later[-1].z)
-        found = {later[-1].layer.bias: of_logits.sum(axis=0)}
+        found: dict[Any, Floats] = {later[-1].layer.bias: of_logits.sum(axis=0)}
         for linear, activation, norm in reversed(
             [*zip(later, self._activations, self._norms, strict=True)]
         ):

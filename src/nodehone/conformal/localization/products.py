@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from nodehone.conformal.localization.anchored import ANCHORS_AT_ONCE as _ROW
 from nodehone.core.types import Floats, Ints
-from nodehone.kernels.propagation import aligned_zeros
-from nodehone.kernels.vectors import VECTOR_BYTES, filled, load, prefetch, store
+from nodehone.kernels.compilation import kernel
+from nodehone.kernels.vectors import VECTOR_BYTES, aligned_zeros, filled, load, prefetch, store
 
 _EDGES_AHEAD = 16
 _NEGLIGIBLE = 1e-20  # adding and subtracting it clears values that would become slow denormals
@@ -29,7 +28,7 @@ def chebyshev_columns(
     return state.reshape(nodes, _ROW)
 
 
-@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel()
 def _step(indptr: Any, indices: Any, data: Any, factor: float, state: Any, spare: Any) -> None:
     """spare ← factor·P·state − spare, two vectors of a row at a time."""
     last_edge = len(indices) - 1
