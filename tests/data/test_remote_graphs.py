@@ -113,8 +113,9 @@ def test_graphsaint(tmp_path, name, oracle):
     assert all(f"id={key}&" in file.url for key, file in zip(ids, source.files, strict=True))
 
 
-def test_cora_full(tmp_path):
-    (path,) = files_of("cora_full", tmp_path)
+@pytest.mark.parametrize("name", ["cora_full", "cora_ml", "dblp"])
+def test_citation_full(tmp_path, name):
+    (path,) = files_of(name, tmp_path)
     arrays = {
         f"{key}_{part}": getattr(matrix, part)
         for key, matrix in {"adj": ADJACENCY, "attr": sparse.csr_array(X * (X > 1))}.items()
@@ -122,8 +123,10 @@ def test_cora_full(tmp_path):
     }
     # The real file also holds pickled dictionaries, which must stay unread.
     np.savez(path, labels=Y, idx_to_class=np.array({0: "a"}), **arrays)
-    dataset, root = SOURCES.get("cora_full").load(tmp_path), tmp_path / "pyg"
-    assert_pyg_agrees(dataset, [path], root / "cora" / "raw", lambda: datasets.CoraFull(root))
+    dataset, root = SOURCES.get(name).load(tmp_path), tmp_path / "pyg"
+    oracle = datasets.CitationFull
+    assert_pyg_agrees(dataset, [path], root / path.stem / "raw", lambda: oracle(root, path.stem))
+    assert SOURCES.get(name).files[0].url == oracle.url.format(name.removesuffix("_full"))
 
 
 @pytest.mark.parametrize("name", ["roman_empire", "amazon_ratings", "questions"])

@@ -36,6 +36,11 @@ SAMPLERS = [
     {"name": "ensemble", "members": 2, **SMALL},
     {"name": "gduq", "anchors": 2, **SMALL},
 ]
+VARIANTS = [
+    *({"name": name, **SMALL} for name in ("dss_tfe", "dss_propagate_first", "tfe_gnn")),
+    {"name": "dss", "gate_order": 1, "loss": "quadrature", **SMALL},
+    *({**GCN, "recipe": name} for name in ("tar", "au_ls", "gcl")),
+]
 LOWER_ORDERS = [{**SAMPLERS[0], "label": f"order{p}", "order": p} for p in (0, 1)]
 SCORES = ["temperature+msp", "gnnsafe", "energy+propagate", "mahalanobis", "odin"]
 SCORES += ["mutual_information", "chaos_energy", "pts+energy"]
@@ -84,6 +89,7 @@ def results(tmp_path_factory):
                 methods=["none", "mean_logit", "pts+temperature"],
             ),
             experiment("sets", "conformal", backbones=SAMPLERS, methods=["temperature+aps"]),
+            experiment("variants", "ood", backbones=VARIANTS, methods=["graph_ebm", "pts+msp"]),
         )
     return folder
 
@@ -123,6 +129,12 @@ def test_every_score_runs_where_it_can_and_is_skipped_with_a_reason_elsewhere(re
     found = values(results, "scores", "auroc", "backbone", "method")
     assert len(found) == 7 * len(SCORES) - len(skipped)
     assert all(found[b, "gnnsafe"] == found[b, "energy+propagate"] for b in plain + sampled)
+
+
+def test_every_variant_and_rival_recipe_is_stored_and_runs_again_on_another_graph(results):
+    found = values(results, "variants", "auroc", "backbone", "method")
+    assert len(found) == 2 * len(VARIANTS)
+    assert all(0 < value < 1 for value in found.values())
 
 
 def test_the_score_is_fitted_on_the_clean_graph_and_ordinary_nodes_are_its_test_nodes(results):

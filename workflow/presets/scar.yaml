@@ -1,56 +1,105 @@
-# SCAR and its rivals on the graphs of the mirror, in about 15 minutes of one core. Only scar_cora
-# has the paper's ten seeds. docs/calibration.md has the results; scar_paper.yaml is the whole protocol.
+# SCAR and its rivals on the graphs of the mirror, with the settings of the authors' scripts.
+# docs/calibration.md has the results; scar_paper.yaml is the whole protocol.
 #
 # SCAR's class level is the recipe `scar`, and its node level the method `scar`. So full SCAR is the
-# method `scar` on the backbone `gcn/scar`, and `none` on that backbone is the class level alone.
+# method `scar` on the backbone `gcn/scar`. The class level alone is `none` on `gcn/class_level`,
+# whose last layer has no decay. `scar_tuned` chooses its two shares on validation nodes.
 
 results_dir: results
 
 experiments:
-  # Can SCAR be told from temperature scaling? Also how it responds to its two shares.
-  - name: scar_cora
+  # Can SCAR be told from temperature scaling? Also each level alone, and the rival losses.
+  - &levels
+    name: scar_cora
     task: calibrate
     datasets: [cora]
     split: public
     seeds: 10
-    backbones: &both_gcns [gcn, { name: gcn, recipe: scar }]
-    methods: &levels [none, temperature, scar, { name: scar, shared: true, label: scar_shared }]
+    backbones:
+      - gcn
+      - &cora
+        <<: &schedule { name: gcn, recipe: scar, epochs: 2000, patience: 2000, last_learning_rate: 0.01 }
+        learning_rate: 0.015
+        dropout: 0.6
+        input_dropout: 0.6
+        last_weight_decays: [1.0e-4]
+      - { <<: [&class_level { label: gcn/class_level, last_weight_decays: [0] }, *cora] }
+      - &au_ls { name: gcn, recipe: au_ls }
+      - &gcl { name: gcn, recipe: gcl }
+    methods:
+      - none
+      - temperature
+      - { name: scar, near: 2.0e-4, far: 2.0e-3 }
+      - &tuned { name: scar, label: scar_tuned }
+      - &shared { name: scar, shared: true, label: scar_shared }
     analyses: [scar_sensitivity]
+
+  - &others
+    <<: *levels
+    name: scar_citeseer
+    datasets: [citeseer]
+    seeds: 5
+    backbones:
+      - gcn
+      - { <<: *schedule, last_weight_decays: [4.5e-4] }
+      - { <<: [*class_level, *schedule] }
+      - *au_ls
+      - *gcl
+    methods: [none, temperature, { name: scar, near: 5.0e-5, far: 5.0e-3 }, *tuned, *shared]
+    analyses: []
+
+  - <<: *others
+    name: scar_pubmed
+    datasets: [pubmed]
+    backbones:
+      - gcn
+      - { <<: *schedule, hidden: 16, learning_rate: 0.02, last_learning_rate: 0.03, last_weight_decays: [4.0e-4] }
+      - *au_ls
+      - *gcl
+    methods: [none, temperature, { name: scar, near: 5.0e-8, far: 5.0e-6 }, *tuned]
+
+  - <<: *others
+    name: scar_gat_cora
+    datasets: [cora]
+    backbones:
+      - &gat { name: gat, learning_rate: 0.01 }
+      - &gat_scar { <<: [*gat, *schedule], last_weight_decays: [2.0e-6] }
+      - &gat_class_level { <<: *gat_scar, label: gat/class_level, last_weight_decays: [0] }
+    methods: [none, temperature, { name: scar, near: 5.0e-5, far: 5.0e-4 }, *tuned, *shared]
+
+  - <<: *others
+    name: scar_gat_citeseer
+    backbones: [*gat, &gat_decayed { <<: *gat_scar, last_weight_decays: [3.0e-4] }, *gat_class_level]
+    methods: [none, temperature, { name: scar, near: 5.0e-4, far: 5.0e-3 }, *tuned, *shared]
+
+  - <<: *others
+    name: scar_gat_pubmed
+    datasets: [pubmed]
+    seeds: 3
+    backbones: [*gat, *gat_decayed]
+    methods: [none, temperature, { name: scar, near: 5.0e-6, far: 5.0e-5 }, *tuned]
 
   # Every calibrator, on backbones that were trained as usual.
   - name: scar_rivals
     task: calibrate
-    datasets: &planetoid [cora, citeseer, pubmed]
+    datasets: [cora, citeseer, pubmed]
     split: public
     seeds: 2
-    backbones: [gcn, &gat { name: gat, learning_rate: 0.01 }] # the rate of SCAR's code
+    backbones: [gcn, *gat]
     methods: [none, temperature, vector, ensemble_temperature, rbs, cagcn, gats, gets, dcgc, scar]
 
-  # The ablation: each level alone, both, and both with one share for all nodes.
-  - name: scar_levels
-    task: calibrate
-    datasets: *planetoid
-    split: public
-    seeds: 2
-    backbones:
-      - gcn
-      - { name: gcn, recipe: scar }
-      - *gat
-      - { name: gat, recipe: scar, learning_rate: 0.01, last_weight_decays: [3.0e-4, 1.0e-4, 2.0e-6] }
-    methods: *levels
-
-  # The class level's one setting. The other layers keep 5e-4.
+  # The class level's one setting. At 5e-4, the decay of the other layers, only the schedule is left.
   - name: scar_decay
     task: calibrate
     datasets: [cora]
     split: public
-    seeds: 1
+    seeds: 3
     backbones:
-      - { name: gcn, recipe: scar, last_weight_decays: [5.0e-4], label: decay 5e-4 }
-      - { name: gcn, recipe: scar, last_weight_decays: [1.0e-4], label: decay 1e-4 }
-      - { name: gcn, recipe: scar, last_weight_decays: [2.0e-5], label: decay 2e-5 }
-      - { name: gcn, recipe: scar, last_weight_decays: [2.0e-6], label: decay 2e-6 }
-    methods: &few [none, temperature, scar]
+      - { <<: *cora, last_weight_decays: [5.0e-4], label: decay 5e-4 }
+      - { <<: *cora, last_weight_decays: [1.0e-4], label: decay 1e-4 }
+      - { <<: *cora, last_weight_decays: [2.0e-5], label: decay 2e-5 }
+      - { <<: *cora, last_weight_decays: [0], label: decay 0 }
+    methods: [none, temperature, *tuned]
 
   - name: scar_labels
     task: calibrate
@@ -58,8 +107,8 @@ experiments:
       - { name: cora, label: cora_40, split: { name: public_extended, per_class: 40 } }
       - { name: cora, label: cora_60, split: { name: public_extended, per_class: 60 } }
     seeds: 1
-    backbones: *both_gcns
-    methods: *few
+    backbones: [gcn, *cora]
+    methods: [none, temperature, { name: scar, near: 1.0e-4, far: 1.0e-3 }, *tuned]
 
   - name: scar_backbones
     task: calibrate
@@ -74,7 +123,7 @@ experiments:
       # FAGCN's settings for Cora, and those that it gets on a graph with none of its own.
       - { name: fagcn, hidden: 16, layers: 5, dropout: 0.4, input_dropout: 0.4, weight_decay: 5.0e-4 }
       - { name: fagcn, hidden: 32, layers: 2, dropout: 0.5, input_dropout: 0.5, weight_decay: 5.0e-5, label: fagcn_generic }
-    methods: *few
+    methods: &few [none, temperature, scar]
 
   # Apart, because it trains slowly. This has a quarter of the default's layers.
   - name: scar_gcnii
@@ -85,13 +134,14 @@ experiments:
     backbones: [{ name: gcnii, layers: 16 }]
     methods: *few
 
+  # The authors give no settings for the last two, so the recipe chooses the decay, and stops early.
   - name: scar_heterophily
     task: calibrate
     datasets: [chameleon]
     split: public
     splits: 1
     seeds: 1
-    backbones: *both_gcns
+    backbones: &both_gcns [gcn, { name: gcn, recipe: scar }]
     methods: *few
 
   # Trained on Cora, then run and calibrated with half or all of its edges from a block model.

@@ -7,7 +7,7 @@ import numpy as np
 
 from nodehone.core.errors import InapplicableError
 from nodehone.core.graph import Graph
-from nodehone.core.types import Ints
+from nodehone.core.types import Floats, Ints
 
 Arrival = Literal["nodes", "edges"]
 
@@ -40,7 +40,12 @@ class Growth:
 
     def checkpoints(self, count: int) -> Ints:
         """Evenly spaced steps after calibration, up to the last."""
-        return np.ceil(np.linspace(self.calibrated_at, self.end, count + 1)[1:]).astype(np.int64)
+        return self.steps_at(np.linspace(0, 1, count + 1)[1:])
+
+    def steps_at(self, shares: Floats) -> Ints:
+        """The steps by which these shares of what follows calibration have arrived."""
+        later = np.round(shares * (self.end - self.calibrated_at), 9)
+        return self.calibrated_at + np.ceil(later).astype(np.int64)
 
 
 def grow(

@@ -8,7 +8,10 @@ import numpy as np
 from nodehone.conformal.localization.anchored import Anchored, Identity
 from nodehone.conformal.procedure import NO_GUARANTEE, Procedure, procedure
 from nodehone.core.graph import Graph, Sparse
+from nodehone.core.method import method
 from nodehone.core.types import Count, Floats, Ints, PositiveCount
+
+Weighting = Literal["equal", "harmonic", "geometric"]
 
 
 @procedure("naps", traits=(NO_GUARANTEE, "on_aps"))
@@ -16,7 +19,7 @@ def naps(
     graph: Graph,
     *,
     hops: PositiveCount = 2,
-    weighting: Literal["equal", "harmonic", "geometric"] = "equal",
+    weighting: Weighting = "equal",
     min_neighbors: Count = 50,
     smoothed: bool = False,
 ) -> Procedure:
@@ -29,6 +32,21 @@ def naps(
     weights = {"equal": distance**0, "harmonic": 1 / distance, "geometric": 2 ** (1 - distance)}
     kernel = _Neighborhood(graph.adjacency().astype(np.float32), weights[weighting])
     return Anchored(kernel, min_neighbors, smoothed=smoothed)
+
+
+@method("growing_naps", "growth", traits=(NO_GUARANTEE, "on_aps"))
+def growing_naps(
+    graph: Graph,
+    *,
+    hops: PositiveCount = 2,
+    weighting: Weighting = "equal",
+    min_neighbors: Count = 1,
+    smoothed: bool = False,
+) -> Procedure:
+    """``naps`` on the current graph and scores. It declines nodes far from all that calibrate."""
+    return naps(
+        graph, hops=hops, weighting=weighting, min_neighbors=min_neighbors, smoothed=smoothed
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Amazon Photo, Amazon Computers and Coauthor CS (Shchur et al., 2018), and CoraFull."""
+"""Amazon Photo, Amazon Computers and Coauthor CS (Shchur et al., 2018); CoraFull, Cora-ML, DBLP."""
 
 from functools import partial
 from pathlib import Path
@@ -10,20 +10,24 @@ from nodehone.core.graph import Sparse
 from nodehone.data.source import RemoteFile, Size, Source, add_source
 
 _URL = "https://github.com/shchur/gnn-benchmark/raw/master/data/npz"
+_GRAPH2GAUSS_URL = "https://github.com/abojchevski/graph2gauss/raw/master/data"
 
 
 def _hosted(name: str) -> RemoteFile:
     return RemoteFile(f"gnn-benchmark-repacked/{name}.npz", f"{_URL}/{name}.npz")
 
 
-_CORA_FULL = RemoteFile(
-    "graph2gauss/cora.npz", "https://github.com/abojchevski/graph2gauss/raw/master/data/cora.npz"
-)
+def _of_graph2gauss(name: str) -> RemoteFile:
+    return RemoteFile(f"graph2gauss/{name}.npz", f"{_GRAPH2GAUSS_URL}/{name}.npz")
+
+
 _GRAPHS = {
     "photo": (_hosted("amazon_electronics_photo"), Size(7_650, 119_081, 745, 8)),
     "computers": (_hosted("amazon_electronics_computers"), Size(13_752, 245_861, 767, 10)),
     "coauthor_cs": (_hosted("ms_academic_cs"), Size(18_333, 81_894, 6_805, 15)),
-    "cora_full": (_CORA_FULL, Size(19_793, 63_421, 8_710, 70)),
+    "cora_full": (_of_graph2gauss("cora"), Size(19_793, 63_421, 8_710, 70)),
+    "cora_ml": (_of_graph2gauss("cora_ml"), Size(2_995, 8_158, 2_879, 7)),
+    "dblp": (_of_graph2gauss("dblp"), Size(17_716, 52_867, 1_639, 4)),
 }
 
 

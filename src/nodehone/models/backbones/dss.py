@@ -22,7 +22,8 @@ def _settings(recipe: str, dataset: str) -> Options:
 
 
 def _check(options: Options, where: str) -> None:
-    check_exact(options["order"], options["quadrature"], f"{where}.quadrature")
+    order = max(options["order"], options["gate_order"])
+    check_exact(order, options["quadrature"], f"{where}.quadrature")
 
 
 @backbone("dss", settings=_settings, check=_check)
@@ -40,8 +41,11 @@ def dss(
     batch_norm: bool = False,
     start: Literal["shifted", "centred"] = "shifted",
     penalty: NonNegative = 0.01,
+    loss: Literal["mean", "quadrature"] = "mean",
+    gate_order: Count = 0,
+    gate_penalty: NonNegative = 0.01,
 ) -> "Network":
-    """Standalone DSS-GNN. ``order`` is P, ``quadrature`` S and ``penalty`` λ_reg."""
+    """DSS-GNN. ``order`` is P, ``quadrature`` S, ``penalty`` λ_reg and ``gate_order`` P_g."""
     from nodehone.models.networks.chaos_network import ChaosNetwork
     from nodehone.models.networks.dss import DSSGNN
 
@@ -57,8 +61,9 @@ def dss(
         dropout=dropout,
         batch_norm=batch_norm,
         start=start,
+        gate_order=gate_order,
     )
-    return ChaosNetwork(module, penalty)
+    return ChaosNetwork(module, penalty, loss, gate_penalty)
 
 
 @backbone("dss_hybrid", check=_check)
@@ -77,6 +82,9 @@ def dss_hybrid(
     start: Literal["shifted", "centred"] = "shifted",
     penalty: NonNegative = 0.01,
     warmup: Count = 50,
+    loss: Literal["mean", "quadrature"] = "mean",
+    gate_order: Count = 0,
+    gate_penalty: NonNegative = 0.01,
 ) -> "Network":
     """A GCN, which alone has batch norm, joined by a DSS residual after ``warmup`` epochs."""
     from nodehone.models.networks.chaos_network import HybridNetwork
@@ -94,5 +102,6 @@ def dss_hybrid(
         dropout=dropout,
         batch_norm=batch_norm,
         start=start,
+        gate_order=gate_order,
     )
-    return HybridNetwork(module, penalty, warmup)
+    return HybridNetwork(module, penalty, warmup, loss=loss, gate_penalty=gate_penalty)

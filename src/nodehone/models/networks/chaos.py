@@ -1,9 +1,13 @@
 """Tensors of chaos coefficients: their activation and their readouts."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
 
 from nodehone.models.hermite import check_exact, hermite_rule
+
+Start = Literal["shifted", "centred"]
 
 
 class ChaosBasis(nn.Module):
@@ -30,6 +34,11 @@ class ChaosBasis(nn.Module):
         """The coefficients of ReLU(Σ_n Ψ_n(ω) U_n): the only place where orders interact."""
         return self.project(self.evaluate(coefficients).relu_())
 
+    def quadrature_gap(self, logits: Tensor) -> Tensor:
+        """Σ_s μ_s CE(z_s, y) − CE(Z_0, y), by node. The label cancels, as Σ_s μ_s z_s = Z_0."""
+        averaged = self.weights @ self.evaluate(logits).logsumexp(dim=2)
+        return averaged - logits[0].logsumexp(dim=1)
+
     def readouts(self, logits: Tensor) -> dict[str, Tensor]:
         """What the coefficients Z [P + 1, N, C] of the logits say about each node.
 
@@ -49,3 +58,23 @@ class ChaosBasis(nn.Module):
 def chaos_energy(logits: Tensor) -> Tensor:
     """Σ_{n ≥ 1} ‖Z_n‖² [N], the trace of the covariance of each node's logits."""
     return logits[1:].square().sum(dim=(0, 2))
+
+
+class OrderNorm(nn.ModuleList):
+    """One batch norm for each order of a state [P + 1, N, d]."""
+
+    def __init__(self, channels: int, order: int) -> None:
+        super().__init__(nn.BatchNorm1d(channels) for _ in range(order + 1))
+
+    def forward(self, h: Tensor) -> Tensor:
+        return torch.stack([norm(rows) for norm, rows in zip(self, h, strict=True)])
+
+
+def starting_weight(inputs: int, outputs: int, start: Start) -> nn.Parameter:
+    """Normal with σ = 1/√inputs, around −σ as in the authors' code, or around 0."""
+    return nn.Parameter((torch.randn(inputs, outputs) - float(start == "shifted")) / inputs**0.5)
+
+
+def starting_gates(order: int) -> nn.Parameter:
+    """α_n = 0.7 and β_n = 0.3, as [2, P + 1]."""
+    return nn.Parameter(torch.tensor([[0.7], [0.3]]).repeat(1, order + 1))

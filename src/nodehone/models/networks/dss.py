@@ -4,19 +4,26 @@ A state has the shape [P + 1, N, d]: the coefficients of a polynomial of order P
 normal variable that all nodes share. Nothing is sampled.
 """
 
+from functools import partial
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from nodehone.core.graph import Graph
 from nodehone.models.graph_data import Features, GraphData, drop
-from nodehone.models.networks.chaos import ChaosBasis
+from nodehone.models.hermite import check_exact, hermite_rule
+from nodehone.models.networks.chaos import (
+    ChaosBasis,
+    OrderNorm,
+    Start,
+    starting_gates,
+    starting_weight,
+)
 from nodehone.models.networks.chebyshev import chebyshev_filter
 from nodehone.models.networks.stack import GCNLayer, Stack
 
-Start = Literal["shifted", "centred"]
 # A [2, E] edge list, read as undirected, or a graph that keeps its operators between calls.
 Edges = Tensor | GraphData
 
@@ -27,11 +34,6 @@ def _prepared(x: Features, edges: Edges, num_nodes: int) -> GraphData:
     return GraphData(x, Graph.from_edge_index(edges, num_nodes), edges.device)
 
 
-def _weight(inputs: int, outputs: int, start: Start) -> nn.Parameter:
-    """Normal with σ = 1/√inputs, around −σ as in the authors' code, or around 0."""
-    return nn.Parameter((torch.randn(inputs, outputs) - float(start == "shifted")) / inputs**0.5)
-
-
 class ChaosLift(nn.Module):
     """H_n = X W_n: features [N, F] to a state [P + 1, N, d]."""
 
@@ -40,7 +42,7 @@ class ChaosLift(nn.Module):
     ) -> None:
         super().__init__()
         self.out_channels = out_channels
-        self.weight = _weight(in_channels, (order + 1) * out_channels, start)
+        self.weight = starting_weight(in_channels, (order + 1) * out_channels, start)
 
     def forward(self, x: Features) -> Tensor:
         return (x @ self.weight).unflatten(1, (-1, self.out_channels)).transpose(0, 1)
@@ -63,24 +65,61 @@ class DSSConv(nn.Module):
         start: Start = "shifted",
     ) -> None:
         super().__init__()
-        self.weight = _weight(in_channels, out_channels, start)
+        self.weight = starting_weight(in_channels, out_channels, start)
         self.low_pass = nn.Parameter(0.5 ** torch.arange(low_pass + 1.0))
         self.high_pass = nn.Parameter(
             torch.tensor([0.0, *(-(0.5**k) for k in range(1, high_pass + 1))])
         )
-        self.gates = nn.Parameter(torch.tensor([[0.7], [0.3]]).repeat(1, order + 1))
+        self.gates = starting_gates(order)
 
-    def coefficients(self) -> Tensor:
+    def coefficients(self, gates: Tensor | None = None) -> Tensor:
         """[K + 1, P + 1]: for each order, the two gated branches as one polynomial."""
-        return nn.utils.rnn.pad_sequence([self.low_pass, self.high_pass]) @ self.gates
+        branches = nn.utils.rnn.pad_sequence([self.low_pass, self.high_pass])
+        return branches @ (self.gates if gates is None else gates)
 
     def forward(self, x: Tensor, edge_index: Edges) -> Tensor:
-        data = _prepared(x, edge_index, x.shape[1])
+        return self.gated(x, _prepared(x, edge_index, x.shape[1]), self.gates)
+
+    def activated(self, x: Tensor, data: GraphData, basis: ChaosBasis) -> Tensor:
+        """The layer and its ReLU."""
+        return basis.relu(self(x, data))
+
+    def gated(self, x: Tensor, data: GraphData, gates: Tensor) -> Tensor:
         inputs, outputs = self.weight.shape
         # The filter and W commute, so the filter runs on whichever side is narrower.
         if outputs < inputs:
-            return chebyshev_filter(x @ self.weight, self.coefficients(), data)
-        return chebyshev_filter(x, self.coefficients(), data).contiguous() @ self.weight
+            return chebyshev_filter(x @ self.weight, self.coefficients(gates), data)
+        return chebyshev_filter(x, self.coefficients(gates), data).contiguous() @ self.weight
+
+
+class RandomGateConv(DSSConv):
+    """The gates are polynomials too: α_n(ω) = Σ_r a_nr Ψ_r(ω) up to ``gate_order``, and so is β.
+
+    ``gates`` holds the constant terms, and ``random_gates`` [P_g, 2, P + 1] the others, from 0.
+    """
+
+    gate_table: Tensor
+
+    def __init__(self, *shape: Any, basis: ChaosBasis, gate_order: int) -> None:
+        super().__init__(*shape)
+        check_exact(gate_order, len(basis.weights))
+        self.basis = basis
+        self.random_gates = nn.Parameter(torch.zeros(gate_order, *self.gates.shape))
+        table, _ = hermite_rule(gate_order, len(basis.weights))
+        self.register_buffer("gate_table", torch.tensor(table).float(), persistent=False)
+
+    def forward(self, x: Tensor, edge_index: Edges) -> Tensor:
+        return self.basis.project(self._values(x, _prepared(x, edge_index, x.shape[1])))
+
+    def activated(self, x: Tensor, data: GraphData, basis: ChaosBasis) -> Tensor:
+        return basis.project(self._values(x, data).relu())
+
+    def _values(self, x: Tensor, data: GraphData) -> Tensor:
+        """The pre-activation at the quadrature nodes, [S, N, d]."""
+        terms = [
+            self.basis.evaluate(self.gated(x, data, g)) for g in (self.gates, *self.random_gates)
+        ]
+        return torch.einsum("sr,rsnd->snd", self.gate_table, torch.stack(terms))
 
 
 class DSSGNN(nn.Module):
@@ -93,6 +132,7 @@ class DSSGNN(nn.Module):
         quadrature: S, the number of Gauss-Hermite nodes at which the ReLU is taken.
         dropout: Follows the lift, with a mask for each order.
         batch_norm: One for each order, after each hidden layer.
+        gate_order: P_g. Above 0 the gates are random: see :class:`RandomGateConv`.
     """
 
     def __init__(
@@ -109,17 +149,20 @@ class DSSGNN(nn.Module):
         dropout: float = 0.5,
         batch_norm: bool = False,
         start: Start = "shifted",
+        gate_order: int = 0,
     ) -> None:
         super().__init__()
         self.basis = ChaosBasis(order, quadrature)
+        random = partial(RandomGateConv, basis=self.basis, gate_order=gate_order)
+        layer = random if gate_order else DSSConv
         self.lift = ChaosLift(in_channels, hidden_channels, order, start)
         *hidden, self.last = (
-            DSSConv(inputs, outputs, order, low_pass, high_pass, start)
+            layer(inputs, outputs, order, low_pass, high_pass, start)
             for inputs, outputs in pairwise([*[hidden_channels] * num_layers, out_channels])
         )
         self.hidden = nn.ModuleList(hidden)
         self.norms = nn.ModuleList(
-            _OrderNorm(hidden_channels, order) if batch_norm else nn.Identity() for _ in hidden
+            OrderNorm(hidden_channels, order) if batch_norm else nn.Identity() for _ in hidden
         )
         self.dropout = dropout
 
@@ -128,7 +171,8 @@ class DSSGNN(nn.Module):
         # Masking by node keeps the layout in which the lift returns it and the filter reads it.
         h = drop(self.lift(data.x).transpose(0, 1), self.dropout, self.training).transpose(0, 1)
         for layer, norm in zip(self.hidden, self.norms, strict=True):
-            h = norm(self.basis.relu(layer(h, data)))
+            assert isinstance(layer, DSSConv)
+            h = norm(layer.activated(h, data, self.basis))
         return h
 
     def forward(self, x: Features, edge_index: Edges) -> Tensor:
@@ -140,14 +184,6 @@ class DSSGNN(nn.Module):
         h, weight = self.embed(data), self.last.weight
         classifier = {"gram": weight.T @ weight, "bias": torch.zeros_like(weight[0])}
         return {**self.basis.readouts(self.last(h, data)), "embeddings": h[0], **classifier}
-
-
-class _OrderNorm(nn.ModuleList):
-    def __init__(self, channels: int, order: int) -> None:
-        super().__init__(nn.BatchNorm1d(channels) for _ in range(order + 1))
-
-    def forward(self, h: Tensor) -> Tensor:
-        return torch.stack([norm(rows) for norm, rows in zip(self, h, strict=True)])
 
 
 class DSSHybrid(nn.Module):

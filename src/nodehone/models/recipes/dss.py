@@ -1,6 +1,6 @@
 """The recipe of the DSS-GNN paper's calibration study."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from nodehone.core.types import NonNegative, Positive, PositiveCount
 from nodehone.models.declaration import recipe
@@ -18,6 +18,7 @@ def train(
     epochs: PositiveCount = 1000,
     patience: PositiveCount = 200,
     normalize: bool = True,
+    optimizer: Literal["adam", "rmsprop"] = "adam",
 ) -> "Trained":
     """As ``planetoid``, with more patience and no input dropout."""
     from nodehone.models.training import train_classifier
@@ -30,4 +31,5 @@ def train(
         patience=patience,
         selection="loss",
         normalize=normalize,
+        optimizer=optimizer,
     )

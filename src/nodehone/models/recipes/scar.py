@@ -1,6 +1,5 @@
 """SCAR's class level: the Planetoid recipe with less weight decay in the last layer."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from annotated_types import MinLen
@@ -9,6 +8,7 @@ from nodehone.core.errors import InputError
 from nodehone.core.types import NonNegative, Positive, PositiveCount
 from nodehone.models.declaration import recipe
 from nodehone.models.recipes.planetoid import settings
+from nodehone.models.retraining import best_training
 
 if TYPE_CHECKING:
     from nodehone.models.training import Trained, Training
@@ -41,8 +41,10 @@ def train(
             "network a `last_layer_parameters` method, or choose the recipe planetoid."
         )
     decays = last_weight_decays or [float(f"{share * weight_decay:.3g}") for share in _SHARES]
-    runs = {
-        decay: train_classifier(
+    return best_training(
+        "last_weight_decay",
+        decays,
+        lambda decay: train_classifier(
             training,
             learning_rate=learning_rate,
             weight_decay=weight_decay,
@@ -51,13 +53,5 @@ def train(
             selection="loss",
             normalize=normalize,
             last_layer={"weight_decay": decay, "lr": last_learning_rate or learning_rate},
-        )
-        for decay in dict.fromkeys(decays)
-    }
-    best = min(runs, key=lambda decay: runs[decay].details["validation_error"])
-    details = runs[best].details | {
-        "epochs": sum(run.details["epochs"] for run in runs.values()),
-        "last_weight_decay": best,
-        "trainings": [{"last_weight_decay": decay, **run.details} for decay, run in runs.items()],
-    }
-    return replace(runs[best], details=details)
+        ),
+    )

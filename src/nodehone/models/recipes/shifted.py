@@ -1,8 +1,8 @@
-"""Recipes for shifted splits: plain training, and three that compare environments."""
+"""Recipes for shifted splits: plain training, three that compare environments, and TAR."""
 
 from typing import TYPE_CHECKING
 
-from nodehone.core.types import NonNegative, Options, Positive, PositiveCount
+from nodehone.core.types import Count, NonNegative, Options, Positive, PositiveCount
 from nodehone.models.declaration import recipe
 
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ _STRENGTHS = {"irm": 1.0, "vrex": 10.0, "groupdro": 0.01}
 
 
 def _settings(backbone: str, dataset: str) -> Options:
-    return dict(_SETTINGS)
+    # The authors scale the rows for standalone DSS-GNN alone, and their example has two layers.
+    return _SETTINGS | ({"layers": 2, "normalize": True} if backbone == "dss" else {})
 
 
 @recipe("erm", settings=_settings)
@@ -31,8 +32,9 @@ def erm(
     weight_decay: NonNegative = 5e-4,
     epochs: PositiveCount = 500,
     patience: PositiveCount = 200,
+    normalize: bool = False,
 ) -> "Trained":
-    """Three layers with batch norm, on unscaled features; keeps the least validation loss."""
+    """Plain cross-entropy with batch norm; keeps the epoch of least validation loss."""
     from nodehone.models.training import train_classifier
 
     return train_classifier(
@@ -42,7 +44,36 @@ def erm(
         epochs=epochs,
         patience=patience,
         selection="loss",
-        normalize=False,
+        normalize=normalize,
+    )
+
+
+@recipe("tar", settings=_settings)
+def tar(
+    training: "Training",
+    *,
+    learning_rate: Positive = 0.001,
+    weight_decay: NonNegative = 5e-4,
+    epochs: PositiveCount = 500,
+    patience: PositiveCount = 200,
+    normalize: bool = False,
+    flow_steps: Count = 3,
+    flow_rate: Positive = 0.5,
+    entropy_weight: NonNegative = 0.1,
+) -> "Trained":
+    """``erm`` with the node weights of :mod:`nodehone.models.reweighting`."""
+    from nodehone.models.reweighting import Flow, ReweightedLoss
+    from nodehone.models.training import train_classifier
+
+    return train_classifier(
+        training,
+        learning_rate=learning_rate,
+        weight_decay=weight_decay,
+        epochs=epochs,
+        patience=patience,
+        selection="loss",
+        normalize=normalize,
+        criterion=ReweightedLoss(training, Flow(flow_steps, flow_rate, entropy_weight)),
     )
 
 
@@ -56,6 +87,7 @@ def _declare(name: str) -> None:
         epochs: PositiveCount = 500,
         patience: PositiveCount = 200,
         strength: NonNegative = _STRENGTHS[name],
+        normalize: bool = False,
     ) -> "Trained":
         """``erm`` with a loss of :mod:`nodehone.models.environments`."""
         from nodehone.models.environments import InvariantRisk, RiskVariance, WorstGroup
@@ -69,7 +101,7 @@ def _declare(name: str) -> None:
             epochs=epochs,
             patience=patience,
             selection="loss",
-            normalize=False,
+            normalize=normalize,
             criterion=loss(training, strength),
         )
 

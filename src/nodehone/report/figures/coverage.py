@@ -1,60 +1,19 @@
-"""Conformal results: coverage against its law, its price in size, its groups, and its drift."""
+"""Conformal results: coverage against its law, its price in size, and its groups."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from scipy.stats import betabinom
 
 from nodehone.conformal.quantile import conformal_rank
 from nodehone.metrics.groups import GROUPINGS
 from nodehone.report.exhibits import Exhibit, exhibits
-from nodehone.report.leaderboard import heading_of
+from nodehone.report.figures._conformal import by_method, by_panel, grid_of, target_of
 from nodehone.report.reader import ExperimentReader
-from nodehone.report.style import finish, line_styles, panels
+from nodehone.report.style import finish
 from nodehone.report.tables import Table, TableCell
 
-_PANEL = ["dataset", "backbone", "severity"]
 _VERDICT_COLORS = {"holds": "#0072B2", "over-covers": "#E69F00", "under-covers": "#D55E00"}
-
-
-def _by_panel(reader: ExperimentReader, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The rows of each data set, backbone and severity, under a title and in the config's order."""
-    groups: dict[Any, pd.DataFrame] = dict(iter(rows.groupby(_PANEL)))
-    severities = sorted(rows.severity.unique())
-    return {
-        f"{dataset}, {backbone}" + (f", severity {severity:g}" if any(severities) else ""): group
-        for dataset in reader.names("dataset")
-        for backbone in reader.names("backbone")
-        for severity in severities
-        if (group := groups.get((dataset, backbone, severity))) is not None
-    }
-
-
-def _grid(
-    reader: ExperimentReader, rows: pd.DataFrame, **shared: Any
-) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
-    groups = _by_panel(reader, rows)
-    figure, grid = panels(list(groups), **shared)
-    return figure, list(zip(grid, groups.values(), strict=True))
-
-
-def _by_method(
-    reader: ExperimentReader, rows: pd.DataFrame
-) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
-    """Each method's rows, with its label and style as keywords for ``plot``."""
-    methods = reader.names("method")
-    styles = line_styles(methods)
-    for method in methods:
-        if len(own := rows[rows.method == method]):
-            yield own, {"label": method, **styles[method]}
-
-
-def _target(reader: ExperimentReader) -> float:
-    return 100 * (1 - float(reader.config["miscoverage"]))
 
 
 @exhibits
@@ -63,7 +22,7 @@ def coverage_checks(reader: ExperimentReader) -> Iterator[Exhibit]:
     if checks.empty:
         return
     methods = [method for method in reader.names("method") if method in set(checks.method)]
-    figure, grid = _grid(reader, checks, sharey=True)
+    figure, grid = grid_of(reader, checks, sharey=True)
     figure.set_figheight(figure.get_figheight() * max(1, len(methods) / 14))
     for axes, rows in grid:
         axes.use_sticky_edges = False
@@ -96,9 +55,9 @@ def coverage_law(reader: ExperimentReader) -> Iterator[Exhibit]:
     )
     if splits.empty:
         return
-    figure, grid = _grid(reader, splits, sharey=True)
+    figure, grid = grid_of(reader, splits, sharey=True)
     for axes, rows in grid:
-        for own, style in _by_method(reader, rows):
+        for own, style in by_method(reader, rows):
             axes.ecdf(100 * own.coverage, label=style["label"], color=style["color"], lw=1)
         n, m = int(rows.n.iloc[0]), int(rows.m.iloc[0])
         rank = conformal_rank(n, reader.config["miscoverage"])
@@ -127,10 +86,10 @@ def size_against_coverage(reader: ExperimentReader) -> Iterator[Exhibit]:
     )
     if board.empty:
         return
-    figure, grid = _grid(reader, board)
+    figure, grid = grid_of(reader, board)
     for axes, rows in grid:
-        axes.axhline(_target(reader), color="black", linestyle=":", linewidth=1)
-        for own, style in _by_method(reader, rows):
+        axes.axhline(target_of(reader), color="black", linestyle=":", linewidth=1)
+        for own, style in by_method(reader, rows):
             axes.plot(own["size"], own.slab, markersize=6, **style)[0].set_linestyle("")
             axes.errorbar(own["size"], own.slab, own.sd, color=style["color"], alpha=0.4, lw=1)
     sizes = " or ".join(reader.metric(name).title.lower() for name in sorted(set(board.metric)))
@@ -154,8 +113,8 @@ def coverage_by_group(reader: ExperimentReader) -> Iterator[Exhibit]:
     if groups.empty:
         return
     body: list[list[TableCell]] = []
-    for title, rows in _by_panel(reader, groups).items():
-        for own, style in _by_method(reader, rows):
+    for title, rows in by_panel(reader, groups).items():
+        for own, style in by_method(reader, rows):
             texts = (
                 f"{100 * c:.1f} ({n:.0f})" for c, n in zip(own.coverage, own.nodes, strict=True)
             )
@@ -168,31 +127,3 @@ def coverage_by_group(reader: ExperimentReader) -> Iterator[Exhibit]:
         "of under 30 nodes are left out.",
         Table("Coverage of the worst group (%)", header, body, text_columns=2),
     )
-
-
-@exhibits
-def coverage_over_time(reader: ExperimentReader) -> Iterator[Exhibit]:
-    curves = reader.query(
-        "SELECT dataset, backbone, severity, method, series, 100 * x AS arrived, avg(y) AS centre, "
-        "coalesce(stddev_samp(y), 0) AS sd FROM curves "
-        "WHERE experiment = $experiment AND curve = 'growth' GROUP BY ALL ORDER BY arrived"
-    )
-    for name in ("coverage", "set_size", "interval_length"):
-        if (chosen := curves[curves.series == name]).empty:
-            continue
-        metric, (figure, grid) = reader.metric(name), _grid(reader, chosen)
-        scale = 100 if metric.is_rate else 1
-        for axes, rows in grid:
-            if name == "coverage":
-                axes.axhline(_target(reader), color="black", linestyle=":", linewidth=1)
-            for own, style in _by_method(reader, rows):
-                axes.plot(own.arrived, scale * own.centre, **style)
-                band = (scale * (own.centre - own.sd), scale * (own.centre + own.sd))
-                axes.fill_between(own.arrived, *band, color=style["color"], alpha=0.12, lw=0)
-        x_label = f"Share of the later {reader.config['arrival']} that have arrived (%)"
-        yield Exhibit(
-            f"{name}_over_time",
-            f"{metric.title} of all nodes that have arrived since calibration: the mean over "
-            "orders of arrival, and one standard deviation over trained backbones.",
-            finish(figure, x_label, heading_of(metric)),
-        )

@@ -1,0 +1,97 @@
+"""``au_ls`` and ``gcl``: SCAR's rivals among the methods that change the loss."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from annotated_types import Le, MinLen
+
+from nodehone.core.types import NonNegative, Options, Positive, PositiveCount
+from nodehone.models.declaration import recipe
+from nodehone.models.recipes.planetoid import settings
+from nodehone.models.retraining import best_training
+
+if TYPE_CHECKING:
+    from nodehone.models.training import Trained, Training
+
+_STRENGTHS = (0.1, 0.3, 1.0)
+
+
+def _au_ls_settings(backbone: str, dataset: str) -> Options:
+    """Those of SCAR's scripts, at 20 labels a class."""
+    own: dict[tuple[str, str], Options] = {
+        ("gcn", "citeseer"): {"smoothing": -0.3},
+        ("gcn", "pubmed"): {"early_smoothing": 0.9},
+        ("gcn", "cora_full"): {"weight_decay": 5e-4},
+        ("gat", "citeseer"): {"smoothing": -0.3},
+        ("gat", "pubmed"): {"smoothing": -0.3},
+        ("gat", "cora_full"): {"smoothing": -0.3, "weight_decay": 5e-4, "epochs": 2000},
+    }
+    width = {"hidden": 16} if backbone == "gcn" else {}
+    return settings(backbone, dataset) | width | own.get((backbone, dataset), {})
+
+
+@recipe("au_ls", settings=_au_ls_settings)
+def au_ls(
+    training: "Training",
+    *,
+    smoothing: Annotated[float, Le(1)] = -0.5,
+    early_smoothing: NonNegative = 0.5,
+    learning_rate: Positive = 0.01,
+    weight_decay: NonNegative = 5e-3,
+    epochs: PositiveCount = 500,
+    normalize: bool = True,
+) -> "Trained":
+    """AU-LS: labels are smoothed by ``smoothing`` + ``early_smoothing`` / epoch, soon below 0.
+
+    There is no early stop, and the epoch of least validation loss is kept.
+    """
+    from nodehone.models.confidence_losses import adaptive_smoothing_loss
+    from nodehone.models.training import train_classifier
+
+    train, labels = training.labels("train")
+    return train_classifier(
+        training,
+        learning_rate=learning_rate,
+        weight_decay=weight_decay,
+        epochs=epochs,
+        patience=None,
+        selection="loss",
+        normalize=normalize,
+        criterion=lambda _, logits, epoch: adaptive_smoothing_loss(
+            logits[train], labels, smoothing + early_smoothing / epoch
+        ),
+    )
+
+
+@recipe("gcl", settings=settings)
+def gcl(
+    training: "Training",
+    *,
+    strengths: Annotated[list[NonNegative], MinLen(1)] | None = None,
+    learning_rate: Positive = 0.01,
+    weight_decay: NonNegative = 5e-4,
+    epochs: PositiveCount = 1000,
+    patience: PositiveCount = 100,
+    normalize: bool = True,
+) -> "Trained":
+    """``planetoid`` with the graph calibration loss of Wang, Yang and Cheng (2022).
+
+    It trains from one start with each γ of ``strengths``, and least validation loss wins.
+    """
+    from nodehone.models.confidence_losses import graph_calibration_loss
+    from nodehone.models.training import train_classifier
+
+    train, labels = training.labels("train")
+
+    def trained_with(strength: float) -> "Trained":
+        return train_classifier(
+            training,
+            learning_rate=learning_rate,
+            weight_decay=weight_decay,
+            epochs=epochs,
+            patience=patience,
+            selection="loss",
+            normalize=normalize,
+            criterion=lambda _, logits, __: graph_calibration_loss(logits[train], labels, strength),
+        )
+
+    return best_training("strength", strengths or _STRENGTHS, trained_with)
