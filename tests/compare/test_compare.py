@@ -32,7 +32,7 @@ def test_the_gain_and_the_coverage_carry_over_to_unlabelled_nodes(own, compared)
     assert found.refiner in ("pts", "ppr_prob")
     assert 0.2 < found.gain_low < gain < found.gain_high
     assert result.sets[hidden, own.truth[hidden]].mean() == pytest.approx(0.9, abs=0.06)
-    assert (found.val_nodes, found.choice_nodes, found.test_nodes) == (240, 180, 180)
+    assert (found.val_nodes, found.choice_nodes, found.test_nodes) == (420, 0, 180)
     assert found.warnings == []
     assert str(result).startswith(f"Use {found.chain}.")
 
@@ -94,7 +94,9 @@ def test_ids_and_class_names_stay_text_and_distinct(own, compared):
     assert set(expected.prediction) == set(own.classes)
 
     saved = pd.read_csv(compared.out / "predictions.csv", dtype=str, keep_default_na=False)
-    assert list(saved) == ["node", "prediction", "confidence", "set"]
+    added = ["prediction_before", "decided", "unusual"]
+    assert list(saved)[:7] == ["node", "prediction", "confidence", "set", *added]
+    assert sorted(list(saved)[7:]) == sorted(f"p_{name}" for name in own.classes)
     assert not any(saved[column].str.startswith("=").any() for column in saved)
     for column in ("node", "prediction"):
         assert list(saved[column].str.removeprefix("'")) == list(expected[column])
@@ -113,7 +115,7 @@ def test_the_database_has_a_studys_views_and_agrees_with_the_summary(compared):
     before_sets = found.chain.rpartition("+")[0]
     assert query(out, board, "compare_calibrate", before_sets, "nll") == [(found.nll,)]
     assert query(out, board, "compare_conformal", found.chain, "coverage")[0][0] > 0.88
-    assert query(out, "SELECT count(*) FROM trials WHERE step = 'pts'") == [(30,)]
+    assert 10 < query(out, "SELECT count(*) FROM trials WHERE step = 'pts'")[0][0] <= 30
     assert query(out, "SELECT chain, gain FROM recommendation") == [(found.chain, found.gain)]
     ((method, reason),) = query(out, "SELECT method, reason FROM runs WHERE status <> 'done'")
     assert method.endswith("+snaps")
@@ -131,7 +133,7 @@ def test_warns_of_training_nodes_until_they_are_marked(own):
     assert "look like the model's own training nodes" in unmarked.warnings[0]
     marked = nodehone.compare(logits, own.edges, own.labels, train=train, **QUICK).recommendation
     assert marked.warnings == []
-    assert (marked.train_nodes, marked.val_nodes, marked.test_nodes) == (200, 160, 120)
+    assert (marked.train_nodes, marked.val_nodes, marked.test_nodes) == (200, 280, 120)
 
 
 def test_warns_when_the_classes_seem_to_be_numbered_differently(own):

@@ -109,12 +109,13 @@ class FillingDisk:
 
 def test_a_disk_that_fills_at_any_write_leaves_the_old_results_or_the_new(own, out, monkeypatch):
     from nodehone.api import compare as module
+    from nodehone.comparison import models
 
     (out / "report.html").write_text("edited")
     # The search, the SQL and the figures take seconds, and write nothing themselves.
     first = []
-    real = module.recommend
-    monkeypatch.setattr(module, "recommend", lambda *a: _replayed(real, first, *a))
+    real = models.recommend
+    monkeypatch.setattr(models, "recommend", lambda *a: _replayed(real, first, *a))
     monkeypatch.setattr(database, "_fill", lambda *_: [])
     monkeypatch.setattr(database, "carry_over", lambda *_: [])
     monkeypatch.setattr(module, "_write_report", lambda to: (to / "report.html").write_text("new"))

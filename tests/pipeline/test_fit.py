@@ -69,7 +69,8 @@ def test_values_get_intervals_in_their_table(tmp_path):
     chain = nodehone.fit("residual", np.zeros(20), None, labels, calibration_index=range(19))
     nodehone.apply(chain, np.full(2, 0.5), out=tmp_path)
     lines = (tmp_path / "predictions.csv").read_text().splitlines()
-    assert lines == ["node,prediction,low,high", "0,0.5,-17.5,18.5", "1,0.5,-17.5,18.5"]
+    assert lines[0] == "node,prediction,low,high,prediction_before"
+    assert lines[1:] == ["0,0.5,-17.5,18.5,0.5", "1,0.5,-17.5,18.5,0.5"]
 
 
 @pytest.mark.parametrize(

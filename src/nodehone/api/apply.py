@@ -70,6 +70,7 @@ def apply(
         edges: Needed if the chain reads the graph. Of a PyG ``Data``, no label is read.
         labels: For a random sample of the nodes. They set the sets' threshold anew, which
             restores the coverage guarantee; nodes that tuned or chose the chain are left out.
+            A refiner such as ``stack`` takes in 70% of the new ones, or all if there are no sets.
         out: A folder for ``predictions.csv``.
         train: The nodes that the new model was trained on; their labels are left out too.
         **readouts: Such as ``embeddings`` or ``gram``, if the chain was fitted with them.

@@ -8,12 +8,15 @@ from typing import Any
 import pandas as pd
 
 from nodehone.api._given import NodeResults, checked_given, names_of, node_results
+from nodehone.comparison.goal import Goal
+from nodehone.comparison.models import best_model, named_models, read_models
 from nodehone.comparison.node_table import PREDICTIONS_CSV, check_outputs
-from nodehone.comparison.problem import Given, read_problem
-from nodehone.comparison.recommend import CompareOptions, Progress, recommend
+from nodehone.comparison.options import CompareOptions, checked_methods
+from nodehone.comparison.problem import Given
+from nodehone.comparison.recommend import Progress
 from nodehone.comparison.roles import divide
 from nodehone.comparison.saving import READS, Ledger
-from nodehone.comparison.selection import checked_methods
+from nodehone.conformal.decide import MAX_ERROR
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options
 from nodehone.core.plugins import load_plugins
@@ -23,6 +26,7 @@ from nodehone.data.readers.formats import is_path
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
 from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
+from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.report.advice import summary
 from nodehone.store.database import DATABASE, open_database
 from nodehone.store.fitted_chain import CHAIN, FittedChain
@@ -39,13 +43,18 @@ class Comparison(NodeResults):
     Attributes:
         recommendation: The chain's name, its ``gain`` from ``gain_low`` to ``gain_high``, other
             figures on the test nodes, and the ``warnings`` and ``notes``.
-        candidates: Every method's figures, one row each.
+        candidates: Every method's figures and verdict, one row each.
         chain: For :func:`nodehone.apply`; ``chain.write(path)`` saves it.
     """
 
     recommendation: Recommendation
     candidates: pd.DataFrame = field(repr=False)
     chain: FittedChain = field(repr=False)
+
+    @property
+    def models(self) -> pd.DataFrame:
+        """If several were compared, each one's chain, and its paired difference from the best."""
+        return pd.DataFrame(map(vars, self.recommendation.models))
 
     def __str__(self) -> str:
         return summary(self.recommendation)
@@ -67,9 +76,13 @@ def compare(
     encoding: str | None = None,
     edge_weight: Any = None,
     directed: bool = False,
+    regression: bool | None = None,
+    objective: ObjectiveName | None = None,
+    classwise: bool | None = None,
+    max_error: float = MAX_ERROR,
     methods: Sequence[str] = (),
     miscoverage: float = 0.1,
-    trials: int = 250,
+    trials: int | None = None,
     seconds: float = 300,
     seed: int = 0,
     plugins: Iterable[str | Path] = (),
@@ -81,7 +94,8 @@ def compare(
     Each input may be a path, an array, a tensor or a DataFrame.
 
     Args:
-        predictions: Logits, log-probabilities or probabilities, a row for each node.
+        predictions: Logits, log-probabilities, probabilities or values, a row for each node. For
+            several models, a dict of those by name, or a list of paths; the result is the best's.
         edges: [2, E], or two columns of node ids, or a PyG ``Data``. That also gives
             ``features``, ``train`` (its ``train_mask``) and ``labels`` (its ``y``, less the
             ``test_mask`` if it has a ``val_mask`` too), unless they are passed.
@@ -98,24 +112,37 @@ def compare(
         encoding: That of the text files, if it is not Unicode or Windows-1252.
         edge_weight: One for each edge as listed, in place of a ``weight`` column or a ``Data``'s.
         directed: Keep the edges' direction, for the methods that read it.
+        regression: Whether the predictions are values, if that should not be inferred.
+        objective: What a refiner must improve. By default ``roc_auc`` for two uneven classes,
+            ``balanced_accuracy`` for more, ``rmse`` for values, and otherwise ``accuracy``.
+        classwise: Whether the sets cover each class. By default they do if classes are uneven.
+        max_error: The expected share of errors among the nodes that are marked as ``decided``.
         methods: Those to try. By default, all that are neither slow nor an ablation.
         miscoverage: The share of nodes whose set may miss the true class.
-        trials: How many settings each refiner may try.
+        trials: How many settings each refiner may try. By default 250, or fewer on a large graph.
         seconds: The time budget for all methods. If it binds, results depend on the machine.
         seed: Decides how the labelled nodes are divided, and every search.
         plugins: Python files that register further methods.
         progress: Called with what is starting, the number of steps done, and their total.
         on_read: Called before the work starts, with an account of what was read.
     """
-    given = {"miscoverage": miscoverage, "trials": trials, "seconds": seconds, "seed": seed}
+    given = {
+        "miscoverage": miscoverage,
+        "trials": trials,
+        "seconds": seconds,
+        "seed": seed,
+        "objective": objective,
+        "classwise": classwise,
+        "max_error": max_error,
+    }
     checked = checked_options(given, _options, where="compare")
     load_plugins(plugins)
     options = CompareOptions(checked_methods(names_of(methods)), **checked)
-    tell = progress or (lambda *_: None)
+    tell, models = progress or (lambda *_: None), named_models(predictions)
     folder = None if out is None else Path(out).expanduser()
     if folder is not None:
         outputs = (DATABASE, PREDICTIONS, PREDICTIONS_CSV, CHAIN, RECOMMENDATION, REPORT)
-        check_outputs(folder, outputs, (predictions, edges, labels, train, features))
+        check_outputs(folder, outputs, (*models.values(), edges, labels, train, features))
 
     notes: list[str] = []
     if is_data(edges):
@@ -125,31 +152,33 @@ def compare(
         if source is None:
             raise InputError(f"{name} is None; pass a path, an array or a DataFrame.")
     tell("reading", 0, 0)
-    sources = Given(
-        predictions, edges, labels, train, features, kind, classes, edge_weight, directed
+    sources = Given(None, edges, labels, train, features, kind, classes, edge_weight, directed)
+    sources = replace(
+        checked_given(sources),
+        regression=True if regression is None and objective == "rmse" else regression,
+        options=ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
     )
-    reading = ReadingOptions.of(columns, drop_unknown, unlabelled, encoding)
-    problem = read_problem(checked_given(replace(sources, options=reading)))
+    problems = read_models(sources, models, notes)
+    first = next(iter(problems.values()))
     if on_read is not None:
-        on_read(problem.summary)
-    problem = replace(problem, notes=[*problem.notes, *notes])
-    split = divide(problem, options.seed)
-    # As in a study, no method sees a label of the nodes that choose or measure.
-    inputs = problem.inputs_with(problem.labels, split.train, split.val, options.seed)
+        on_read(first.summary)
 
-    names = (_label(edges, "graph"), _label(predictions, "model"))
-    ledger = Ledger(problem, split, inputs, options, *names)
-    advice = recommend(problem, split, inputs, options, tell, *([ledger.add] if folder else []))
-    recommendation = _warned(advice.recommendation, before=problem.warnings)
+    split = divide(first, options.seed)
+    goal = Goal.of(options.objective, first.classes, first.labels_of(split.val))
+    graph_name = Path(edges).name if is_path(edges) else "graph"
+    ledgers = {n: Ledger(p, split, goal, options, graph_name, n) for n, p in problems.items()}
+    hearers = {name: ledger.add for name, ledger in ledgers.items() if folder}
+    best, advice = best_model(problems, split, goal, options, tell, hearers)
+    recommendation = advice.recommendation
     if folder is not None:
         tell("writing", 0, 0)
         with replacing(folder, reads=READS) as draft:
-            notices = ledger.save(replace(advice, recommendation=recommendation), draft.path)
+            notices = ledgers[best].save(advice, draft.path)
             _write_report(draft.path)
         notices = [*map(draft.as_published, notices), *draft.notices]
-        recommendation = _warned(recommendation, after=notices)
+        recommendation = replace(recommendation, warnings=[*recommendation.warnings, *notices])
     return Comparison(
-        **node_results(advice.nodes, predictions),
+        **node_results(advice.nodes, models[best]),
         recommendation=recommendation,
         candidates=pd.DataFrame(map(vars, advice.candidates)),
         chain=advice.chain,
@@ -157,19 +186,16 @@ def compare(
 
 
 def _options(
-    *, miscoverage: OpenFraction, trials: PositiveCount, seconds: Positive, seed: Count
+    *,
+    miscoverage: OpenFraction,
+    trials: PositiveCount | None,
+    seconds: Positive,
+    seed: Count,
+    objective: ObjectiveName | None,
+    classwise: bool | None,
+    max_error: OpenFraction,
 ) -> None:
     """Declares what :func:`compare` accepts."""
-
-
-def _warned(
-    found: Recommendation, before: Iterable[str] = (), after: Iterable[str] = ()
-) -> Recommendation:
-    return replace(found, warnings=[*before, *found.warnings, *after])
-
-
-def _label(source: Any, otherwise: str) -> str:
-    return Path(source).name if is_path(source) else otherwise
 
 
 def _write_report(folder: Path) -> None:

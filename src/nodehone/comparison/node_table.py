@@ -20,16 +20,23 @@ from nodehone.report.tables import as_csv
 from nodehone.store.output_folder import check_folder
 
 PREDICTIONS_CSV = "predictions.csv"
+_MOST_CLASS_COLUMNS = 20
+_FIRST_HEADINGS = b"node,prediction,confidence,set"
 
 
 @dataclass(frozen=True, eq=False)
 class NodeTable:
-    """In the problem's numbering. ``regions`` are the sets or intervals, if the chain has any."""
+    """In the problem's numbering. ``regions`` are the sets or intervals, if the chain has any.
+
+    ``decided`` and ``unusual`` come from :mod:`nodehone.comparison.screening`.
+    """
 
     problem: Problem
     prediction: Floats
     regions: Array | None = None
     ood_scores: Floats | None = None
+    decided: Bools | None = None
+    unusual: Floats | None = None
 
     def as_given(self, matrix: Any) -> Any:
         """``matrix`` with the rows and columns of the user's predictions."""
@@ -48,11 +55,18 @@ class NodeTable:
             columns["prediction"] = self.prediction[rows, 0]
             if self.regions is not None:
                 columns["low"], columns["high"] = self.regions[rows].T
+                columns["prediction_before"] = self.problem.values[rows, 0].astype(np.float64)
         else:
             columns["prediction"] = self.class_names(self.prediction.argmax(axis=1))
             columns["confidence"] = self.prediction.max(axis=1)[rows]
             if self.regions is not None:
                 columns["set"] = self._set_lists(self.regions)
+            if self.decided is not None and self.unusual is not None:
+                before = self.problem.inputs["probs"].argmax(axis=1)
+                columns["prediction_before"] = self.class_names(before)
+                columns |= {"decided": self.decided[rows], "unusual": self.unusual[rows]}
+                if len(classes := self.problem.classes) <= _MOST_CLASS_COLUMNS:
+                    columns |= {f"p_{n}": self.prediction[rows, c] for c, n in enumerate(classes)}
         if self.ood_scores is not None:
             columns["ood_score"] = self.ood_scores[rows]
         return pa.table(columns)
@@ -73,7 +87,8 @@ class NodeTable:
 
     def write_csv(self, path: Path) -> None:
         """A set is a JSON list, since a class's name may hold any separator."""
-        frame = self.frame().round({"confidence": 6})
+        frame = self.frame().round({"confidence": 6, "unusual": 6})
+        frame = frame.round({name: 9 for name in frame if str(name).startswith("p_")})
         if "set" in frame:
             frame["set"] = frame["set"].map(json.JSONEncoder(ensure_ascii=False).encode)
         write_text(path, as_csv(frame))
@@ -89,10 +104,10 @@ def check_outputs(out: Path, names: Sequence[str], inputs: Iterable[Any]) -> Non
 
 
 def _is_earlier_result(path: Path) -> bool:
-    """Whether a study wrote it, or a release that left no receipt."""
+    """Whether a study wrote it, or it is in a folder that has no receipt."""
     if path.name != PREDICTIONS_CSV:
         return any(path.parent.glob(f"experiments/*/{'[0-9a-f]' * 16}.json"))
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.readline().strip() == b"node,prediction,confidence,set"
+        return file.readline().strip().partition(b",prediction_before,")[0] == _FIRST_HEADINGS

@@ -1,8 +1,9 @@
 """A user's prediction, graph and labels, as the inputs of a chain."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from nodehone.store.fitted_chain import FittedChain
 @dataclass(frozen=True, eq=False)
 class Problem(Contents):
     """What was read, and what methods may see of it."""
+
+    stopped: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -52,6 +55,14 @@ class Problem(Contents):
     def fresh(self) -> Ints:
         """The labelled nodes that the model was not trained on."""
         return np.setdiff1d(labelled(self.labels), self.train)
+
+    def unweighted(self) -> Self:
+        return replace(self, graph=self.graph and self.graph.unweighted())
+
+    def numbers_of(self, ids: Array) -> Ints:
+        """-1 for a node that is not here."""
+        numbers = [self.nodes.number_of(text) for text in ids.ravel().tolist()]
+        return np.array(numbers, np.int64).reshape(ids.shape)
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:

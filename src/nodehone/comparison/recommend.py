@@ -1,132 +1,172 @@
-"""From a problem to a recommendation: refiners, then calibrators, then conformal scores."""
+"""From a problem to a recommendation: a refiner and a calibrator, then sets, then the evidence."""
 
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
 import numpy as np
 
 from nodehone.comparison import roles
+from nodehone.comparison.attempts import FAILED, Attempt, Trying
+from nodehone.comparison.evidence import Evidence
+from nodehone.comparison.goal import Goal
+from nodehone.comparison.learned import learned
 from nodehone.comparison.node_table import NodeTable
+from nodehone.comparison.options import SLOTS, CompareOptions, rivals_for
 from nodehone.comparison.problem import Problem
+from nodehone.comparison.regions import choose_score, mean_size, regions_of
 from nodehone.comparison.reuse import node_table, reusable
-from nodehone.comparison.selection import FAILED, ROUNDS, Attempt, Round, Selection, methods_to_try
-from nodehone.core.chain import Chain, chain_name
-from nodehone.core.inputs import Inputs
+from nodehone.comparison.screening import open_nodes, screened
+from nodehone.comparison.selection import Round, Selection
+from nodehone.conformal.chains import CLASSWISE
+from nodehone.core.method import UNTOUCHED
 from nodehone.core.roles import Split
-from nodehone.pipeline.measure import measure
-from nodehone.pipeline.output import Output
+from nodehone.core.types import Floats, Ints
 from nodehone.pipeline.pipeline import Pipeline
-from nodehone.stats.nodes import rate_difference
+from nodehone.pipeline.search import Budget
 from nodehone.store.fitted_chain import FittedChain
-from nodehone.store.recommendation import Candidate, Recommendation
+from nodehone.store.recommendation import (
+    NOTHING_HELPS,
+    TOO_FEW_LABELS,
+    USE_THIS,
+    Candidate,
+    Recommendation,
+)
 
 # Hears what is starting, how many steps came before it, and how many there are.
 Progress = Callable[[str, int, int], None]
 
 
-@dataclass(frozen=True)
-class CompareOptions:
-    """``seconds`` is the time for all methods together."""
-
-    methods: Sequence[str]
-    trials: int
-    seconds: float
-    miscoverage: float
-    seed: int
-
-
 @dataclass(frozen=True, eq=False)
 class Advice:
+    """``held_out`` and ``test`` are the chain's rows at the judges, and at the test nodes."""
+
     recommendation: Recommendation
     candidates: list[Candidate]
     chain: FittedChain
     nodes: NodeTable
+    held_out: Floats
+    test: Floats
 
 
 def recommend(
     problem: Problem,
     split: Split,
-    inputs: Inputs,
+    goal: Goal,
     options: CompareOptions,
+    deadline: float,
     progress: Progress,
-    ended: Callable[[Round, Attempt], None] = lambda *_: None,
+    ended: Callable[[str, Attempt], None],
 ) -> Advice:
-    """Each round's methods follow the winner of the round before."""
-    methods = {each: methods_to_try(each, options.methods, len(problem.nodes)) for each in ROUNDS}
-    total, done = sum(map(len, methods.values())), count()
-    deadline = time.monotonic() + options.seconds
+    rivals = {slot: rivals_for(slot, options.methods, problem, len(split.val)) for slot in SLOTS}
+    total, done = sum(map(len, rivals.values())) - (not problem.classes), count()
 
-    def started(chain: Chain) -> None:
-        progress(chain_name(chain), next(done), total)
+    def started(label: str) -> None:
+        number = next(done)
+        progress(label, number, max(total, number + 1))
 
-    pipeline, attempts = Pipeline(miscoverage=options.miscoverage), []
-    for number, round_ in enumerate(ROUNDS):
-        share = round_.time_share / sum(later.time_share for later in ROUNDS[number:])
-        until = time.monotonic() + share * (deadline - time.monotonic())
-        selection = Selection(
-            round_, problem, split, inputs, pipeline, options.trials, until, started, ended
-        )
-        tried, pipeline = selection.choose(methods[round_])
-        attempts += tried
+    trying = Trying(problem, split, goal, options, deadline, started, ended)
+    selection = Selection(trying)
+    refinement, calibration = selection.choose(rivals["refine"], rivals["calibrate"])
+    scoring = choose_score(trying, rivals["score"], calibration.winner)
+    rounds, winner = (refinement, calibration, scoring), scoring.winner
+    assert winner.pipeline is not None
 
-    output = pipeline.apply(inputs)
-    chain = reusable(pipeline, inputs, problem, split.test, chose=split.part("choice"))
-    nodes = node_table(problem, output, output.calibration(problem.labels_of(split.test)))
-    recommendation = _recommendation(split, options, chain, attempts, output, nodes)
-    return Advice(recommendation, [attempt.candidate for attempt in attempts], chain, nodes)
+    unweighted, output = refinement.winner.rival.unweighted, winner.output
+    problem = problem.unweighted() if unweighted else problem
+    chain = reusable(winner.pipeline, winner.inputs, problem, split.test)
+    chain = replace(chain, unweighted=unweighted, max_error=options.max_error)
+    asked = open_nodes(len(problem.nodes), problem.train, split.val, split.test)
+    nodes = node_table(problem, output, output.calibration(trying.truth))
+    nodes = screened(nodes, chain.screen, asked, options.max_error)
 
-
-def _recommendation(
-    split: Split,
-    options: CompareOptions,
-    chain: FittedChain,
-    attempts: list[Attempt],
-    output: Output,
-    nodes: NodeTable,
-) -> Recommendation:
-    problem = nodes.problem
-    assert problem.graph is not None
-    assert nodes.regions is not None
-    truth, untouched = problem.labels_of(split.test), Pipeline().apply(output.source)
-    hits = (o.prediction[truth.index].argmax(axis=1) == truth.values for o in (output, untouched))
-    figures: dict[str, Any] = {
-        **dict(
-            zip(("gain", "gain_low", "gain_high"), map(float, rate_difference(*hits)), strict=True)
-        ),
-        **{f"{part}_nodes": len(split.part(part)) for part in ("train", "val", "choice", "test")},
-    }
-    for suffix, measured in {"_before": untouched, "": output}.items():
-        scores = measure(measured, truth, ("accuracy", "nll", "ece15"))
-        figures |= {name.removesuffix("15") + suffix: value for name, value in scores.items()}
-    refiner, calibrator, score = (a.candidate.method for a in attempts if a.candidate.chosen)
-    return Recommendation(
+    refiner = refinement.winner.name
+    calibrator = calibration.winner.name if problem.classes else UNTOUCHED
+    verdict = USE_THIS
+    if refiner == calibrator == UNTOUCHED:
+        verdict = TOO_FEW_LABELS if selection.cannot_tell(refinement) else NOTHING_HELPS
+    evidence = Evidence(nodes, goal, problem.labels_of(split.val), trying.truth)
+    classwise = CLASSWISE in winner.pipeline.fits
+    recommendation = Recommendation(
         chain=chain.name,
         refiner=refiner,
         calibrator=calibrator,
-        score=score,
-        **figures,
-        miscoverage=options.miscoverage,
-        set_size=float(np.count_nonzero(nodes.regions) / len(problem.nodes)),
-        nodes=len(problem.nodes),
-        edges=problem.graph.num_edges,
-        classes=len(problem.classes),
+        score=winner.name,
+        verdict=verdict,
+        classwise=classwise,
+        learned=learned(chain.pipeline, problem.classes),
+        **_figures(trying, evidence, winner),
+        **_sizes(trying, nodes, scoring, asked),
         warnings=[
+            *problem.warnings,
             *roles.label_warnings(problem, problem.fresh),
+            *evidence.warnings(classwise=classwise, miscoverage=options.miscoverage),
+            *roles.stopping_warnings(problem, split.test),
             *roles.few_labels_warnings(len(problem.fresh)),
             *roles.few_calibration_warnings(len(split.test), options.miscoverage),
-            *_setbacks(attempts, options.seconds),
+            *_setbacks([attempt for each in rounds for attempt in each.attempts], options.seconds),
         ],
-        notes=[*problem.notes, *output.notes],
+        notes=[*problem.notes, *output.notes, *_chain_notes(chain)],
     )
+    candidates = [candidate for each in rounds for candidate in each.candidates]
+    return Advice(recommendation, candidates, chain, nodes, winner.held_out, winner.test)
+
+
+def _figures(trying: Trying, evidence: Evidence, winner: Attempt) -> dict[str, Any]:
+    problem, split, goal = trying.problem, trying.split, trying.goal
+    assert problem.graph is not None
+    gain = goal.gain(goal.name, winner.test, problem.inputs.prediction[split.test], trying.truth)
+    figures: dict[str, Any] = dict(zip(("gain", "gain_low", "gain_high"), gain, strict=True))
+    measures = {each.metric.removesuffix("15"): each for each in evidence.measures}
+    for name in ("accuracy", "nll", "ece"):
+        found = measures.get(name)
+        figures |= {f"{name}_before": found and found.before, name: found and found.after}
+    return figures | {
+        "objective": goal.name,
+        "objective_reason": goal.reason,
+        "rare_class": None if goal.rare is None or not goal.uneven else problem.classes[goal.rare],
+        "measures": evidence.measures,
+        "by_class": evidence.by_class,
+        "curves": evidence.curves(),
+        "nodes": len(problem.nodes),
+        "edges": problem.graph.num_edges,
+        "classes": len(problem.classes),
+        "choice_nodes": 0,
+        **{f"{part}_nodes": len(split.part(part)) for part in ("train", "val", "test")},
+    }
+
+
+def _sizes(trying: Trying, nodes: NodeTable, scoring: Round, asked: Ints) -> dict[str, Any]:
+    """The size before is that of the plainest score on the user's own predictions."""
+    options, regions = trying.options, nodes.regions
+    assert regions is not None
+    plain = [s for s in scoring.attempts[0].chain if s.method.slot in ("score", "conformal")]
+    own = Pipeline(miscoverage=options.miscoverage).extend(tuple(plain), trying.inputs, Budget())
+    sizes = {
+        "miscoverage": options.miscoverage,
+        "set_size": mean_size(regions),
+        "set_size_before": mean_size(regions_of(own.apply(trying.inputs), trying.truth)),
+    }
+    if nodes.decided is None:
+        return sizes
+    return sizes | {
+        "empty_sets": int(np.count_nonzero(~regions.any(axis=1))),
+        "max_error": options.max_error,
+        "decided_share": float(nodes.decided[asked].mean()),
+    }
+
+
+def _chain_notes(chain: FittedChain) -> list[str]:
+    notes = ["The chain does better without the edges' weights, and drops them."] * chain.unweighted
+    if any(params.get("smoothed") for _, params in chain.steps):
+        notes.append("Many nodes share a score, so ties at the threshold are broken at random.")
+    return notes
 
 
 def _setbacks(attempts: list[Attempt], seconds: float) -> list[str]:
-    candidates = (attempt.candidate for attempt in attempts)
-    found = [f"{c.method}: {c.reason}" for c in candidates if (c.reason or "").startswith(FAILED)]
-    if cut_short := [chain_name(attempt.chain) for attempt in attempts if attempt.cut_short]:
+    found = [f"{a.name}: {a.reason}" for a in attempts if (a.reason or "").startswith(FAILED)]
+    if cut_short := [attempt.label for attempt in attempts if attempt.cut_short]:
         found.append(
             f"The budget of {seconds:g} s cut short or left out {', '.join(cut_short)}. "
             "The figures hold, but more `seconds` may find a better chain."

@@ -8,15 +8,16 @@ import numpy as np
 import pyarrow as pa
 
 import nodehone
+from nodehone.comparison.attempts import FAILED, Attempt
+from nodehone.comparison.goal import Goal
 from nodehone.comparison.node_table import PREDICTIONS_CSV, NodeTable
+from nodehone.comparison.options import CompareOptions
 from nodehone.comparison.problem import Problem
-from nodehone.comparison.recommend import Advice, CompareOptions
-from nodehone.comparison.selection import FAILED, ROUNDS, Attempt, Round
+from nodehone.comparison.recommend import Advice
 from nodehone.conformal.quantile import CalibrationSizeWarning
-from nodehone.core.chain import chain_name, roles_of
+from nodehone.core.chain import roles_of
 from nodehone.core.dataset import Dataset
 from nodehone.core.files import atomic_path, digest, sha256_of, slug
-from nodehone.core.inputs import Inputs
 from nodehone.core.roles import Split
 from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Options
@@ -36,6 +37,7 @@ READS = (
     *(DATABASE, f"{DATABASE}.wal", "conflicts.json"),
     *("experiments/*/*.json", "runs/*.json", "shards/*/*.parquet"),
 )
+_TASKS = {"refine": "refine", "calibrate": "calibrate", "score": "conformal"}  # by slot
 _OWN_RECIPE = Recipe("own", train=lambda: None)
 
 
@@ -45,15 +47,15 @@ class Ledger:
 
     problem: Problem
     split: Split
-    inputs: Inputs
+    goal: Goal
     options: CompareOptions
     dataset_label: str
     backbone_label: str
-    _rows: list[tuple[Round, Entry, Record, ShardWriter]] = field(default_factory=list)
+    _rows: dict[tuple[str, str], tuple[Entry, Record, ShardWriter]] = field(default_factory=dict)
 
-    def add(self, round_: Round, attempt: Attempt) -> None:
-        task, options = TASKS.get(round_.task), self._task_options(round_)
-        label, reason = chain_name(attempt.chain), attempt.candidate.reason
+    def add(self, slot: str, attempt: Attempt) -> None:
+        task, options = TASKS.get(_TASKS[slot]), self._task_options(slot)
+        label, reason = attempt.label, attempt.reason
         key = digest(task.name, label, self._identity)
         shard = ShardWriter(key)
         if attempt.pipeline is None:
@@ -62,8 +64,9 @@ class Ledger:
             # The conformal task calibrates on half of the test nodes, so its count would mislead.
             with ignoring_warnings(CalibrationSizeWarning):
                 reason = self._bench(attempt, shard).run(task.evaluate, options)
-            # So would its set size: the sets that the user gets are calibrated on all of them.
-            shard.replace_metric("test", "set_size", attempt.candidate.value or 0)
+            # So would its sizes: the sets that the user gets are calibrated on all of them.
+            for name in ("set_size", "interval_length"):
+                shard.replace_metric("test", name, attempt.size[0])
         status = "done" if reason is None else "failed" if reason.startswith(FAILED) else "skipped"
         record = attempt.stopwatch.record(key, "", status=status, reason=reason)
         entry = Entry(
@@ -84,17 +87,17 @@ class Ledger:
             ),
             listed=True,
         )
-        self._rows.append((round_, entry, record, shard))
+        self._rows[slot, label] = (entry, record, shard)
 
     def save(self, advice: Advice, results: Path) -> list[str]:
         """Write the results folder, and return the database's notices."""
-        for _, entry, record, shard in self._rows:
+        for entry, record, shard in self._rows.values():
             if record.status != "failed":
                 with atomic_path(results / entry.output) as partial:
                     shard.write(partial)
                 record = replace(record, output_checksum=sha256_of(results / entry.output))
             record.write(results)
-        for manifest in map(self._manifest, ROUNDS):
+        for manifest in map(self._manifest, _TASKS):
             manifest.write(results / manifest.output)
         advice.chain.write(results / CHAIN)
         advice.nodes.write_csv(results / PREDICTIONS_CSV)
@@ -105,11 +108,11 @@ class Ledger:
     @cached_property
     def _identity(self) -> str:
         problem = self.problem
-        labels = (problem.labels.tolist(), problem.train.tolist())
+        labels = (problem.labels.tolist(), problem.train.tolist(), self.split.test.tolist())
         return digest(problem.fingerprints, labels, vars(self.options), nodehone.__version__)
 
-    def _task_options(self, round_: Round) -> Options:
-        options = TASKS.get(round_.task).default_options()
+    def _task_options(self, slot: str) -> Options:
+        options = TASKS.get(_TASKS[slot]).default_options()
         return options | {"miscoverage": self.options.miscoverage}
 
     def _bench(self, attempt: Attempt, shard: ShardWriter) -> Bench:
@@ -123,36 +126,35 @@ class Ledger:
             split=self.split,
             noise_field=NoiseField(CLEAN, {}, 0, {}, ""),
             conditions=[Condition(0.0, 0)],
-            inputs_at=lambda _: self.inputs,
+            inputs_at=lambda _: attempt.inputs,
             seed_parts=("compare", self.options.seed),
             shard=shard,
             shared=lambda _: pipeline,
         )
 
-    def _manifest(self, round_: Round) -> Manifest:
-        task, name = TASKS.get(round_.task), EXPERIMENTS[round_.slot]
-        entries = [entry for own, entry, *_ in self._rows if own is round_]
+    def _manifest(self, slot: str) -> Manifest:
+        task, name = TASKS.get(_TASKS[slot]), EXPERIMENTS[slot]
+        entries = [entry for (own, _), (entry, *_) in self._rows.items() if own == slot]
         config = {
             **vars(self.options),
-            **self._task_options(round_),
+            **self._task_options(slot),
+            "objective": self.goal.name,
+            "trials": self.options.trials_for(slot, self.problem),
             "name": name,
             "task": task.name,
             "methods": [entry.method for entry in entries],
         }
-        return Manifest(name, task.name, list(task.metrics), config, entries)
+        metrics = dict.fromkeys([*[self.goal.name] * (slot == "refine"), *task.metrics])
+        return Manifest(name, task.name, list(metrics), config, entries)
 
     def _with_roles(self, nodes: NodeTable) -> pa.Table:
-        """The predictions, with each node's former prediction, label and role."""
-        problem, table = self.problem, nodes.table
+        """The predictions, with each node's label and role."""
+        problem, rows = self.problem, self.problem.nodes.of_row
         role = np.full(len(problem.nodes), None)
-        for part in ("val", "choice", "test"):
-            role[self.split.part(part)] = part
-        role[problem.train] = "train"
-        more = {
-            "prediction_before": nodes.class_names(problem.inputs["probs"].argmax(axis=1)),
-            "label": nodes.class_names(problem.labels),
-            "role": pa.array(role[problem.nodes.of_row], pa.string()),
-        }
-        for name, column in more.items():
-            table = table.append_column(name, column)
-        return table
+        role[self.split.val], role[self.split.test], role[problem.train] = "val", "test", "train"
+        if problem.classes:
+            label = nodes.class_names(problem.labels)
+        else:
+            label = pa.array(problem.labels[rows], from_pandas=True)
+        table = nodes.table.append_column("label", label)
+        return table.append_column("role", pa.array(role[rows], pa.string()))

@@ -1,210 +1,264 @@
-"""Choosing one slot's method: which are tried, the time each gets, and which wins."""
+"""Choosing a refiner and a calibrator by cross-validation, and giving each rival its verdict."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from nodehone.comparison.problem import Problem
-from nodehone.conformal.chains import check_labels
-from nodehone.conformal.scores import ClassScores
-from nodehone.core.chain import Chain, Step
-from nodehone.core.checks import checked_probs
-from nodehone.core.errors import InapplicableError
-from nodehone.core.inputs import Inputs
-from nodehone.core.method import METHODS, UNTOUCHED, Method, method_of
-from nodehone.core.probability import floored_log
-from nodehone.core.roles import Split
-from nodehone.core.seeds import derive_rng, derive_seed
-from nodehone.core.types import Array, Options
-from nodehone.pipeline.output import Output
-from nodehone.pipeline.pipeline import Pipeline
+from nodehone.comparison.attempts import Attempt, Trying
+from nodehone.comparison.cross_validation import cross_fitted
+from nodehone.comparison.judging import Judge
+from nodehone.comparison.options import FEW_LABELS, Rival
+from nodehone.core.chain import Step
+from nodehone.core.method import METHODS, UNTOUCHED
+from nodehone.core.types import Floats
+from nodehone.pipeline.folds import FOLDS
+from nodehone.pipeline.objectives import FOR_TWO_CLASSES
 from nodehone.pipeline.search import Budget
-from nodehone.stats import nodes as node_stats
+from nodehone.report.advice import metric_name
+from nodehone.stats.nodes import CLEAR
 from nodehone.store.fitted_chain import params_text
-from nodehone.store.recommendation import Candidate
-from nodehone.store.stopwatch import Stopwatch
+from nodehone.store.recommendation import CHOSEN, HARMFUL, LOST, NOT_TRIED, TIED, Candidate
 
-
-@dataclass(frozen=True)
-class Round:
-    """How a slot is filled. ``leaders`` run first, so a short budget reaches them.
-
-    The first of them is the baseline. ``task`` is the one that measures such methods in a study.
-    """
-
-    slot: str
-    task: str
-    metric: str
-    leaders: tuple[str, ...]
-    time_share: float
-    most_trials: float = float("inf")
-
-
-ROUNDS = (
-    Round("refine", "refine", "accuracy", (UNTOUCHED, "appnp", "pts", "ppr_prob"), 0.7),
-    Round("calibrate", "calibrate", "nll", (UNTOUCHED, "temperature"), 0.15),
-    # A score has one or two parameters, and each trial scores every node.
-    Round("score", "conformal", "set_size", ("tps", "aps", "daps"), 0.15, most_trials=40),
-)
-FAILED = "Failed"
-_NOT_BY_DEFAULT = {"slow", "ablation"}
-_ALL_PAIRS_NODES = 20_000
-
-
-def checked_methods(names: Sequence[str]) -> list[str]:
-    """The ``names``, if ``compare`` can try each."""
-    slots = [round_.slot for round_ in ROUNDS]
-    for name in names:
-        check_labels(method_of(slots, name, "`methods`"), regression=False)
-    return list(dict.fromkeys(names))
-
-
-def methods_to_try(round_: Round, named: Sequence[str], nodes: int) -> list[Method]:
-    """The baseline, and the ``named`` methods or else all that are quick enough."""
-    unwanted = _NOT_BY_DEFAULT | ({"all_pairs"} if nodes > _ALL_PAIRS_NODES else set())
-    quick = (m for m in METHODS.entries().values() if not unwanted & set(m.traits))
-    methods = map(METHODS.get, named) if named else (m for m in quick if not m.for_values)
-    baseline, *leaders = round_.leaders
-    rivals = [m for m in methods if m.slot == round_.slot and m.name != baseline]
-    rivals.sort(key=lambda m: leaders.index(m.name) if m.name in leaders else len(leaders))
-    return [METHODS.get(baseline), *rivals]
+_OF_CONFIDENCE = ("nll", "brier")
+_OF_COUNTS = ("accuracy", "balanced_accuracy", "macro_f1")
+_WORTH_KNOWING = 0.05  # a gain, in a rate or relative to a loss, that labels should rule out
+_FEW_OF_A_CLASS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
-    """One method after the steps chosen so far. It has a ``pipeline`` unless it could not run.
+class Round:
+    """One slot's attempts, their rows in the table of candidates, and the one that won."""
 
-    Attributes:
-        cut_short: Whether the time budget ended its search, or left it out.
-        choice, test: The round's metric at each node of those parts.
-    """
+    attempts: list[Attempt]
+    candidates: list[Candidate]
+    winner: Attempt
 
-    candidate: Candidate
-    chain: Chain
-    stopwatch: Stopwatch
-    pipeline: Pipeline | None = None
-    cut_short: bool = False
-    choice: Array | None = None
-    test: Array | None = None
+
+def candidate_of(slot: str, attempt: Attempt, metric: str, **figures: Any) -> Candidate:
+    candidate = Candidate(slot, attempt.name, metric, variant=attempt.rival.variant, **figures)
+    if attempt.pipeline is None:
+        return replace(candidate, reason=attempt.reason, verdict=NOT_TRIED, why=attempt.reason)
+    params = params_text(attempt.pipeline.params.get(attempt.name, {}))
+    return replace(candidate, params=params, chosen=candidate.verdict == CHOSEN)
+
+
+def after(refiner: Attempt, rivals: Iterable[Rival]) -> list[Rival]:
+    """``rivals``, excused where cross-validation could not judge them."""
+    learners = [step.method.name for step in refiner.chain if step.method.learns]
+    excuse = (
+        f"It reads the neighbours' predictions, into which {''.join(learners)} has put the node's "
+        "own label, so cross-validation would flatter it."
+    )
+    return [
+        replace(r, excuse=r.excuse or excuse)
+        if learners and "graph" in r.step.method.inputs()
+        else r
+        for r in rivals
+    ]
 
 
 @dataclass(frozen=True)
 class Selection:
-    """No search starts a trial after ``deadline``.
+    trying: Trying
 
-    ``started`` hears of each chain before it is fitted. ``ended`` gets its attempt while the
-    pipeline still keeps its output, which is then let go.
-    """
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.trying.goal, self.trying.judges, self.trying.options.seed)
 
-    round_: Round
-    problem: Problem
-    split: Split
-    inputs: Inputs
-    chosen: Pipeline
-    trials: int
-    deadline: float
-    started: Callable[[Chain], None]
-    ended: Callable[[Round, Attempt], None]
+    @cached_property
+    def _own(self) -> Floats:
+        """The user's own predictions, against which every chain is judged."""
+        return self.trying.inputs.prediction[self.judge.truth.index]
 
-    def choose(self, methods: list[Method]) -> tuple[list[Attempt], Pipeline]:
-        """Every method's figures, and the pipeline extended by the winner."""
-        seen = self.chosen.apply(self.inputs).ready_for(methods[0], self.chosen.miscoverage).inputs
-        given = seen.with_values(objective=True)  # which a refiner is handed as it is fitted
-        able = [all(name in given for name in m.inputs(required_only=True)) for m in methods]
-        attempts = []
-        for number, method in enumerate(methods):
-            attempt = self._attempt(method, sum(able[number:]) if able[number] else 0)
-            self.ended(self.round_, attempt)
-            attempts.append(replace(attempt, pipeline=attempt.pipeline and attempt.pipeline.bare()))
-        finished = [attempt for attempt in attempts if attempt.pipeline]
-        if self.round_.slot == "score":
-            winner = min(finished, key=lambda attempt: attempt.candidate.choice_value or 0)
-        else:
-            finished = self._against_baseline(finished)
-            winner = self._clear_winner(finished)
-        name = winner.candidate.method
-        by_name = {attempt.candidate.method: attempt for attempt in (*attempts, *finished)}
-        by_name[name] = replace(winner, candidate=replace(winner.candidate, chosen=True))
-        assert winner.pipeline is not None
-        extended = self.chosen if name == UNTOUCHED else winner.pipeline
-        return list(by_name.values()), extended.extend((), self.inputs, Budget())
+    def choose(self, refiners: list[Rival], calibrators: list[Rival]) -> tuple[Round, Round]:
+        """The best refiner that some calibrator, or none, makes into a harmless chain."""
+        attempts = self._refiners(self._judgeable(refiners))
+        harms = {a: self._harm(a.held_out, tempered=True) for a in _finished(attempts)[1:]}
+        p_values, ranked = self._ranked(_finished(attempts), harms, calibrators)
+        for refiner in ranked:
+            calibration = self._calibration(refiner.kept(), self._judgeable(calibrators))
+            if calibration is not None:
+                break
+            harms[refiner] = self._harm(refiner.held_out)
+        assert calibration is not None  # the last refiner is `none`, which harms nothing
+        goal = self.trying.goal.name
+        why = f"No refiner clearly improves {metric_name(goal)} without harm."
+        if refiner.name != UNTOUCHED:
+            why = f"The best {metric_name(goal)} of those that clearly beat your predictions."
+            if p_values[refiner] > CLEAR:
+                why = f"Better in {metric_name(goal)}, and clearly better in NLL."
+        return self._round("refine", goal, attempts, refiner, why, harms, p_values), calibration
 
-    def _attempt(self, method: Method, waiting: int) -> Attempt:
-        """The time left is shared among ``waiting`` methods; 0 marks one that lacks an input."""
-        before = tuple(map(Step, self.chosen.methods))
-        steps = () if before and method.name == UNTOUCHED else (Step(method),)
-        self.started((*before, *steps))
-        candidate = Candidate(self.round_.slot, method.name, self.round_.metric)
-        attempt = Attempt(candidate, (*before, *steps), Stopwatch())
-        seconds = (self.deadline - time.monotonic()) / max(waiting, 1)
-        if waiting and seconds <= 0 and method.name not in self.round_.leaders[:2]:
-            reason = "The time budget was spent before its turn; raise `seconds`."
-            return replace(attempt, candidate=replace(candidate, reason=reason), cut_short=True)
-        trials = int(min(self.trials, self.round_.most_trials))
-        seed = derive_seed("compare", self.inputs["seed"], "search", 0.0, 0)
-        try:
-            budget = Budget(trials, seed=seed, seconds=seconds)
-            pipeline = self.chosen.extend(steps, self.inputs, budget)
-            params = pipeline.params.get(method.name, {})
-            measured = self._measured(attempt, pipeline.apply(self.inputs), params)
-        except Exception as error:  # one method's failure must not cost the user all the others
-            if method.name == self.round_.leaders[0]:
-                raise
-            reason = str(error) if isinstance(error, InapplicableError) else f"{FAILED}: {error!r}"
-            return replace(attempt, candidate=replace(candidate, reason=reason))
-        cut_short = bool(method.space) and len(pipeline.fits[method.name].trials) < trials
-        return replace(measured, pipeline=pipeline, cut_short=cut_short)
-
-    def _measured(self, attempt: Attempt, output: Output, params: Options) -> Attempt:
-        candidate = replace(attempt.candidate, params=params_text(params))
-        parts = [self.problem.labels_of(self.split.part(part)) for part in ("choice", "test")]
-        if isinstance(scores := output.set_scores, ClassScores):
-            true = (scores.of(part.index, part.values) for part in parts)
-            on_choice, (value, low, high) = (
-                node_stats.set_size(scores.matrix, each, self.chosen.miscoverage) for each in true
-            )
-            sizes = replace(
-                candidate, choice_value=on_choice[0], value=value, ci_low=low, ci_high=high
-            )
-            return replace(attempt, candidate=sizes)
-        probs = checked_probs(output.prediction, f"The output of {candidate.method}")
-        choice, test = (
-            probs[part.index].argmax(axis=1) == part.values
-            if self.round_.metric == "accuracy"
-            else -floored_log(probs[part.index, part.values])
-            for part in parts
+    def cannot_tell(self, refinement: Round) -> bool:
+        """Whether the labels are too few to rule out a gain that would matter."""
+        goal, truth = self.trying.goal, self.judge.truth
+        if len(truth) < FEW_LABELS / 2 or (goal.uneven and self._rare_labels < _FEW_OF_A_CLASS):
+            return True
+        scale = abs(min(self.judge.merit(goal.name, self._own), 0)) or 1
+        tied = [c.verdict == TIED for c in refinement.candidates]
+        rivals = (
+            attempt for attempt, is_tied in zip(refinement.attempts, tied, strict=True) if is_tied
         )
-        return replace(attempt, candidate=candidate, choice=choice, test=test)
-
-    def _against_baseline(self, attempts: list[Attempt]) -> list[Attempt]:
-        choice = np.stack([np.asarray(each.choice, np.float64) for each in attempts], axis=1)
-        rng = derive_rng("choice", self.round_.slot, self.inputs["seed"])
-        p_values = node_stats.adjusted_p_values(self._sign * (choice - choice[:, :1]), rng)
-        measured = []
-        for number, attempt in enumerate(attempts):
-            test, baseline = np.asarray(attempt.test), np.asarray(attempts[0].test)
-            if test.dtype == bool:
-                value, change = node_stats.rate(test), node_stats.rate_difference(test, baseline)
-            else:
-                value, change = node_stats.mean(test), node_stats.mean(test - baseline)
-            figures: dict[str, Any] = {"choice_value": float(choice[:, number].mean())}
-            figures |= zip(("value", "ci_low", "ci_high"), value, strict=True)
-            if number:
-                names = ("difference", "difference_low", "difference_high", "p_adjusted")
-                figures |= zip(names, map(float, (*change, p_values[number])), strict=True)
-            measured.append(replace(attempt, candidate=replace(attempt.candidate, **figures)))
-        return measured
+        best = (goal.gain(goal.name, a.held_out, self._own, truth)[2] for a in rivals)
+        return any(high > _WORTH_KNOWING * scale for high in best)
 
     @property
-    def _sign(self) -> int:
-        return 1 if self.round_.metric == "accuracy" else -1
+    def _rare_labels(self) -> int:
+        return int(np.count_nonzero(self.judge.truth.values == self.trying.goal.rare))
 
-    def _clear_winner(self, attempts: list[Attempt]) -> Attempt:
-        """The best on the choice nodes of those that clearly beat the baseline there, if any."""
-        clear = [each for each in attempts if (each.candidate.p_adjusted or 1) <= node_stats.CLEAR]
-        return max(
-            clear or attempts[:1], key=lambda a: self._sign * (a.candidate.choice_value or 0)
+    def _judgeable(self, rivals: list[Rival]) -> list[Rival]:
+        if self.trying.goal.name not in FOR_TWO_CLASSES or self._rare_labels >= FOLDS:
+            return rivals
+        excuse = f"The rare class has {self._rare_labels} validation labels, too few to judge by."
+        return [rivals[0], *(replace(rival, excuse=excuse) for rival in rivals[1:])]
+
+    def _refiners(self, rivals: list[Rival]) -> list[Attempt]:
+        """A learner that harms NLL to serve the objective gets a second attempt, for NLL."""
+        attempts = self._best_kept(self.trying.attempts("refine", rivals), self.trying.goal.name)
+        again = [
+            replace(attempt.rival, for_nll=True)
+            for attempt in _finished(attempts)
+            if self.trying.goal.name in _OF_COUNTS[1:]
+            and attempt.rival.step.method.learns
+            and self.judge.shortfall(["nll"], self.judge.tempered(attempt.held_out), self._own)
+        ]
+        return attempts + self._best_kept(self.trying.attempts("refine", again), "nll")
+
+    def _best_kept(self, attempts: Iterable[Attempt], metric: str) -> list[Attempt]:
+        """Only the likely winner keeps its output, which is as large as the prediction."""
+        done: list[Attempt] = []
+        best, leader = -np.inf, 0
+        for attempt in attempts:
+            merit = self.judge.merit(metric, attempt.held_out) if attempt.pipeline else -np.inf
+            done.append(attempt if merit > best else attempt.let_go())
+            if merit > best:
+                done[:-1] = [a.let_go() if n == leader else a for n, a in enumerate(done[:-1])]
+                best, leader = merit, len(done) - 1
+        return done
+
+    def _harm(self, rows: Floats, *, tempered: bool = False) -> str | None:
+        for metric in self.judge.guarded:
+            judged = self.judge.tempered(rows) if tempered and metric in _OF_CONFIDENCE else rows
+            if shortfall := self.judge.shortfall([metric], judged, self._own):
+                return f"Against your predictions, {shortfall}."
+        return None
+
+    def _ranked(
+        self, attempts: list[Attempt], harms: dict[Attempt, str | None], calibrators: list[Rival]
+    ) -> tuple[dict[Attempt, float], list[Attempt]]:
+        """The rivals' p-values, and those that clearly gain, best first; then the baseline."""
+        judge, goal, (baseline, *rivals) = self.judge, self.trying.goal.name, attempts
+        rows = {a: self._as_judged(goal, a) for a in attempts}
+        merits = {a: judge.merit(goal, rows[a]) for a in attempts}
+        blind = max([rows[baseline], *self._rescaled(calibrators)], key=partial(judge.merit, goal))
+        tested = judge.p_values(goal, [rows[a] for a in rivals], blind)
+        clear = tested <= CLEAR
+        if goal in _OF_COUNTS and len(judge.truth) < FEW_LABELS:
+            # A count of hits throws away how near each miss was, which few labels cannot afford.
+            own, *tempered = (judge.tempered(a.held_out) for a in attempts)
+            ahead = np.array([merits[a] > merits[baseline] for a in rivals], bool)
+            clear |= ahead & (judge.p_values("nll", tempered, own) <= CLEAR)
+        gaining = [a for a, gains in zip(rivals, clear, strict=True) if gains and not harms[a]]
+        gaining.sort(key=lambda attempt: -merits[attempt])
+        return dict(zip(rivals, tested.tolist(), strict=True)), [*gaining, baseline]
+
+    def _rescaled(self, calibrators: list[Rival]) -> list[Floats]:
+        """What ``vector`` gains without the graph, a refiner must gain too, and clearly more."""
+        steps = [r.step for r in calibrators if r.step.method.name == "vector" and not r.excuse]
+        inputs = self.trying.judged(self.trying.inputs)
+        found = [cross_fitted(step, inputs, self._own, Budget()) for step in steps]
+        return [rows for rows in found if not self._harm(rows)]
+
+    def _as_judged(self, metric: str, attempt: Attempt) -> Floats:
+        is_refiner = attempt.rival.step.method.slot == "refine"
+        tempered = is_refiner and metric in _OF_CONFIDENCE
+        return self.judge.tempered(attempt.held_out) if tempered else attempt.held_out
+
+    def _calibration(self, refiner: Attempt, rivals: list[Rival]) -> Round | None:
+        """None if every chain that starts with ``refiner`` does harm."""
+        judge, goal = self.judge, self.trying.goal
+        if goal.rare is None:
+            return Round([], [], refiner)
+        harm = self._harm(refiner.held_out)
+        if harm and all(rival.step.method.name != "temperature" for rival in rivals):
+            rivals = [*rivals, Rival(Step(METHODS.get("temperature")))]
+        attempts = self._best_kept(
+            self.trying.attempts("calibrate", after(refiner, rivals), refiner), "nll"
         )
+        baseline, *others = _finished(attempts)
+        kept = [goal.name, *["balanced_accuracy"] * goal.guards_rare_classes]
+        harms = {baseline: harm}
+        for attempt in others:
+            undoes = judge.shortfall(kept, attempt.held_out, refiner.held_out)
+            harms[attempt] = self._harm(attempt.held_out) or (undoes and f"With it, {undoes}.")
+        tested = judge.p_values("nll", [a.held_out for a in others], baseline.held_out)
+        p_values = dict(zip(others, tested.tolist(), strict=True))
+        fit = [a for a in others if not harms[a] and (harm or p_values[a] <= CLEAR)]
+        if fit:
+            winner = max(fit, key=lambda attempt: judge.merit("nll", attempt.held_out))
+            why = "The lowest NLL of those that clearly lower it, and do no harm."
+        elif harm:
+            return None
+        else:
+            winner, why = baseline, "No calibrator clearly lowers NLL without harm."
+        done = self._round("calibrate", "nll", attempts, winner, why, harms, p_values)
+        return replace(done, winner=_continuing(refiner, winner))
+
+    def _round(
+        self,
+        slot: str,
+        metric: str,
+        attempts: list[Attempt],
+        winner: Attempt,
+        why: str,
+        harms: dict[Attempt, str | None],
+        p_values: dict[Attempt, float],
+    ) -> Round:
+        def as_judged(attempt: Attempt) -> Floats:
+            return self._as_judged(metric, attempt) if slot == "refine" else attempt.held_out
+
+        def verdict(attempt: Attempt) -> tuple[str, str]:
+            if attempt is winner:
+                return CHOSEN, why
+            if harm := harms.get(attempt):
+                return HARMFUL, harm
+            if shortfall := self.judge.shortfall([metric], as_judged(attempt), best):
+                return LOST, f"Against {winner.name}, {shortfall}."
+            if winner.name == UNTOUCHED:
+                return TIED, "Not clearly better than doing without it."
+            return TIED, f"Too close to {winner.name} to tell apart."
+
+        best, candidates = as_judged(winner), []
+        for attempt in attempts:
+            figures: dict[str, Any] = {}
+            if attempt.pipeline is not None:
+                figures = self._on_test_nodes(metric, attempt)
+                figures |= zip(("verdict", "why"), verdict(attempt), strict=True)
+                figures["choice_value"] = self.judge.value(metric, as_judged(attempt))
+                figures["p_adjusted"] = p_values.get(attempt)
+            candidates.append(candidate_of(slot, attempt, metric, **figures))
+        return Round(attempts, candidates, winner)
+
+    def _on_test_nodes(self, metric: str, attempt: Attempt) -> dict[str, Any]:
+        goal, truth = self.trying.goal, self.trying.truth
+        value = goal.estimate(metric, attempt.test, truth)
+        figures = dict(zip(("value", "ci_low", "ci_high"), value, strict=True))
+        if attempt.label != UNTOUCHED:
+            own = self.trying.inputs.prediction[truth.index]
+            change = goal.difference(metric, attempt.test, own, truth)
+            figures |= zip(("difference", "difference_low", "difference_high"), change, strict=True)
+        return figures
+
+
+def _finished(attempts: list[Attempt]) -> list[Attempt]:
+    return [attempt for attempt in attempts if attempt.pipeline is not None]
+
+
+def _continuing(refiner: Attempt, calibrator: Attempt) -> Attempt:
+    """``calibrator``, with its output for all nodes."""
+    if calibrator.name == UNTOUCHED:
+        return replace(calibrator, pipeline=refiner.pipeline)
+    return calibrator.kept()

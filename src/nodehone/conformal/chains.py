@@ -16,7 +16,7 @@ from nodehone.core.types import Floats, Options
 CONFORMAL_SLOTS = (*PREDICTION_SLOTS, "score", "conformal")
 GROWTH_SLOTS = (*PREDICTION_SLOTS, "score", "growth")
 # By name, since importing a method would make it part of every job's identity.
-SPLIT, NODEEX = "split", "nodeex"
+SPLIT, CLASSWISE, NODEEX = "split", "classwise", "nodeex"
 
 
 def completed(chain: Sequence[Step], *, regression: bool, procedure: str = SPLIT) -> Chain:

@@ -1,17 +1,45 @@
 """The recommendation of ``nodehone compare`` in words, for the terminal and for the report."""
 
+import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from nodehone.core.method import UNTOUCHED
-from nodehone.store.recommendation import Recommendation
+from nodehone.metrics.catalog import METRICS
+from nodehone.store.recommendation import (
+    CHOSEN,
+    NOTHING_HELPS,
+    TOO_FEW_LABELS,
+    Measure,
+    ModelFigures,
+    Recommendation,
+)
 
 _WIDTH = 100
+_CLASSES_LISTED = 4
+_MEANINGS = {
+    "accuracy": "the share of nodes that get the right class",
+    "balanced_accuracy": "the share of each class that is recognised, averaged over the classes",
+    "macro_f1": "a blend of each class's precision and recall, averaged over the classes",
+    "roc_auc": "the chance that a node of a class is ranked above one that is not of it",
+    "average_precision": "how many of the nodes ranked high for the rare class have it",
+    "recall": "the share of the rare class that is recognised",
+    "nll": "how surprised the probabilities are by the truth; lower is better",
+    "brier": "the squared error of the probabilities; lower is better",
+    "ece15": "the mean gap between confidence and accuracy; lower is better",
+    "rmse": "the typical size of an error; lower is better",
+    "r2": "the share of the labels' variance that is explained",
+}
+_NAMES = {"recall": "recall", "ece15": "ECE", "brier": "Brier score"}
+_METHODS = {
+    "stack": "learns from your labels how a node's class depends on its neighbourhood",
+    "residual_propagation": "spreads the model's errors from labelled nodes to their neighbours",
+}
 
 
 class Finding(NamedTuple):
-    """One stage: what to use, the ``figure`` that it moves, and what qualifies that."""
+    """One topic: what to use, the ``figure`` that it moves, and what qualifies that."""
 
     topic: str
     method: str
@@ -19,53 +47,242 @@ class Finding(NamedTuple):
     detail: str
 
 
+def metric_name(metric: str) -> str:
+    """As it stands inside a sentence."""
+    title = _NAMES.get(metric) or METRICS.get(metric).title
+    return title if metric in _NAMES or title.isupper() else title[0].lower() + title[1:]
+
+
+def meaning(metric: str) -> str:
+    return _MEANINGS[metric]
+
+
+def _is_rate(metric: str) -> bool:
+    return metric == "recall" or METRICS.get(metric).is_rate
+
+
+def value_text(value: float | None, metric: str) -> str:
+    if value is None or math.isnan(value):
+        return "unknown"
+    return f"{value:.1%}" if _is_rate(metric) else _number(value)
+
+
+def _number(value: float, sign: str = "") -> str:
+    """Values may be of any size."""
+    return f"{value:{sign}z.3f}" if 0.01 <= abs(value) < 100 else f"{value:{sign}z,.4g}"
+
+
+def signed_text(change: float | None, metric: str) -> str:
+    if change is None or math.isnan(change):
+        return "unknown"
+    if metric in ("nll", "brier"):
+        return f"{change:+z.3f}"
+    return f"{100 * change:+z.1f}" if _is_rate(metric) else _number(change, "+")
+
+
+def change_text(change: float | None, metric: str, *, signed: bool = False) -> str:
+    text = signed_text(change, metric)
+    return (text if signed else text.removeprefix("+")) + " points" * _is_rate(metric)
+
+
+def _with_interval(change: float | None, low: float | None, high: float | None, metric: str) -> str:
+    ends = " to ".join(signed_text(end, metric) for end in (low, high))
+    return f"{change_text(change, metric, signed=True)} (95% interval {ends})"
+
+
+def _changes(advice: Recommendation) -> bool:
+    return advice.refiner != UNTOUCHED or advice.calibrator != UNTOUCHED
+
+
+def _moved(advice: Recommendation, measure: Measure | None) -> str:
+    if measure is None:
+        return ""
+    values = (measure.before, measure.after) if _changes(advice) else (measure.after,)
+    return (
+        f"{metric_name(measure.metric)} {' → '.join(value_text(v, measure.metric) for v in values)}"
+    )
+
+
 def headline(advice: Recommendation) -> str:
+    if advice.verdict == NOTHING_HELPS:
+        text = "Do nothing: nothing helps these predictions."
+    elif advice.verdict == TOO_FEW_LABELS:
+        text = "Too few labels to tell whether anything helps."
+    else:
+        text = f"Use {advice.chain}." + " No refinement clearly helps." * (
+            advice.refiner == UNTOUCHED
+        )
+    return text + (f' The best model is "{advice.model}".' if advice.model else "")
+
+
+def plain_words(advice: Recommendation) -> str:
+    """What the headline means, for someone who knows none of the methods."""
+    if advice.verdict == TOO_FEW_LABELS:
+        return "Keep your predictions for now. The labels can neither show a gain nor rule one out."
+    if advice.verdict == NOTHING_HELPS:
+        return "Keep your predictions. No method that was tried improved them without doing harm."
+    steps = []
     if advice.refiner != UNTOUCHED:
-        return f"Use {advice.chain}."
+        how = _METHODS.get(advice.refiner, "corrects each prediction by those of its neighbours")
+        steps.append(f"`{advice.refiner}` {how}.")
     if advice.calibrator != UNTOUCHED:
-        return f"Use {advice.chain}. No refinement clearly helps."
-    return "Do nothing: no refinement or calibration clearly helps."
+        steps.append(
+            f"`{advice.calibrator}` adjusts the probabilities so that they can be believed."
+        )
+    return " ".join(["Take the new predictions in place of your model's.", *steps])
+
+
+def plain_gain(advice: Recommendation) -> str:
+    metric = advice.objective if advice.refiner != UNTOUCHED else "nll"
+    if not _changes(advice) or (measure := advice.measure(metric)) is None:
+        return ""
+    name, (before, after) = metric_name(metric), (measure.before, measure.after)
+    return (
+        f"{name[0].upper()}{name[1:]} ({meaning(metric)}) goes from {value_text(before, metric)} "
+        f"to {value_text(after, metric)}."
+    )
+
+
+def next_steps(advice: Recommendation) -> list[str]:
+    """Code stands between backticks."""
+    columns = "its interval from `low` to `high`"
+    if advice.classes:
+        columns = (
+            "its `set` of plausible classes, whether it can be `decided` without a person, and a "
+            "small `unusual` if it is unlike your labelled nodes"
+        )
+    again = (
+        "For new predictions, run "
+        "`nodehone apply --chain THIS_FOLDER --predictions NEW --edges EDGES --out applied`."
+    )
+    if advice.verdict == TOO_FEW_LABELS:
+        again = (
+            "Label a few hundred more nodes, picked at random, and run `nodehone compare` again."
+        )
+    return [f"Open `predictions.csv`. It has each node's `prediction`, {columns}.", again]
 
 
 def findings(advice: Recommendation) -> list[Finding]:
-    gain = (
-        f"{100 * advice.gain:+z.1f} points (95% interval {100 * advice.gain_low:+z.1f} to "
-        f"{100 * advice.gain_high:+z.1f})"
-    )
-    accuracy = f"accuracy {advice.accuracy_before:.1%}"
-    nll, ece = f"NLL {advice.nll_before:.3f}", f"ECE {advice.ece_before:.1%}"
-    if advice.refiner != UNTOUCHED or advice.calibrator != UNTOUCHED:
-        accuracy += f" → {advice.accuracy:.1%}"
-        nll, ece = f"{nll} → {advice.nll:.3f}", f"{ece} → {advice.ece:.1%}"
-    if advice.calibrator == UNTOUCHED:
-        ece += "; no calibrator clearly helps" + " further" * (advice.refiner != UNTOUCHED)
-    if advice.refiner == UNTOUCHED and advice.gain == 0:
-        accuracy, gain = f"accuracy {advice.accuracy:.1%}", "no refiner clearly raised it"
-    elif advice.refiner != UNTOUCHED and advice.gain_low <= 0:
-        gain += "; the test nodes do not confirm a gain"
-    size = f"{advice.set_size:.2f} of {advice.classes} classes a set"
-    coverage = f"{100 * (1 - advice.miscoverage):g}% coverage on average"
     return [
-        Finding("Refinement", advice.refiner, accuracy, gain),
-        Finding("Calibration", advice.calibrator, nll, ece),
-        Finding("Sets", advice.score, size, coverage),
+        _refinement(advice),
+        *_rare_class(advice),
+        *([_calibration(advice), _sets(advice)] if advice.classes else [_intervals(advice)]),
+        *_decisions(advice),
     ]
+
+
+def _refinement(advice: Recommendation) -> Finding:
+    metric = advice.objective
+    gain, low, high = advice.gain, advice.gain_low, advice.gain_high
+    if METRICS.get(metric).better == "lower":
+        gain, low, high = -gain, -high, -low
+    detail = _with_interval(gain, low, high, metric)
+    if advice.refiner == UNTOUCHED and not advice.gain:
+        detail = "no refiner clearly improves it"
+    elif advice.refiner != UNTOUCHED and not (advice.gain_low or 0) > 0:
+        detail += "; the test nodes do not confirm a gain"
+    return Finding("Refinement", advice.refiner, _moved(advice, advice.measure(metric)), detail)
+
+
+def _rare_class(advice: Recommendation) -> Iterator[Finding]:
+    if advice.rare_class is not None and (recall := advice.measure("recall")):
+        precision = _moved(advice, advice.measure("average_precision"))
+        yield Finding("Rare class", f'"{advice.rare_class}"', _moved(advice, recall), precision)
+
+
+def _calibration(advice: Recommendation) -> Finding:
+    detail = _moved(advice, advice.measure("ece15"))
+    if advice.calibrator == UNTOUCHED:
+        detail += "; no calibrator is added" if advice.refiner != UNTOUCHED else "; left as it is"
+    return Finding("Calibration", advice.calibrator, _moved(advice, advice.measure("nll")), detail)
+
+
+def _coverage(advice: Recommendation) -> str:
+    whose = " of each class" * advice.classwise
+    return f"{100 * (1 - advice.miscoverage):g}% coverage{whose} on average"
+
+
+def _sets(advice: Recommendation) -> Finding:
+    detail = _coverage(advice)
+    covered = [(each.name, each.coverage) for each in advice.by_class if each.coverage is not None]
+    if covered and (advice.classwise or advice.rare_class):
+        few = len(covered) <= _CLASSES_LISTED
+        shown = covered if few else [min(covered, key=lambda pair: pair[1])]
+        listing = ", ".join(f'"{name}" {coverage:.0%}' for name, coverage in shown)
+        detail += f" ({'' if few else 'the lowest is '}{listing})"
+    if advice.empty_sets:
+        detail += (
+            f"; {advice.empty_sets:,} {'set is' if advice.empty_sets == 1 else 'sets are'} empty"
+        )
+    size = f"{advice.set_size:.2f} of {advice.classes} classes a set"
+    return Finding("Sets", advice.score, size, detail)
+
+
+def _intervals(advice: Recommendation) -> Finding:
+    before, after = advice.set_size_before, advice.set_size
+    figure, detail = (
+        f"length {_number(after)}",
+        _coverage(advice),
+    )
+    if before and before != after and math.isfinite(before):
+        figure = f"length {_number(before)} → {_number(after)}"
+        detail = (
+            f"{abs(1 - after / before):.0%} {'shorter' if after < before else 'longer'}; {detail}"
+        )
+    return Finding("Intervals", advice.score, figure, detail)
+
+
+def _decisions(advice: Recommendation) -> Iterator[Finding]:
+    if advice.decided_share is not None and advice.max_error is not None:
+        share = f"{advice.decided_share:.0%} of nodes can be decided automatically"
+        yield Finding(
+            "Decisions", "", share, f"with at most {100 * advice.max_error:g}% errors on average"
+        )
+
+
+def aim(advice: Recommendation) -> str:
+    reason = f", because {advice.objective_reason}" if advice.objective_reason else ""
+    name = metric_name(advice.objective)
+    return f"The objective is {name} ({advice.objective}){reason}.".replace(
+        f"{name} ({name})", name
+    )
 
 
 def basis(advice: Recommendation) -> str:
     return (
-        f"Measured on {advice.test_nodes:,} test nodes that chose nothing. {advice.val_nodes:,} "
-        f"other labelled nodes tuned the methods, and {advice.choice_nodes:,} chose among them. "
-        f"The graph has {advice.nodes:,} nodes and {advice.edges:,} edges."
+        f"Measured on {advice.test_nodes:,} test nodes that chose nothing. "
+        f"{advice.val_nodes + advice.choice_nodes:,} other labelled nodes fitted the methods and "
+        f"chose among them. The graph has {advice.nodes:,} nodes and {advice.edges:,} edges."
     )
+
+
+def _model_line(model: ModelFigures, metric: str) -> str:
+    values = " → ".join(value_text(value, metric) for value in (model.before, model.value))
+    line = f"{model.model}: {metric_name(metric)} {values} with {model.chain}; {model.verdict}"
+    if model.verdict == CHOSEN:
+        return line
+    ends = (model.difference_low, model.difference_high)
+    return f"{line}, {_with_interval(model.difference, *ends, metric)}"
 
 
 def summary(advice: Recommendation) -> str:
     rows = findings(advice)
-    width = max(len(row.method) for row in rows)
-    lines = [f"  {r.topic:<13}{r.method:<{width}}  {r.figure}, {r.detail}" for r in rows]
-    remarked = remarks(advice.warnings, advice.notes)
-    return "\n".join([headline(advice), "", *lines, "", wrapped(basis(advice)), *remarked])
+    width = min(max(len(row.method) for row in rows), 20)
+    starts = [f"  {row.topic:<13}{row.method:<{width}}  " for row in rows]
+    lines = [
+        wrapped(f"{start}{row.figure}, {row.detail}", " " * (17 + width))
+        for start, row in zip(starts, rows, strict=True)
+    ]
+    models = [wrapped(f"  {_model_line(each, advice.objective)}", "    ") for each in advice.models]
+    paragraphs = [
+        [headline(advice)],
+        lines,
+        models,
+        [wrapped(f"{aim(advice)} {basis(advice)}")],
+        [wrapped(" ".join(advice.learned))] * bool(advice.learned),
+    ]
+    text = "\n\n".join("\n".join(paragraph) for paragraph in paragraphs if paragraph)
+    return "\n".join([text, *remarks(advice.warnings, advice.notes)])
 
 
 def remarks(warnings: Sequence[str], notes: Sequence[str]) -> list[str]:

@@ -8,7 +8,10 @@ import numpy as np
 from scipy import special
 
 from nodehone.conformal.quantile import conformal_rank, split_threshold
-from nodehone.core.types import Bools, Floats
+from nodehone.core.objective import ACCURACY
+from nodehone.core.types import Array, Bools, Floats
+from nodehone.metrics.catalog import METRICS
+from nodehone.stats.influence import terms
 
 Estimate = tuple[float, float, float]  # a value, and the ends of its 95% interval
 
@@ -24,7 +27,7 @@ def rate(hits: Bools) -> Estimate:
     centre = share + _Z**2 / (2 * count)
     margin = _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2)
     low, high = (float(end / (1 + _Z**2 / count)) for end in (centre - margin, centre + margin))
-    return share, low, high
+    return share, max(low, 0.0), min(high, 1.0)
 
 
 def rate_difference(hits: Bools, baseline: Bools) -> Estimate:
@@ -33,7 +36,8 @@ def rate_difference(hits: Bools, baseline: Bools) -> Estimate:
     count = len(hits) + 2
     centre = (won - lost) / count
     margin = _Z * np.sqrt(won + lost + 1 - (won - lost) ** 2 / count) / count
-    return float((won - lost) / len(hits)), max(-1.0, centre - margin), min(1.0, centre + margin)
+    low, high = np.clip([centre - margin, centre + margin], -1, 1).tolist()
+    return float((won - lost) / len(hits)), low, high
 
 
 def mean(values: Floats) -> Estimate:
@@ -43,22 +47,48 @@ def mean(values: Floats) -> Estimate:
     return centre, centre - margin, centre + margin
 
 
-def set_size(scores: Floats, true_scores: Floats, miscoverage: float) -> Estimate:
-    """The mean size of all nodes' sets, at the threshold that ``true_scores`` give.
+def estimate(metric: str, rows: Floats, labels: Array) -> Estimate:
+    """An objective's value on these nodes. The interval stays within the values it can take."""
+    summands, influence = terms(metric, rows, labels)
+    if metric == ACCURACY:
+        return rate(summands > 0)
+    value, low, high = mean(summands.mean() + influence)
+    return value, float(np.maximum(low, 0)), float(np.minimum(high, _largest(metric)))
 
-    Only that threshold is uncertain, so the ends are the sizes at two other order statistics.
-    """
+
+def difference(metric: str, rows: Floats, baseline: Floats, labels: Array) -> Estimate:
+    """An objective's value for ``rows``, less that for ``baseline`` on the same nodes."""
+    own, other = (terms(metric, each, labels).summands for each in (rows, baseline))
+    if metric == ACCURACY:
+        return rate_difference(own > 0, other > 0)
+    value, *ends = mean(own - other)
+    low, high = np.clip(ends, -_largest(metric), _largest(metric)).tolist()
+    return value, low, high
+
+
+def _largest(metric: str) -> float:
+    return 1 if METRICS.get(metric).is_rate else np.inf
+
+
+def threshold_range(true_scores: Floats, miscoverage: float) -> Estimate:
+    """The conformal threshold, and two other order statistics that hold the true quantile."""
     count = len(true_scores)
     spread = int(np.ceil(_Z * np.sqrt(count * miscoverage * (1 - miscoverage))))
 
-    def size_at(rank: int) -> float:
+    def at(rank: int) -> float:
         if not 0 < rank <= count:
-            return float(scores.shape[1] * (rank > 0))
-        threshold = split_threshold(true_scores, (count + 1 - rank) / (count + 1))
-        return np.count_nonzero(scores <= threshold) / len(scores)
+            return np.inf if rank > 0 else -np.inf
+        return split_threshold(true_scores, (count + 1 - rank) / (count + 1))
 
     rank = conformal_rank(count, miscoverage)
-    return size_at(rank), size_at(rank - spread), size_at(rank + spread)
+    return at(rank), at(rank - spread), at(rank + spread)
+
+
+def set_size(scores: Floats, true_scores: Floats, miscoverage: float) -> Estimate:
+    """The mean size of all nodes' sets. Only the threshold from ``true_scores`` is uncertain."""
+    thresholds = threshold_range(true_scores, miscoverage)
+    value, low, high = (np.count_nonzero(scores <= each) / len(scores) for each in thresholds)
+    return value, low, high
 
 
 def adjusted_p_values(improvements: Floats, rng: np.random.Generator) -> Floats:

@@ -3,10 +3,11 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from nodehone.conformal.decide import MAX_ERROR
 from nodehone.conformal.quantile import nodes_needed, split_threshold
 from nodehone.core.errors import ArtifactError
 from nodehone.core.files import atomic_path
@@ -19,6 +20,21 @@ VERSION = 2
 CHAIN = "chain.npz"
 _KIND = "fitted chain"
 _IN_HEADER = ("classes", "columns", "seed", "fingerprints")
+_SETTINGS = ("directed", "unweighted", "max_error")
+
+
+class Screen(NamedTuple):
+    """What the calibration nodes say of which nodes to decide, and of which are unusual.
+
+    Attributes:
+        nodes: Their ids.
+        mistakes: The chain's confidence at those where it is wrong.
+        entropies: Those of the user's own prediction, at all of them.
+    """
+
+    nodes: Array
+    mistakes: Floats
+    entropies: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +49,9 @@ class FittedChain:
         fingerprints: Digests of the inputs on which they were scored.
         labels: By role, rows of a node id and its label, for the steps that read them.
         seen: The ids of the nodes that trained, tuned or chose, and so can never calibrate.
+        unweighted: Whether the chain does better without the edges' weights, and so drops them.
+        known_edges: For a chain that spreads labels, some edges as rows of two ids. They show
+            whether the ids still mean the same nodes.
     """
 
     pipeline: Pipeline
@@ -44,6 +63,10 @@ class FittedChain:
     fingerprints: dict[str, str] = field(repr=False)
     labels: dict[str, Array] = field(repr=False)
     seen: Array = field(repr=False)
+    unweighted: bool = False
+    max_error: float = MAX_ERROR
+    screen: Screen | None = field(default=None, repr=False)
+    known_edges: Array = field(default_factory=lambda: np.empty((0, 2), str), repr=False)
 
     @property
     def name(self) -> str:
@@ -76,13 +99,15 @@ class FittedChain:
     def write(self, path: str | Path) -> None:
         arrays = [("calibration_scores", self.calibration_scores), ("seen", self.seen)]
         arrays += grouped("labels", self.labels)
+        arrays += grouped("screen", self.screen._asdict() if self.screen else {})
+        arrays += grouped("known", {"edges": self.known_edges})
         steps = []
         for number, (method, params) in enumerate(self.steps):
             learned = {key: value for key, value in params.items() if isinstance(value, np.ndarray)}
             arrays += grouped(f"step{number}", learned)
             numbers = {key: params[key] for key in params if key not in learned}
             steps.append([method, json.loads(params_text(numbers))])
-        header = {name: getattr(self, name) for name in (*_IN_HEADER, "directed", "miscoverage")}
+        header = {name: getattr(self, name) for name in (*_IN_HEADER, *_SETTINGS, "miscoverage")}
         with atomic_path(Path(path)) as partial:
             write_arrays(partial, _KIND, arrays, chain_version=VERSION, steps=steps, **header)
 
@@ -121,7 +146,10 @@ def _of_version_1(file: ArrayFile) -> dict[str, Any]:
 
 def _of_version_2(file: ArrayFile) -> dict[str, Any]:
     arrays = {name: file[name] for name in ("calibration_scores", "seen")}
-    return {**arrays, "directed": file.header["directed"]}
+    arrays |= {f"known_{name}": array for name, array in file.group("known").items()}
+    settings = {name: file.header[name] for name in _SETTINGS if name in file.header}
+    screen = file.group("screen")
+    return {**arrays, **settings, "screen": Screen(**screen) if screen else None}
 
 
 def params_text(params: Options) -> str:

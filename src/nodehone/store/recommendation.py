@@ -1,7 +1,8 @@
 """What ``nodehone compare`` concluded: two files, and their tables in the database."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+import math
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,9 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nodehone.core.files import atomic_path, write_text
+from nodehone.core.method import UNTOUCHED
 from nodehone.store.versions import check_version, damaged
 
-VERSION = 1
+VERSION = 2
 RECOMMENDATION = "recommendation.json"
 PREDICTIONS = "predictions.parquet"
 EXPERIMENTS = {
@@ -20,8 +22,8 @@ EXPERIMENTS = {
     "calibrate": "compare_calibrate",
     "score": "compare_conformal",
 }
-
-_ARROW_TYPES: dict[Any, pa.DataType] = {str: pa.string(), str | None: pa.string(), bool: pa.bool_()}
+USE_THIS, NOTHING_HELPS, TOO_FEW_LABELS = "use this", "nothing helps", "too few labels to tell"
+CHOSEN, TIED, LOST, HARMFUL, NOT_TRIED = "chosen", "tied", "lost", "harmful", "not tried"
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,12 @@ class Candidate:
     """One method of one stage. ``reason`` says why it has no numbers.
 
     Attributes:
-        choice_value: Its ``metric`` on the choice nodes, which decided.
+        choice_value: Its ``metric`` under cross-validation on the validation nodes, which decided.
         p_adjusted: There, the one-sided p-value for beating the stage's baseline.
         value: Its ``metric`` on the test nodes, which decided nothing, with a 95% interval.
-        difference: There, its ``value`` less the baseline's, with a 95% interval.
+        difference: There, its ``value`` less that of the user's own predictions, with an interval.
+        variant: What sets it apart from another attempt of the same method.
+        verdict: Chosen, tied, lost, harmful or not tried; ``why`` is a sentence.
     """
 
     stage: str
@@ -49,25 +53,99 @@ class Candidate:
     difference: float | None = None
     difference_low: float | None = None
     difference_high: float | None = None
+    variant: str | None = None
+    verdict: str | None = None
+    why: str | None = None
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric on the test nodes, before and after the chain, with the change's 95% interval."""
+
+    metric: str
+    before: float | None
+    after: float | None
+    difference_low: float | None = None
+    difference_high: float | None = None
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    """How many of all nodes are given a class, and how its labelled nodes fare.
+
+    Attributes:
+        recall_before, recall: On its test nodes.
+        coverage, wrongly_decided: Shares of its validation nodes, which set no threshold.
+    """
+
+    name: str
+    predicted_before: int
+    predicted: int
+    test_nodes: int
+    recall_before: float | None
+    recall: float | None
+    coverage: float | None
+    wrongly_decided: float | None
+
+
+@dataclass(frozen=True)
+class ModelFigures:
+    """One of several models. ``difference`` is its ``value`` less the chosen model's.
+
+    ``choice_value`` is the objective under cross-validation; the others are from the test nodes.
+    """
+
+    model: str
+    chain: str
+    verdict: str
+    choice_value: float
+    before: float | None
+    value: float | None
+    difference: float | None = None
+    difference_low: float | None = None
+    difference_high: float | None = None
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A line on the test nodes; ``series`` is ``before`` or ``after``."""
+
+    curve: str
+    series: str
+    x: list[float]
+    y: list[float]
+    weight: list[float]
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The chain, and what it does to the test nodes. ``gain`` is in accuracy, as a fraction."""
+    """The chain, and what it does to the test nodes. Values have no accuracy, NLL or ECE.
+
+    Attributes:
+        gain: In the ``objective``, so that more is better; a rate's gain is a fraction.
+        set_size: The mean over all nodes; for values, the intervals' length.
+        choice_nodes: 0, since cross-validation on the validation nodes chooses.
+        verdict: "use this", "nothing helps" or "too few labels to tell".
+        rare_class: The class with the fewest labels, if the classes are uneven.
+        empty_sets: The number of nodes whose set holds no class.
+        decided_share: Of the unlabelled nodes, with at most ``max_error`` wrong on average.
+        model: The name of the best, if there were several ``models``.
+        learned: What the refiner says that it learned, in sentences.
+    """
 
     chain: str
     refiner: str
     calibrator: str
     score: str
-    accuracy_before: float
-    accuracy: float
+    accuracy_before: float | None
+    accuracy: float | None
     gain: float
     gain_low: float
     gain_high: float
-    nll_before: float
-    nll: float
-    ece_before: float
-    ece: float
+    nll_before: float | None
+    nll: float | None
+    ece_before: float | None
+    ece: float | None
     miscoverage: float
     set_size: float
     nodes: int
@@ -79,22 +157,78 @@ class Recommendation:
     test_nodes: int
     warnings: list[str]
     notes: list[str]
+    verdict: str = USE_THIS
+    objective: str = "accuracy"
+    objective_reason: str | None = None
+    rare_class: str | None = None
+    classwise: bool = False
+    set_size_before: float | None = None
+    empty_sets: int = 0
+    max_error: float | None = None
+    decided_share: float | None = None
+    model: str | None = None
+    learned: list[str] = field(default_factory=list)
+    measures: list[Measure] = field(default_factory=list)
+    by_class: list[ClassFigures] = field(default_factory=list, repr=False)
+    models: list[ModelFigures] = field(default_factory=list)
+    curves: list[Curve] = field(default_factory=list, repr=False)
+
+    def measure(self, metric: str) -> Measure | None:
+        return next((each for each in self.measures if each.metric == metric), None)
 
     @classmethod
     def stored_in(cls, connection: duckdb.DuckDBPyConnection) -> Self | None:
         """The database's recommendation; a study has none."""
         if ("recommendation",) not in connection.execute("SHOW TABLES").fetchall():
             return None
-        names = ", ".join(f'"{field.name}"' for field in fields(cls))
-        (row,) = connection.execute(f"SELECT {names} FROM recommendation").fetchall()
-        return cls(*row)
+        found = connection.execute("FROM recommendation")
+        names, (row,) = [column[0] for column in found.description], found.fetchall()
+        return cls.of(dict(zip(names, row, strict=True)))
+
+    @classmethod
+    def of(cls, content: dict[str, Any]) -> Self:
+        """From plain values, of any version."""
+        if "verdict" not in content:
+            content = content | _added_in_version_2(content)
+        lists = {name: [kind(**r) for r in content.get(name, ())] for name, kind in _ROWS.items()}
+        return cls(**content | lists)
+
+
+_ROWS = {"measures": Measure, "by_class": ClassFigures, "models": ModelFigures, "curves": Curve}
+_PLAIN = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+
+
+def _added_in_version_2(old: dict[str, Any]) -> dict[str, Any]:
+    helps = {old["refiner"], old["calibrator"]} != {UNTOUCHED}
+    measures = [
+        {"metric": metric, "before": old[f"{name}_before"], "after": old[name]}
+        for metric, name in {"accuracy": "accuracy", "nll": "nll", "ece15": "ece"}.items()
+    ]
+    return {"verdict": USE_THIS if helps else NOTHING_HELPS, "measures": measures}
+
+
+def _arrow_type(kind: Any) -> pa.DataType:
+    if getattr(kind, "__origin__", None) is list:
+        return pa.list_(_arrow_type(kind.__args__[0]))
+    if hasattr(kind, "__args__"):  # it may be None
+        return _PLAIN[kind.__args__[0]]
+    return _PLAIN.get(kind) or pa.struct((f.name, _arrow_type(f.type)) for f in fields(kind))
+
+
+def _without_nan(value: Any) -> Any:
+    """NaN is not JSON, and would win every comparison in SQL."""
+    if isinstance(value, dict):
+        return {key: _without_nan(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_nan, value))
+    return None if isinstance(value, float) and math.isnan(value) else value
 
 
 def write_recommendation(
     results: Path, recommendation: Recommendation, candidates: list[Candidate], nodes: pa.Table
 ) -> None:
     write_predictions(results / PREDICTIONS, nodes)
-    content = {**asdict(recommendation), "candidates": list(map(asdict, candidates))}
+    content = _without_nan({**asdict(recommendation), "candidates": list(map(asdict, candidates))})
     text = json.dumps({"version": VERSION, **content}, indent=2, ensure_ascii=False)
     write_text(results / RECOMMENDATION, text + "\n")
 
@@ -117,13 +251,13 @@ def add_recommendation(connection: duckdb.DuckDBPyConnection, results: Path) -> 
     except (OSError, ValueError, KeyError) as error:
         raise damaged(path, error) from error
     check_version(path, version, VERSION)
-    schema = pa.schema((f.name, _ARROW_TYPES.get(f.type, pa.float64())) for f in fields(Candidate))
-    texts = {
-        name: pa.array([content[name]], pa.list_(pa.string())) for name in ("warnings", "notes")
-    }
+    try:
+        recommendation = asdict(Recommendation.of(content))
+    except (KeyError, TypeError) as error:
+        raise damaged(path, error) from error
     tables = {
-        "recommendation": pa.table({name: [value] for name, value in content.items()} | texts),
-        "candidates": pa.Table.from_pylist(candidates, schema),
+        "recommendation": _table([recommendation], Recommendation),
+        "candidates": _table(candidates, Candidate),
         "predictions": predictions,
     }
     for name, table in tables.items():
@@ -131,3 +265,7 @@ def add_recommendation(connection: duckdb.DuckDBPyConnection, results: Path) -> 
         connection.execute(f"CREATE TABLE stored.{name} AS FROM incoming")
         connection.execute(f"CREATE VIEW {name} AS FROM stored.{name}")
         connection.unregister("incoming")
+
+
+def _table(rows: list[dict[str, Any]], kind: type) -> pa.Table:
+    return pa.Table.from_pylist(rows, pa.schema(_arrow_type(kind)))

@@ -28,7 +28,7 @@ def command(
     edges: Annotated[Path | None, typer.Option(help="Needed if the chain reads the graph.")] = None,
     labels: Annotated[
         Path | None,
-        typer.Option(help="Labels of a random sample, to restore the coverage guarantee."),
+        typer.Option(help="Labels of a random sample, to restore the guarantees and to spread."),
     ] = None,
     train: TrainOption = None,
     features: FeaturesOption = None,

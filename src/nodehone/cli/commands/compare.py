@@ -15,7 +15,6 @@ from nodehone.cli.own_files import (
     FeaturesOption,
     KindOption,
     PluginsOption,
-    PredictionsOption,
     TrainOption,
     UnlabelledOption,
     errors_in_flags,
@@ -26,8 +25,14 @@ from nodehone.cli.own_files import (
 
 def command(
     edges: Annotated[Path, typer.Option(help="Two node ids a row, or an edge_index.")],
-    predictions: PredictionsOption,
-    labels: Annotated[Path, typer.Option(help="A node id and its true class a row.")],
+    predictions: Annotated[
+        list[Path],
+        typer.Option(
+            help="Logits, probabilities or values, a row for each node. Repeat it for several "
+            "models."
+        ),
+    ],
+    labels: Annotated[Path, typer.Option(help="A node id and its true class or value a row.")],
     out: Annotated[Path, typer.Option(help="The folder to write.")],
     train: TrainOption = None,
     features: FeaturesOption = None,
@@ -39,11 +44,33 @@ def command(
     classes: Annotated[
         str, typer.Option(help="The classes' names in the order of the columns, as in cat,dog.")
     ] = "",
+    directed: Annotated[
+        bool, typer.Option("--directed", help="Keep the edges' direction, from source to target.")
+    ] = False,
+    regression: Annotated[
+        bool | None, typer.Option(help="Whether the predictions are values. Default: inferred.")
+    ] = None,
+    objective: Annotated[
+        str | None,
+        typer.Option(
+            help="accuracy, balanced_accuracy, macro_f1, roc_auc, average_precision, nll, brier "
+            "or rmse. Default: chosen from the labels, and reported."
+        ),
+    ] = None,
+    classwise: Annotated[
+        bool | None, typer.Option(help="Sets that cover each class. Default: if they are uneven.")
+    ] = None,
+    max_error: Annotated[
+        float, typer.Option(help="The average share of errors among the decided nodes.")
+    ] = 0.05,
     methods: Annotated[
         str, typer.Option(help="Those to try, as in pts,temperature. Default: all quick ones.")
     ] = "",
     miscoverage: Annotated[float, typer.Option(help="The share of sets that may miss.")] = 0.1,
-    trials: Annotated[int, typer.Option(help="How many settings each refiner may try.")] = 250,
+    trials: Annotated[
+        int | None,
+        typer.Option(help="Settings that each refiner may try. Default: 250, or fewer if large."),
+    ] = None,
     seconds: Annotated[float, typer.Option(help="The time budget for all methods.")] = 300,
     seed: Annotated[int, typer.Option(help="Divides the labels, and seeds the searches.")] = 0,
     plugins: PluginsOption = None,
@@ -65,6 +92,11 @@ def command(
             unlabelled=unlabelled,
             encoding=encoding,
             classes=classes,
+            directed=directed,
+            regression=regression,
+            objective=cast(Any, objective),
+            classwise=classwise,
+            max_error=max_error,
             methods=methods,
             miscoverage=miscoverage,
             trials=trials,

@@ -1,164 +1,201 @@
-"""The part of the report that shows what ``nodehone compare`` tried, and what it changed."""
+"""The part of the report that shows what ``nodehone compare`` changed, and what it tried."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from nodehone.metrics.catalog import Metric
+from nodehone.report import advice
 from nodehone.report.exhibits import Exhibit
-from nodehone.report.html.section import Section, blocks_of
+from nodehone.report.html.charts import curve_exhibits, gains_exhibit
+from nodehone.report.html.section import Block, Section, blocks_of
 from nodehone.report.html.study import interval_text
 from nodehone.report.leaderboard import heading_of, number_text
 from nodehone.report.reader import ExperimentReader
-from nodehone.report.style import finish, line_styles, panels
 from nodehone.report.tables import Bold, Table, TableCell
 from nodehone.store.database import Connection
-from nodehone.store.recommendation import EXPERIMENTS
+from nodehone.store.recommendation import CHOSEN, EXPERIMENTS, NOT_TRIED, Recommendation
 
-_CHANGES_SHOWN = 200
-_DIAGRAM_BINS = 10
+_CHANGES_WRITTEN = 200
+_RATE = Metric("", "", None, is_rate=True)
 _RULE = (
-    "The choice nodes decided: the best there of the methods that beat none with p ≤ 0.025 "
-    "(one-sided, adjusted for trying several). The other figures are from the test nodes."
+    "Cross-validation on the validation nodes gave the verdicts; p is its one-sided p-value for a "
+    "gain, adjusted for trying several. The other figures are from the test nodes, which chose "
+    "nothing, and so may disagree a little. Changes are against your own predictions."
 )
 _STAGES = {
-    "refine": ("Refinement", "Refiners", _RULE),
-    "calibrate": ("Calibration", "Calibrators, after the chosen refiner", _RULE),
+    "refine": ("Refinement", "Refiners", "A refiner uses the graph to correct the predictions."),
+    "calibrate": (
+        "Calibration",
+        "Calibrators, after the chosen refiner",
+        "A calibrator rescales the probabilities, so that 80% means right four times in five.",
+    ),
     "score": (
-        "Prediction sets",
+        "Sets and intervals",
         "Conformal scores, after the chosen refiner and calibrator",
-        "The mean size of all nodes' sets. The score with the smallest sets at the choice nodes' "
-        "threshold was chosen; the test nodes then set the threshold that is used.",
+        "A score ranks a node's possible labels. All give the promised coverage; small is good.",
     ),
 }
+_SIZE_RULE = (
+    "The mean size over all nodes, at the threshold that the test nodes set. The size on the "
+    "validation nodes decided."
+)
 
 
-def comparison_sections(connection: Connection) -> Iterator[Section]:
-    for stage, experiment in EXPERIMENTS.items():
-        reader = ExperimentReader(connection, experiment)
-        yield Section(_STAGES[stage][0], blocks_of(_stage_exhibits(reader, stage)))
-    yield Section("Classes and nodes", blocks_of(_node_exhibits(reader)))
+def comparison_sections(connection: Connection, found: Recommendation) -> Iterator[Section]:
+    reader = ExperimentReader(connection, EXPERIMENTS["refine"])
+    if found.models:
+        yield Section("Models", blocks_of([_models(found, reader.metric(found.objective))]))
+    yield Section("Before and after", blocks_of([_measures(found), *curve_exhibits(found)]))
+    yield Section("Classes and nodes" if found.classes else "Nodes", _node_blocks(reader, found))
+    for stage, (title, _, lead) in _STAGES.items():
+        rows = reader.query("FROM candidates WHERE stage = $stage", stage=stage)
+        if len(rows):
+            lead = " ".join([lead, *(found.learned if stage == "refine" else ())])
+            yield Section(title, blocks_of(_stage_exhibits(reader, stage, rows)), lead)
 
 
-def _stage_exhibits(reader: ExperimentReader, stage: str) -> Iterator[Exhibit]:
-    _, title, caption = _STAGES[stage]
-    rows = reader.query("FROM candidates WHERE stage = $stage", stage=stage)
-    metric, measured = reader.metric(rows.metric.iloc[0]), rows[rows.reason.isna()]
-    measured = measured.sort_values("value", ascending=metric.better == "lower", kind="stable")
-    yield Exhibit(stage, caption, _candidates_table(title, measured, metric))
-    if stage == "refine" and len(rivals := measured[measured.difference.notna()]):
-        caption = "Each refiner's gain in accuracy on the test nodes, with its 95% interval."
-        yield Exhibit("gains", caption, _gains_figure(rivals))
-    if stage == "calibrate":
-        caption = (
-            "How often predictions of each confidence are right on the test nodes, with and "
-            "without the best calibrator. Larger marks stand for more nodes."
+def _number(value: float | None, metric: Metric, sign: str = "") -> str:
+    return "" if value is None else number_text(value, metric, sign)
+
+
+def _interval(low: float | None, high: float | None, metric: Metric) -> str:
+    return "" if low is None or high is None else interval_text(low, high, metric, "+")
+
+
+def _models(found: Recommendation, metric: Metric) -> Exhibit:
+    header = ["Model", "Verdict", "Its chain", f"{heading_of(metric)} before", "After"]
+    rows: list[list[TableCell]] = [
+        [
+            *(Bold(each.model) if each.verdict == CHOSEN else each.model, each.verdict, each.chain),
+            *(_number(value, metric) for value in (each.before, each.value)),
+            _number(each.difference, metric, "+"),
+            _interval(each.difference_low, each.difference_high, metric),
+            _number(each.choice_value, metric),
+        ]
+        for each in found.models
+    ]
+    header += ["Against the best", "Its 95% interval", "Cross-validated"]
+    caption = (
+        "Each model after its own chain. Cross-validation chose; the other figures are from the "
+        "same test nodes. The rest of this report is about the chosen model."
+    )
+    return Exhibit("models", caption, Table("Models", header, rows, 3))
+
+
+def _measures(found: Recommendation) -> Exhibit:
+    rows: list[list[TableCell]] = []
+    for each in found.measures:
+        name, ends = advice.metric_name(each.metric), (each.difference_low, each.difference_high)
+        interval = " to ".join(advice.signed_text(end, each.metric) for end in ends)
+        title = name[0].upper() + name[1:]
+        rows.append(
+            [
+                Bold(title) if each.metric == found.objective else title,
+                *(advice.value_text(value, each.metric) for value in (each.before, each.after)),
+                "" if None in ends or each.before == each.after else interval,
+                advice.meaning(each.metric),
+            ]
         )
-        yield Exhibit("reliability", caption, _reliability_figure(reader, measured))
-    if len(absent := rows[rows.reason.notna()]):
-        body = absent[["method", "reason"]].to_numpy().tolist()
-        yield Exhibit("absent", "", Table("Not measured", ["Method", "Reason"], body, 2))
+    header = ["Metric", "Yours", "Now", "95% interval of the change", "Meaning"]
+    caption = "On the test nodes. The objective is in bold."
+    if found.rare_class is not None:
+        caption += f' Recall and average precision are those of the class "{found.rare_class}".'
+    return Exhibit("measures", caption, Table("What changes", header, rows, 5))
+
+
+def _stage_exhibits(reader: ExperimentReader, stage: str, rows: pd.DataFrame) -> Iterator[Exhibit]:
+    metric, measured = reader.metric(rows.metric.iloc[0]), rows.reason.isna()
+    rows = rows.assign(label=rows.method + (" (" + rows.variant + ")").fillna(""))
+    ranked = rows[measured].sort_values("value", ascending=metric.better == "lower", kind="stable")
+    table = _candidates_table(_STAGES[stage][1], ranked, metric)
+    yield Exhibit(stage, _SIZE_RULE if stage == "score" else _RULE, table)
+    if stage == "refine" and len(rivals := ranked[ranked.difference.notna()]):
+        yield gains_exhibit(rivals, metric)
+    if not measured.all():
+        body = [[row.label, NOT_TRIED, row.reason] for row in rows[~measured].itertuples()]
+        yield Exhibit("absent", "", Table("Not measured", ["Method", "Verdict", "Why"], body, 3))  # type: ignore[arg-type]
 
 
 def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
     def cells(row: Any) -> dict[str, TableCell]:
         against = {
-            "Against none": number_text(row.difference, metric, "+"),
+            "Change": number_text(row.difference, metric, "+"),
             "Its 95% interval": interval_text(row.difference_low, row.difference_high, metric, "+"),
+            "Cross-validated": number_text(row.choice_value, metric),
+            "p": f"{row.p_adjusted:.4f}" if pd.notna(row.p_adjusted) else "",
         }
-        tested = rows.p_adjusted.notna().any()
-        return {
-            "Method": Bold(f"{row.method} (chosen)") if row.chosen else row.method,
-            heading_of(metric): number_text(row.value, metric),
+        alone = {
             "95% interval": interval_text(row.ci_low, row.ci_high, metric),
-            **(against if tested else {}),
-            "On choice nodes": number_text(row.choice_value, metric),
-            **(
-                {"p": f"{row.p_adjusted:.4f}" if pd.notna(row.p_adjusted) else ""} if tested else {}
-            ),
-            "Parameters": ", ".join(
-                f"{name} {value:.3g}" if isinstance(value, float) else f"{name} {value}"
-                for name, value in json.loads(row.params).items()
-            ),
+            "On validation nodes": number_text(row.choice_value, metric),
+        }
+        return {
+            "Method": Bold(f"{row.label} (chosen)") if row.chosen else row.label,
+            "Verdict": row.verdict if pd.notna(row.verdict) else "",
+            "Why": row.why if pd.notna(row.why) else "",
+            heading_of(metric): number_text(row.value, metric),
+            **(alone if row.stage == "score" else against),
+            "Settings": _settings(json.loads(row.params)),
         }
 
     body = [cells(row) for row in rows.itertuples()]
-    return Table(title, list(body[0]), [list(row.values()) for row in body])
+    return Table(title, list(body[0]), [list(row.values()) for row in body], 3)
 
 
-def _gains_figure(rows: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(5.5, 1 + 0.3 * len(rows)), layout="constrained")
-    axes = figure.subplots()
-    colors = ["#0072B2" if chosen else "#777777" for chosen in rows.chosen]
-    axes.hlines(rows.method, 100 * rows.difference_low, 100 * rows.difference_high, colors=colors)
-    axes.scatter(100 * rows.difference, rows.method, c=colors, zorder=3)
-    axes.axvline(0, color="#222222", linewidth=0.8)
-    axes.set(xlabel="Gain in accuracy (points)", ylim=(len(rows) - 0.5, -0.5))
-    return figure
-
-
-def _reliability_figure(reader: ExperimentReader, measured: pd.DataFrame) -> Figure:
-    baseline, *chains = reader.names("method")
-    rivals = measured[measured.difference.notna()]
-    best = rivals.sort_values(["chosen", "choice_value"], ascending=[False, True]).method[:1]
-    shown = [baseline, *(c for c in chains if c.rpartition("+")[2] in set(best))]
-    points = reader.query(
-        "SELECT method, floor(x * $bins) AS bin, sum(weight) / 2 AS nodes, "
-        "200 * sum(y * weight) FILTER (series = 'confidence') / sum(weight) AS confidence, "
-        "200 * sum(y * weight) FILTER (series = 'accuracy') / sum(weight) AS accuracy "
-        "FROM curves WHERE experiment = $experiment AND curve = 'reliability' AND y IS NOT NULL "
-        "AND weight > 0 GROUP BY ALL ORDER BY ALL",
-        bins=_DIAGRAM_BINS,
+def _settings(params: dict[str, Any]) -> str:
+    """Numbers and words; learned arrays would say nothing here."""
+    return ", ".join(
+        f"{name} {value:.3g}" if isinstance(value, float) else f"{name} {value}"
+        for name, value in params.items()
+        if not isinstance(value, dict | list | bool) and not str(value).startswith("array [")
     )
-    figure, (axes,) = panels([""])
-    axes.plot([0, 100], [0, 100], color="#222222", linewidth=0.8)
-    styles = line_styles(shown)
-    for method in shown:
-        own, color = points[points.method == method], styles[method]["color"]
-        sizes = 6 + 150 * own.nodes / own.nodes.sum()
-        axes.plot(own.confidence, own.accuracy, color=color, label=method)
-        axes.scatter(own.confidence, own.accuracy, sizes, color=color, zorder=3)
-    return finish(figure, "Confidence (%)", "Accuracy (%)")
 
 
-def _node_exhibits(reader: ExperimentReader) -> Iterator[Exhibit]:
-    classes = reader.query(
-        "WITH tested AS (SELECT label AS class, count(*) AS nodes, "
-        "avg((prediction_before = label)::INTEGER) AS before, "
-        "avg((prediction = label)::INTEGER) AS after "
-        "FROM predictions WHERE role = 'test' GROUP BY ALL), "
-        "formerly AS (SELECT prediction_before AS class, count(*) AS formerly "
-        "FROM predictions GROUP BY ALL), "
-        "now AS (SELECT prediction AS class, count(*) AS now FROM predictions GROUP BY ALL) "
-        "SELECT class, coalesce(formerly, 0), coalesce(now, 0), coalesce(nodes, 0), before, after "
-        "FROM tested FULL JOIN formerly USING (class) FULL JOIN now USING (class) ORDER BY class"
-    )
-    accuracy = reader.metric("accuracy")
-    body: list[list[TableCell]] = [
-        [name, *map(str, counts), number_text(before, accuracy), number_text(after, accuracy)]
-        for name, *counts, before, after in classes.to_numpy()
-    ]
-    header = ["Class", "Predicted before", "Predicted now", "Test nodes"]
-    yield Exhibit(
-        "classes",
-        "How many nodes of the graph are given each class, and the share of its test nodes that "
-        "is recognised, before and after the chain.",
-        Table("Classes", [*header, "Recall before (%)", "Recall now (%)"], body),
-    )
-    changed = reader.query(
-        "SELECT node, prediction_before, prediction, coalesce(label, ''), "
-        "printf('%.1f', 100 * confidence), count(*) OVER () AS changed FROM predictions "
-        "WHERE prediction <> prediction_before ORDER BY confidence DESC, node LIMIT $shown",
-        shown=_CHANGES_SHOWN,
-    )
-    if len(changed):
-        header = ["Node", "Before", "Now", "Label", "Confidence (%)"]
-        yield Exhibit(
-            "changes",
-            f"The surest {len(changed)} of {changed.changed.iloc[0]:,} changes. "
-            "predictions.csv has every node.",
-            Table("Changed predictions", header, changed.iloc[:, :-1].to_numpy().tolist(), 4),
+def _node_blocks(reader: ExperimentReader, found: Recommendation) -> list[Block]:
+    if found.classes:
+        title, header = "Changed predictions", ["Node", "Before", "Now", "Label", "Confidence (%)"]
+        order, sql = (
+            "the surest",
+            "SELECT node, prediction_before, prediction, coalesce(label, ''), "
+            "printf('%.1f', 100 * confidence) FROM predictions "
+            "WHERE prediction <> prediction_before ORDER BY confidence DESC, node",
         )
+    else:
+        title, header = "Changed values", ["Node", "Before", "Now", "Low", "High", "Label"]
+        order, sql = (
+            "the largest",
+            "SELECT node, coalesce(printf('%.5g', COLUMNS(['prediction_before', 'prediction', "
+            "'low', 'high', 'label'])), '') FROM (SELECT node, prediction_before, prediction, low, "
+            "high, label FROM predictions) WHERE prediction <> prediction_before "
+            "ORDER BY abs(prediction - prediction_before) DESC, node",
+        )
+    changed = reader.connection.execute(sql).fetchall()
+    caption = f"All {len(changed):,} changes, {order} first. Type an id or a class to find it."
+    shown = list(map(list, changed[:_CHANGES_WRITTEN]))
+    table = Table(title, header, shown, 4 if found.classes else 1)
+    return [
+        *(blocks_of([_classes(found)]) if found.by_class else ()),
+        Block(caption if changed else "No prediction changes.", table, more=changed[len(shown) :]),
+    ]
+
+
+def _classes(found: Recommendation) -> Exhibit:
+    rows: list[list[TableCell]] = [
+        [
+            *map(str, (each.name, each.predicted_before, each.predicted, each.test_nodes)),
+            *(_number(share, _RATE) for share in (each.recall_before, each.recall)),
+            *(_number(share, _RATE) for share in (each.coverage, each.wrongly_decided)),
+        ]
+        for each in found.by_class
+    ]
+    header = ["Class", "Predicted before", "Predicted now", "Test nodes", "Recall before (%)"]
+    header += ["Recall now (%)", "Covered (%)", "Wrongly decided (%)"]
+    caption = (
+        "How many nodes of the graph are given each class, and the share of its test nodes that is "
+        "recognised. The last two columns are shares of its validation nodes, which set no "
+        f"threshold. {found.empty_sets:,} of {found.nodes:,} sets are empty: no class is plausible "
+        "enough, so treat such a node as uncertain."
+    )
+    return Exhibit("classes", caption, Table("Classes", header, rows))

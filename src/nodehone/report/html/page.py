@@ -36,7 +36,7 @@ def write_report(
     studies = [r for r in readers if not (recommendation and r.experiment in EXPERIMENTS.values())]
     with mpl.rc_context(STYLE):
         sections = [
-            *(comparison_sections(connection) if recommendation else ()),
+            *(comparison_sections(connection, recommendation) if recommendation else ()),
             *map(experiment_section, studies),
         ]
     script = (_FOLDER / "report.js").read_text(encoding="utf-8")
@@ -47,6 +47,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": ",:"}
     environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
     page = environment.get_template("report.html.jinja").render(
         version=nodehone.__version__,

@@ -1,5 +1,6 @@
 "use strict";
-// Makes every table sortable and filterable. Without scripts the page still shows everything.
+// Makes every table sortable and filterable. Without scripts the page still shows everything,
+// but for the rows that a very long table keeps as data.
 
 const MOST_CHOICES = 40;
 const ROWS_FOR_MENUS = 13;
@@ -26,7 +27,7 @@ function order(first, second, numeric, direction) {
   return direction * collator.compare(first, second);
 }
 
-function makeSortable(table, rows) {
+function makeSortable(table, rows, show) {
   const headings = [...table.tHead.rows[0].cells];
   headings.forEach((heading, column) => {
     const button = element("button", { type: "button" }, heading.textContent);
@@ -38,9 +39,7 @@ function makeSortable(table, rows) {
       const numeric = rows.every((row) => !isNaN(Number(row.texts[column])))
         || !heading.classList.contains("text");
       rows.sort((a, b) => order(a.texts[column], b.texts[column], numeric, direction));
-      const sorted = document.createDocumentFragment();
-      rows.forEach((row) => sorted.append(row.element));
-      table.tBodies[0].append(sorted);
+      show();
     });
   });
 }
@@ -62,29 +61,45 @@ function menusFor(table, rows) {
   });
 }
 
-function makeFilterable(table, rows) {
+function makeFilterable(table, rows, count, show) {
   const search = element("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter rows" });
-  const count = element("output", {});
   const menus = menusFor(table, rows);
   const controls = element("div", { className: "controls" }, search, ...menus.map((m) => m.menu), count);
   controls.addEventListener("input", () => {
     const words = search.value.toLowerCase().split(/\s+/);
     for (const row of rows) {
       const text = row.texts.join("\t").toLowerCase();
-      const kept = words.every((word) => text.includes(word)) && menus.every((m) => m.keeps(row));
-      row.element.hidden = !kept;
+      row.hidden = !(words.every((word) => text.includes(word)) && menus.every((m) => m.keeps(row)));
+      row.named = row.texts[0] === search.value.trim();
     }
-    const shown = rows.filter((row) => !row.element.hidden).length;
-    count.value = shown < rows.length ? `${shown} of ${rows.length} rows` : "";
+    show();
   });
   table.parentElement.before(controls);
 }
 
 for (const table of document.querySelectorAll("table")) {
-  const rows = [...table.tBodies[0].rows].map((row) => ({
-    element: row,
-    texts: [...row.cells].map((cell) => cell.textContent),
-  }));
-  if (rows.length > 2) makeFilterable(table, rows);
-  if (rows.length > 1) makeSortable(table, rows);
+  const written = [...table.tBodies[0].rows];
+  const more = JSON.parse(table.closest("figure").querySelector("script")?.textContent ?? "[]");
+  const rows = [
+    ...written.map((row) => ({ element: row, texts: [...row.cells].map((c) => c.textContent) })),
+    ...more.map((texts) => ({ texts })),
+  ];
+  const count = element("output", {});
+  const rowOf = (texts) => element("tr", {}, ...texts.map((text, column) =>
+    element("td", { className: written[0].cells[column].className }, text)));
+
+  // No more rows than were written. One whose name is the search text is always among them.
+  function show() {
+    const kept = rows.filter((row) => !row.hidden);
+    const cut = kept.length > written.length;
+    if (cut) kept.sort((a, b) => Boolean(b.named) - Boolean(a.named));
+    const shown = document.createDocumentFragment();
+    kept.slice(0, written.length).forEach((row) => shown.append(row.element ??= rowOf(row.texts)));
+    table.tBodies[0].replaceChildren(shown);
+    const matching = kept.length < rows.length ? `${kept.length} of ${rows.length} rows` : "";
+    count.value = cut ? `the first ${written.length} of ${kept.length} rows` : matching;
+  }
+  if (rows.length > 2) makeFilterable(table, rows, count, show);
+  if (rows.length > 1) makeSortable(table, rows, show);
+  if (more.length) show();
 }

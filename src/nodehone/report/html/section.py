@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from nodehone.report.exhibits import Exhibit
@@ -13,18 +13,23 @@ _DPI = 120
 
 @dataclass(frozen=True)
 class Block:
-    """A ``table``, or a PNG ``image`` in base 64, with its caption."""
+    """A ``table``, or a PNG ``image`` in base 64, with its caption.
+
+    ``more`` are further rows of the table, which the page's script finds and shows on demand.
+    """
 
     caption: str
     table: Table | None = None
     image: str | None = None
     width: int = 0
+    more: Sequence[Sequence[str]] = ()
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     blocks: list[Block]
+    lead: str = ""
 
 
 def blocks_of(exhibits: Iterable[Exhibit]) -> list[Block]:

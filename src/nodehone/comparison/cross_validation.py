@@ -1,0 +1,70 @@
+"""A method's rows at the validation nodes, each made without the labels of its fold."""
+
+import math
+
+import numpy as np
+
+from nodehone.core.chain import Step
+from nodehone.core.inputs import Inputs
+from nodehone.core.objective import Objective
+from nodehone.core.roles import Labels
+from nodehone.core.types import Array, Floats
+from nodehone.pipeline.folds import folds_of, held_out
+from nodehone.pipeline.inputs import with_roles
+from nodehone.pipeline.search import Budget
+from nodehone.pipeline.steps import apply_method, fit_step
+
+_OF_ONE_NODE = {"probs", "logits", "val", "val_index", "folds", "seed"}
+
+
+class FoldedSearch:
+    """Cross-validates a search as it runs, at no cost in propagation.
+
+    It sees each trial's validation rows. For each fold it keeps those of the trial that is best
+    on the other folds, which is what a search without that fold would have chosen among them.
+    """
+
+    def __init__(self, plain: Objective, val: Labels) -> None:
+        assert plain.of_rows is not None
+        self._plain, self._of_rows, self._val = plain, plain.of_rows, val
+        folds = folds_of(val.index)
+        self._inside = [folds == fold for fold in np.unique(folds)]
+        self._best = [-math.inf] * len(self._inside)
+        self.rows: Floats | None = None
+
+    @property
+    def objective(self) -> Objective:
+        """Under a name of its own, since a kernel that knows the name would keep the rows."""
+        return Objective(
+            lambda output, val: self._score(output[val.index], val.values),
+            self._plain.maximize,
+            f"{self._plain.name} by folds",
+            self._score,
+        )
+
+    def _score(self, rows: Floats, labels: Array) -> float:
+        if len(labels) == len(self._val):
+            if self.rows is None:
+                self.rows = np.array(rows, np.float64, order="C")
+            for fold, inside in enumerate(self._inside):
+                merit = self._plain.merit(self._of_rows(rows[~inside], labels[~inside]))
+                if merit > self._best[fold]:
+                    self._best[fold], self.rows[inside] = merit, rows[inside]
+        return self._of_rows(rows, labels)
+
+
+def cross_fitted(step: Step, inputs: Inputs, rows: Floats, budget: Budget) -> Floats:
+    """A calibrator's rows, where the step before it gave ``rows`` at the validation nodes."""
+    val = inputs["val"]
+    if step.method.inputs() <= _OF_ONE_NODE:  # the other nodes would only cost time
+        alone = Inputs().with_probs(rows).with_values(seed=inputs["seed"])
+        inputs = with_roles(alone, None, Labels(np.arange(len(val)), val.values))
+    elif not np.array_equal(rows, inputs.prediction[val.index]):
+        probs = inputs.prediction.copy()
+        probs[val.index] = rows
+        inputs = inputs.with_probs(probs)
+    calibrated = np.empty(rows.shape)
+    for fold, nodes, blind in held_out(inputs):
+        params = fit_step(step, blind, budget).params
+        calibrated[inputs["folds"] == fold] = apply_method(step.method, blind, params)[nodes]
+    return calibrated

@@ -1,0 +1,180 @@
+"""What the chosen chain does to nodes that chose nothing: its figures, curves and side effects."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nodehone import metrics
+from nodehone.comparison.goal import Goal
+from nodehone.comparison.node_table import NodeTable
+from nodehone.conformal.quantile import nodes_needed
+from nodehone.core.roles import Labels
+from nodehone.core.types import Bools, Floats, Ints
+from nodehone.data.readers.table import listed
+from nodehone.report.advice import change_text, metric_name
+from nodehone.stats.nodes import rate_difference
+from nodehone.store.recommendation import ClassFigures, Curve, Measure
+
+_POINTS = 100
+_BINS = 10
+_VANISHED = 0.25  # of the nodes that had the class, and of those that its labels lead one to expect
+_FEWEST_NODES = 5
+_LOST_RECALL = 0.1
+_MOSTLY = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """``test`` set the thresholds, so ``val`` checks them; its rows are out of fold."""
+
+    nodes: NodeTable
+    goal: Goal
+    val: Labels
+    test: Labels
+
+    @cached_property
+    def _rows(self) -> dict[str, Floats]:
+        own = self.nodes.problem.inputs.prediction
+        return {"before": own[self.test.index], "after": self.nodes.prediction[self.test.index]}
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        """The objective comes first."""
+        goal, (before, after), truth = self.goal, self._rows.values(), self.test
+
+        def paired(name: str) -> Measure:
+            values = (goal.estimate(name, rows, truth)[0] for rows in (before, after))
+            return Measure(name, *values, *goal.difference(name, after, before, truth)[1:])
+
+        if goal.rare is None:
+            r2 = Measure("r2", *(metrics.r2(rows, truth.values) for rows in (before, after)))
+            return [paired(goal.name), r2]
+        rare = ["balanced_accuracy", "average_precision"] * goal.uneven
+        found = list(map(paired, dict.fromkeys([goal.name, "accuracy", "roc_auc", *rare])))
+        if goal.uneven and (is_rare := truth.values == goal.rare).any():
+            old, new = (rows[is_rare].argmax(axis=1) == goal.rare for rows in (before, after))
+            interval = rate_difference(new, old)[1:]
+            found.append(Measure("recall", float(old.mean()), float(new.mean()), *interval))
+        ece = Measure("ece15", *(metrics.ece(rows, truth.values, 15) for rows in (before, after)))
+        return [*found, *[paired("nll")] * (goal.name != "nll"), ece]
+
+    @cached_property
+    def by_class(self) -> list[ClassFigures]:
+        nodes, val, test = self.nodes, self.val, self.test
+        if not (names := nodes.problem.classes):
+            return []
+        assert nodes.regions is not None
+        assert nodes.decided is not None
+        old, new = nodes.problem.inputs["probs"].argmax(axis=1), nodes.prediction.argmax(axis=1)
+
+        def shares(marks: Bools, classes: Ints) -> list[float | None]:
+            sums, counts = (np.bincount(classes, w, len(names)) for w in (marks, None))
+            return [float(s / n) if n else None for s, n in zip(sums, counts, strict=True)]
+
+        columns = [
+            *(np.bincount(c, minlength=len(names)).tolist() for c in (old, new, test.values)),
+            *(shares(given[test.index] == test.values, test.values) for given in (old, new)),
+            shares(nodes.regions[val.index, val.values], val.values),
+            shares(nodes.decided[val.index] & (new[val.index] != val.values), val.values),
+        ]
+        return [ClassFigures(*row) for row in zip(names, *columns, strict=True)]
+
+    def curves(self) -> list[Curve]:
+        found, labels, rare = [], self.test.values, self.goal.rare
+        for series, rows in self._rows.items():
+            if rare is None:
+                errors = np.sort(np.abs(rows[:, 0] - labels))
+                lines = {"errors": _thinned(errors, np.arange(1, len(errors) + 1) / len(errors))}
+            else:
+                flagged, wrong = _from_the_top(rows.max(axis=1), rows.argmax(axis=1) != labels)
+                lines = {"decisions": _thinned(flagged / len(labels), wrong / flagged)}
+                if (self.goal.uneven or rows.shape[1] == 2) and 0 < np.mean(labels == rare) < 1:
+                    flagged, true = _from_the_top(rows[:, rare], labels == rare)
+                    false, recall = np.append(0, flagged - true), np.append(0, true / true[-1])
+                    lines["roc"] = _thinned(false / false[-1], recall)
+                    lines["precision_recall"] = _thinned(recall[1:], true / flagged)
+                bins = metrics.reliability(rows, labels, _BINS)
+                parts = (bins.confidence, bins.accuracy, bins.count.astype(float))
+                found.append(
+                    Curve("reliability", series, *(p[bins.count > 0].tolist() for p in parts))
+                )
+            found += [Curve(name, series, x, y, []) for name, (x, y) in lines.items()]
+        return found
+
+    def warnings(self, *, classwise: bool, miscoverage: float) -> list[str]:
+        found = [*self._contradictions(), *self._vanishing(), *self._rare_class()]
+        needed = nodes_needed(miscoverage)
+        if classwise and (always := [c.name for c in self.by_class if c.test_nodes < needed]):
+            found.append(
+                f"Every set holds the class {listed(always, 5)}: to cover a class, {needed} of the "
+                "nodes that set the thresholds must have it. Label more nodes, or turn `classwise` "
+                "off."
+            )
+        return found
+
+    def _contradictions(self) -> list[str]:
+        guarded = [self.goal.name, *(("nll", "roc_auc") if self.goal.rare is not None else ())]
+        before, after = self._rows.values()
+        gains = {name: self.goal.gain(name, after, before, self.test) for name in guarded}
+        return [
+            f"On the test nodes {metric_name(name)} is worse by {change_text(-gain, name)}, which "
+            "cross-validation did not show. Label more nodes before you rely on this chain."
+            for name, (gain, _, high) in gains.items()
+            if high < 0
+        ]
+
+    def _vanishing(self) -> list[str]:
+        if not self.by_class:
+            return []
+        shares = np.bincount(self.val.values, minlength=len(self.by_class)) / len(self.val)
+        gone = [
+            each
+            for each, expected in zip(
+                self.by_class, shares * len(self.nodes.prediction), strict=True
+            )
+            if each.predicted_before >= _FEWEST_NODES
+            and each.predicted < _VANISHED * min(each.predicted_before, expected or np.inf)
+        ]
+        if not gone:
+            return []
+        now, before = sum(c.predicted for c in gone), sum(c.predicted_before for c in gone)
+        return [
+            f"The class {listed([c.name for c in gone], 5)} all but vanishes: {now:,} nodes are "
+            f"given it, where your model gave it to {before:,}. To find such nodes, use their "
+            "probabilities or sets in place of the column `prediction`."
+        ]
+
+    def _rare_class(self) -> list[str]:
+        if not self.goal.uneven or (rare := self.goal.rare) is None:
+            return []
+        own, found = self.by_class[rare], []
+        if (own.recall or 0) < (own.recall_before or 0) - _LOST_RECALL and own.predicted_before:
+            risk = self.nodes.prediction[:, rare]
+            cut = np.sort(risk)[-own.predicted_before]
+            recall = np.mean(risk[self.test.index[self.test.values == rare]] >= cut)
+            found.append(
+                f'The recall of the class "{own.name}" falls from {own.recall_before:.0%} to '
+                f"{own.recall:.0%}, as {own.predicted:,} nodes are given it in place of "
+                f"{own.predicted_before:,}. To flag as many as before, take those whose "
+                f"probability of it is at least {cut:.3g}; that finds {recall:.0%}."
+            )
+        if (own.wrongly_decided or 0) > _MOSTLY:
+            found.append(
+                f'The decided nodes include {own.wrongly_decided:.0%} of the class "{own.name}", '
+                "under another class: the bound is on all errors together. If those are the nodes "
+                "that matter, lower `max_error`."
+            )
+        return found
+
+
+def _from_the_top(scores: Floats, marks: Bools) -> tuple[Ints, Ints]:
+    """At each distinct score, the nodes that have it or more, and how many of those are marked."""
+    order = np.argsort(-scores, kind="stable")
+    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
+    return ends + 1, np.cumsum(marks[order])[ends]
+
+
+def _thinned(x: Floats, y: Floats) -> tuple[list[float], list[float]]:
+    kept = np.unique(np.linspace(0, len(x) - 1, _POINTS).round().astype(int))
+    return x[kept].tolist(), y[kept].tolist()

@@ -1,0 +1,58 @@
+"""What the cross-validated rows say of the rivals: who gains, who harms, and who ties."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nodehone.calibration.temperature import best_temperature
+from nodehone.comparison.goal import Goal, sign_of
+from nodehone.core.probability import floored_log, softmax
+from nodehone.core.roles import Labels
+from nodehone.core.seeds import derive_rng
+from nodehone.core.types import Floats
+from nodehone.report.advice import change_text, metric_name
+from nodehone.stats.nodes import adjusted_p_values
+
+_NEGLIGIBLE = 1e-3  # with many labels, even a loss that matters to nobody is clear
+
+
+@dataclass(frozen=True)
+class Judge:
+    """All rows are those of the nodes of ``truth``, out of fold."""
+
+    goal: Goal
+    truth: Labels
+    seed: int
+
+    @property
+    def guarded(self) -> list[str]:
+        """The metrics in which no chain may be clearly worse than the user's own predictions."""
+        further = ("nll", "roc_auc") if self.goal.rare is not None else ()
+        return list(dict.fromkeys((self.goal.name, *further)))
+
+    def merit(self, metric: str, rows: Floats) -> float:
+        return float(self.goal.merits(metric, rows, self.truth).mean())
+
+    def value(self, metric: str, rows: Floats) -> float:
+        return sign_of(metric) * self.merit(metric, rows)
+
+    def tempered(self, rows: Floats) -> Floats:
+        """At the best temperature, so that a refiner is not judged on what a calibrator mends."""
+        logits = floored_log(rows)
+        return softmax(logits / best_temperature(logits, self.truth.values))
+
+    def p_values(self, metric: str, rivals: Sequence[Floats], baseline: Floats) -> Floats:
+        """For each rival: might it be no better than ``baseline``? Trying many is paid for."""
+        merits = np.stack([self.goal.merits(metric, r, self.truth) for r in (baseline, *rivals)], 1)
+        gains = merits[:, 1:] - merits[:, :1]
+        gains[np.abs(gains) < 1e-6] = 0  # a search runs in float32
+        return adjusted_p_values(gains, derive_rng("choice", metric, self.seed))
+
+    def shortfall(self, metrics: Iterable[str], rows: Floats, baseline: Floats) -> str | None:
+        """The first of ``metrics`` in which ``rows`` are clearly worse, in words."""
+        for metric in metrics:
+            gain, _, high = self.goal.gain(metric, rows, baseline, self.truth)
+            if high < 0 and gain < -_NEGLIGIBLE * abs(self.merit(metric, baseline)):
+                return f"{metric_name(metric)} is worse by {change_text(-gain, metric)}"
+        return None

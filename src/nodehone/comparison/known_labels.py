@@ -1,0 +1,101 @@
+"""The labels that a fitted chain spreads, found again by node id in a graph that may have grown."""
+
+import numpy as np
+
+from nodehone.comparison.problem import Problem
+from nodehone.comparison.roles import TEST_SHARE
+from nodehone.core.dataset import UNLABELLED, labelled
+from nodehone.core.errors import InputError
+from nodehone.core.inputs import Inputs
+from nodehone.core.roles import Labels
+from nodehone.core.seeds import derive_rng
+from nodehone.core.types import Array, Ints
+from nodehone.pipeline.folds import folds_of
+from nodehone.store.fitted_chain import FittedChain
+
+_KNOWN_EDGES = 1_000
+_FEWEST_CHECKED = 10
+_FEWEST_PRESENT = 0.5
+_FEWEST_EDGES_LEFT = 0.25
+_MOST_CONTRADICTED = 0.25
+_ENOUGH_CALIBRATION = 100
+
+
+def spreads_labels(chain: FittedChain) -> bool:
+    """Whether its refiner takes in any label that it is given, without being fitted again."""
+    return any(method.learns for method in chain.pipeline.methods)
+
+
+def known_edges(problem: Problem, nodes: Ints) -> Array:
+    """An edge each of up to 1,000 of ``nodes``, as rows of two ids."""
+    graph, rng = problem.graph, derive_rng("known edges")
+    if graph is None:
+        return np.empty((0, 2), str)
+    starts = rng.permutation(nodes[graph.degree[nodes] > 0])[:_KNOWN_EDGES]
+    ends = graph.indices[graph.indptr[starts] + rng.integers(graph.degree[starts])]
+    return np.array(problem.nodes.names)[np.stack([starts, ends], axis=1)]
+
+
+def stored_labels(chain: FittedChain, role: str, problem: Problem) -> Labels:
+    """A node that is no longer there has the number -1."""
+    rows = chain.labels.get(role, np.empty((0, 2), str))
+    number = {"": UNLABELLED} | {name: c for c, name in enumerate(problem.classes)}
+    values = [number[text] if problem.classes else float(text) for text in rows[:, 1].tolist()]
+    return Labels(problem.numbers_of(rows[:, 0]), np.array(values, problem.labels.dtype))
+
+
+def check_ids(chain: FittedChain, problem: Problem) -> None:
+    """Refuse nodes whose ids no longer mean what they did, since labels would land on others."""
+    val = stored_labels(chain, "val", problem)
+    here = val[val.index >= 0]
+    relabelled = here[np.isin(here.index, labelled(problem.labels))]
+    contradicted = np.count_nonzero(problem.labels[relabelled.index] != relabelled.values)
+    pairs = problem.numbers_of(chain.known_edges)
+    pairs, left = pairs[(pairs >= 0).all(axis=1)], None
+    if problem.graph is not None and len(pairs) >= _FEWEST_CHECKED:
+        left = np.count_nonzero(problem.graph.adjacency()[tuple(pairs.T)])
+
+    if len(here) < _FEWEST_PRESENT * len(val):
+        sign = f"only {len(here):,} of its {len(val):,} validation nodes are in the predictions"
+    elif left is not None and left < _FEWEST_EDGES_LEFT * len(pairs):
+        sign = f"only {left:,} of {len(pairs):,} edges that those nodes had are still there"
+    elif problem.classes and contradicted > max(
+        _MOST_CONTRADICTED * len(relabelled), _FEWEST_CHECKED
+    ):
+        sign = f"`labels` gives another class to {contradicted:,} of {len(relabelled):,} of them"
+    else:
+        return
+    raise InputError(
+        f"{chain.name} spreads the labels that it was fitted with, by node id, but {sign}. So the "
+        "ids seem to mean other nodes now. Give each node the id that it had, or fit the chain "
+        "again on this graph."
+    )
+
+
+def calibrating(chain: FittedChain, problem: Problem, unseen: Ints) -> Ints:
+    """Those of the labelled nodes ``unseen`` that set the threshold, so that the rest can spread.
+
+    Nodes that calibrated before do so again. Of the new ones 30% do, or half of a few.
+    """
+    again = np.intersect1d(unseen, stored_labels(chain, "calibration", problem).index)
+    new = derive_rng("new labels", chain.seed).permutation(np.setdiff1d(unseen, again))
+    wanted = min(-(-len(new) // 2), _ENOUGH_CALIBRATION - len(again))
+    return np.union1d(again, new[: max(round(TEST_SHARE * len(new)), wanted)])
+
+
+def inputs_with_labels(chain: FittedChain, problem: Problem, further: Ints) -> Inputs:
+    """The stored labels, and the problem's own at ``further``, which count as training labels."""
+    stored = {role: stored_labels(chain, role, problem) for role in ("train", "val")}
+    train, val = (known[known.index >= 0] for known in stored.values())
+    labels = problem.labels.copy()
+    labels[train.index], labels[val.index] = train.values, val.values
+    labels[further] = problem.labels[further]
+    more = np.setdiff1d(further, np.append(train.index, val.index))
+    inputs = problem.inputs_with(labels, np.append(train.index, more), val.index, chain.seed)
+    for role in stored.keys() & chain.labels.keys():
+        if f"{role}_index" not in inputs:
+            reason = "none of those nodes is in the predictions"
+            inputs = inputs.without(role, f"{role}_index", reason=reason)
+    # A node stays in its fold, even if others have gone.
+    folds = folds_of(np.arange(len(stored["val"])))[stored["val"].index >= 0]
+    return inputs.with_values(folds=folds[np.argsort(val.index)] if len(val) else None)
