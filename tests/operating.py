@@ -5,13 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from typer.testing import CliRunner
 
 from nodehone.cli.main import build_app
 
-from support import ROOT, query, tiny_experiment
+from support import ROOT, query, tiny_experiment, toy_inputs
 
 EXPERIMENT = tiny_experiment(splits=2, methods=["none", "appnp"], trials=5)
 RUN = [sys.executable, "-m", "nodehone", "run"]
@@ -60,6 +61,16 @@ def write_config(folder, *experiments, **settings):
     folder.mkdir(parents=True, exist_ok=True)
     config = {"experiments": list(experiments or [EXPERIMENT]), **settings}
     (folder / "config.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
+
+
+def write_own_files(folder):
+    inputs, test = toy_inputs()
+    known = [inputs["train"], inputs["val"], test]
+    labels = np.concatenate([np.column_stack([part.index, part.values]) for part in known])
+    np.savetxt(folder / "labels.csv", labels, "%d", ",", header="node,label", comments="")
+    np.save(folder / "edges.npy", inputs["graph"].edge_index)
+    np.save(folder / "predictions.npy", inputs["probs"])
+    return ["--edges=edges.npy", "--predictions=predictions.npy", "--labels=labels.csv"]
 
 
 def output_of(command, folder, *, env=None, status=0):

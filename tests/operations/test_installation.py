@@ -8,14 +8,13 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 import pytest
 import yaml
 
 from nodehone.study import bundle
 
-from operating import lacking, output_of
-from support import ROOT, query, tiny_experiment, toy_inputs
+from operating import lacking, output_of, write_own_files
+from support import ROOT, query, tiny_experiment
 
 FILES = ("pyproject.toml", "README.md", "LICENSE", "Snakefile", "config.yaml", ".gitignore")
 FOLDERS = ("src", "rules", "workflow", "profiles")
@@ -58,16 +57,6 @@ def install(requirement, venv):
     pip = [venv / "bin" / "python", "-m", "pip", "install", "--no-compile", *offline]
     output_of([*pip, requirement], venv, env=BARE)
     return packages / "nodehone"
-
-
-def write_own_files(folder):
-    inputs, test = toy_inputs()
-    known = [inputs["train"], inputs["val"], test]
-    labels = np.concatenate([np.column_stack([part.index, part.values]) for part in known])
-    np.savetxt(folder / "labels.csv", labels, "%d", ",", header="node,label", comments="")
-    np.save(folder / "edges.npy", inputs["graph"].edge_index)
-    np.save(folder / "predictions.npy", inputs["probs"])
-    return ["--edges=edges.npy", "--predictions=predictions.npy", "--labels=labels.csv"]
 
 
 @pytest.mark.parametrize("origin", [wheel, git_url])

@@ -20,7 +20,7 @@ def main(request: str) -> int:
             command = [sys.executable, "-P", "-m", "nodehone.execution.runner", request]
             os.execve(sys.executable, command, os.environ | SINGLE_THREADED)
         socket.send_fds(server, [b"."], [sys.stdout.fileno(), sys.stderr.fileno()])
-        server.sendall(request.encode() + b"\n")
+        server.sendall(f"{request}\n{(os.getcwd(), dict(os.environ))!a}\n".encode())  # noqa: PTH109
         status = server.recv(1)
     if not status:
         print("nodehone: the job's process died, perhaps for lack of memory.", file=sys.stderr)

@@ -126,7 +126,16 @@ class Jobs:
         request = {"job": vars(job), "locations": vars(self.plan.locations), "threads": threads}
         if self._deployed:
             return ["python", "-P", "-m", launch.__name__, json.dumps(request)]
-        return [sys.executable, "-I", "-S", launch.__file__, json.dumps(request)]
+        return [*fork_server.program_for(job.stage), json.dumps(request)]
+
+    def pending(self) -> dict[int, str]:
+        """The names of the jobs that must run, by Snakemake's numbers for them."""
+        names = {job.jobid: job.wildcards.get("job") for job in self._workflow.dag.needrun_jobs()}
+        return {number: name for number, name in names.items() if name in self.plan.jobs}
+
+    def wanted_stages(self) -> set[str]:
+        """Those that the run's targets need, whether or not they had to run."""
+        return {job.rule.name for job in self._workflow.dag.jobs}
 
     def start(self) -> None:
         """Claim the results folder, and on one machine get ready to run jobs there."""

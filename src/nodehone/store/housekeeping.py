@@ -3,7 +3,6 @@
 None of it is a result. Deleting it costs one round of checksums and one build of the database.
 """
 
-import fcntl
 import json
 import shutil
 import time
@@ -14,6 +13,7 @@ from typing import IO, Any
 
 from nodehone.core.errors import InputError
 from nodehone.core.files import sha256_of, write_text
+from nodehone.core.locks import lock
 
 STATE = ".state"
 # The rule that builds the database declares this note as its output. Snakemake deletes a declared
@@ -23,25 +23,21 @@ _VERSION = 1
 
 
 def _lock(results: Path, name: str, *, wait: bool) -> IO[str] | None:
-    """The open lock file, or ``None`` if it is taken. The system frees it when its holder dies."""
+    """The open lock file, or ``None`` if it is taken."""
     (results / STATE).mkdir(parents=True, exist_ok=True)
     file = (results / STATE / f"{name}.lock").open("a")
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        file.close()
-        return None
-    except OSError:
-        pass  # some cluster file systems have no locks
-    return file
+    if lock(file, wait=wait):
+        return file
+    file.close()
+    return None
 
 
 def claim_folder(results: Path) -> IO[str]:
     """Keep other runs and merges out of ``results`` until the returned file is closed."""
     for pause in (0, 0.5):  # `is_running` holds the lock for an instant
         time.sleep(pause)
-        if lock := _lock(results, "run", wait=False):
-            return lock
+        if held := _lock(results, "run", wait=False):
+            return held
     raise InputError(f"Another run is writing to {results}; wait for it, or use another folder.")
 
 
@@ -49,19 +45,18 @@ def is_running(results: Path) -> bool:
     """Whether a run holds ``results``. Asking needs no right to write there."""
     try:
         with (results / STATE / "run.lock").open() as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+            return not lock(file, wait=False, shared=True)
+    except OSError:
+        return False
 
 
 @contextmanager
 def scratch_folder(results: Path) -> Iterator[Path]:
     """An empty folder on the results' own disk, for one builder at a time."""
     folder = results / STATE / "scratch"
-    lock = _lock(results, "build", wait=True)
-    assert lock is not None
-    with lock:
+    held = _lock(results, "build", wait=True)
+    assert held is not None
+    with held:
         shutil.rmtree(folder, ignore_errors=True)  # what a killed builder left
         folder.mkdir()
         try:

@@ -4,7 +4,6 @@ Results are written to a draft inside the folder, and then take their places by 
 receipt holds their checksums. A file in the way is deleted only if the receipt vouches for it.
 """
 
-import fcntl
 import json
 import os
 import shutil
@@ -17,6 +16,7 @@ from pathlib import Path
 
 from nodehone.core.errors import ArtifactError, InputError
 from nodehone.core.files import sha256_of
+from nodehone.core.locks import locked_folder
 from nodehone.store.housekeeping import STATE
 
 RECEIPT = ".nodehone-wrote.json"
@@ -98,16 +98,13 @@ def replacing(
 @contextmanager
 def _work_folder(out: Path) -> Iterator[None]:
     """For one writer at a time."""
-    lock = os.open(out, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # some cluster file systems have no locks
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        shutil.rmtree(out / _WORK, ignore_errors=True)  # what a killed writer left
-        (out / _WORK / "new").mkdir(parents=True)
-        yield
-    finally:
-        shutil.rmtree(out / _WORK, ignore_errors=True)
-        os.close(lock)
+    with locked_folder(out):
+        try:
+            shutil.rmtree(out / _WORK, ignore_errors=True)  # what a killed writer left
+            (out / _WORK / "new").mkdir(parents=True)
+            yield
+        finally:
+            shutil.rmtree(out / _WORK, ignore_errors=True)
 
 
 def _files(folder: Path, pattern: str = "**/*") -> list[str]:

@@ -39,7 +39,7 @@ class Record:
     reason: str | None
     seconds: float
     cpu_seconds: float
-    peak_memory_mb: float
+    peak_memory_mb: float | None
     versions: dict[str, str]
     device: str
     source_digest: str

@@ -1,11 +1,12 @@
 """Measuring a piece of work for its :class:`~nodehone.store.records.Record`."""
 
 import platform
-import resource
 import sys
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from importlib import metadata
+from types import ModuleType
 from typing import Any
 
 import nodehone
@@ -23,14 +24,13 @@ class Stopwatch:
 
     def record(self, job: str, source_digest: str, **outcome: Any) -> Record:
         loaded = [sys.modules[name] for name in _REPORTED_LIBRARIES if name in sys.modules]
-        versions = {module.__name__: str(getattr(module, "__version__", "")) for module in loaded}
+        versions = {module.__name__: _version_of(module) for module in loaded}
         torch = sys.modules.get("torch")
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         return Record(
             job=job,
             seconds=time.perf_counter() - self._wall,
             cpu_seconds=time.process_time() - self._cpu,
-            peak_memory_mb=peak / (2**20 if sys.platform == "darwin" else 2**10),
+            peak_memory_mb=_peak_memory_mb(),
             versions={
                 "nodehone": nodehone.__version__,
                 "python": platform.python_version(),
@@ -41,3 +41,16 @@ class Stopwatch:
             finished_at=datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S"),
             **outcome,
         )
+
+
+def _version_of(library: ModuleType) -> str:
+    return str(getattr(library, "__version__", None) or metadata.version(library.__name__))
+
+
+def _peak_memory_mb() -> float | None:
+    try:
+        import resource
+    except ImportError:  # Windows
+        return None
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
