@@ -215,6 +215,12 @@ def test_tape(tmp_path, name, container):
     assert_is_the_graph(SOURCES.get(name).load(tmp_path))
 
 
+def test_a_tape_file_may_be_a_processed_data_set(tmp_path):
+    graph = Data(x=torch.tensor(X), y=torch.tensor(Y), edge_index=torch.tensor(EDGES))
+    torch.save((graph.to_dict(), None, Data), *files_of("cora_tape", tmp_path))
+    assert_is_the_graph(SOURCES.get("cora_tape").load(tmp_path))
+
+
 def test_a_torch_file_cannot_run_code(tmp_path):
     class MakesAFolder:
         def __reduce__(self):

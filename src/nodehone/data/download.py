@@ -1,22 +1,35 @@
 """Fetching a data set's files, from upstream or a mirror, and checking them before any use."""
 
+import json
+import os
 import shutil
 import sys
-from collections.abc import Sequence
+import time
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-import pooch
+import numpy as np
 import requests
 
 from nodehone.core.errors import DownloadError
-from nodehone.core.files import atomic_path, sha256_of, write_text
+from nodehone.core.files import sha256_of, write_text
+from nodehone.core.locks import lock
+from nodehone.data import transfer
+from nodehone.data.dgl_file import read_dgl_graph
+from nodehone.data.parsing import MALFORMED
 from nodehone.data.source import RemoteFile, parse_checksums
 
 _RETRIES = 2
-_TIMEOUT_SECONDS = 60
+_PARTIAL = ".partial-"
+_ABANDONED_AFTER_SECONDS = 7 * 86_400
+_IMPOSTORS = {
+    (b"<!doctype html", b"<html"): "an HTML page, probably an error or sign-in page",
+    (b"version https://git-lfs",): "a Git LFS pointer, and not the file that it stands for",
+}
 
 
 def download(files: Sequence[RemoteFile], folder: Path, mirror: str | None) -> dict[str, str]:
@@ -29,19 +42,36 @@ def download(files: Sequence[RemoteFile], folder: Path, mirror: str | None) -> d
         mirror = url2pathname(urlparse(mirror).path)
     unpinned = any(file.sha256 is None for file in files)
     listed = _mirror_checksums(mirror) if mirror and unpinned else {}
-    checksums = {}
+    checksums, announced = {}, False
     for file in files:
         target = folder / file.path
-        record = target.with_name(f"{target.name}.sha256")
-        expected = file.sha256 or listed.get(file.path)
-        if expected is None and record.exists():
-            expected = record.read_text(encoding="utf-8").strip()
+        record = _record_of(target)
+        recorded = record.read_text(encoding="utf-8").strip() if record.exists() else None
+        expected = file.sha256 or listed.get(file.path) or recorded
         origin = f"{mirror.rstrip('/')}/{file.path}" if mirror else file.url
-        if not target.exists() or expected not in (None, sha256_of(target)):
-            _fetch(origin, target, expected, record)
-        checksums[file.path] = sha256_of(target)
-        write_text(record, checksums[file.path] + "\n")
+        try:
+            checksums[file.path] = _checked(target, target, expected)
+        except (FileNotFoundError, ValueError) as fault:
+            # The console gets the first of a data set's files, and the job's log the rest.
+            print(f"Fetching {origin}", file=sys.stdout if announced else sys.stderr)
+            announced, refused = True, fault if isinstance(fault, ValueError) else None
+            checksums[file.path] = _fetch(origin, target, expected, refused)
+        if checksums[file.path] != recorded:
+            write_text(record, checksums[file.path] + "\n")
     return checksums
+
+
+def remove_abandoned(files: Iterable[RemoteFile], folder: Path) -> None:
+    """Delete the beginnings of files, beside any of ``files``, that nobody resumed for a week."""
+    for parent in {(folder / file.path).parent for file in files}:
+        for partial in parent.glob(f"{_PARTIAL}*"):
+            with suppress(OSError):  # the folder may be shared, and the file another user's
+                if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                    partial.unlink()
+
+
+def _record_of(target: Path) -> Path:
+    return target.with_name(f"{target.name}.sha256")
 
 
 def _is_url(location: str) -> bool:
@@ -54,49 +84,105 @@ def _mirror_checksums(mirror: str) -> dict[str, str]:
         return parse_checksums(listing.read_text(encoding="utf-8-sig")) if listing.exists() else {}
     url = f"{mirror.rstrip('/')}/SHA256SUMS"
     try:
-        response = requests.get(url, timeout=_TIMEOUT_SECONDS)
-        if response.status_code == requests.codes.not_found:
-            return {}
-        response.raise_for_status()
-    except requests.RequestException as error:
+        content = transfer.read_optional(url, transfer.Attempts(_RETRIES))
+    except OSError as error:
         raise DownloadError(f"Could not read {url}: {error}. Check `data_mirror`.") from error
-    return parse_checksums(response.content.decode("utf-8-sig", errors="replace"))
+    return parse_checksums(content.decode("utf-8-sig", errors="replace"))
 
 
-def _fetch(origin: str, target: Path, expected: str | None, record: Path) -> None:
-    def transfer(url: str, output: str, _: Any) -> None:
-        if _is_url(url):
-            show = sys.stderr.isatty()
-            pooch.HTTPDownloader(progressbar=show, timeout=_TIMEOUT_SECONDS)(url, output, None)
-        else:
-            shutil.copyfile(url, output)
-        _check_content(Path(output), expected, record)
-
-    print(f"Fetching {origin}", file=sys.stderr)
-    pooch.get_logger().setLevel("WARNING")
+def _fetch(origin: str, target: Path, expected: str | None, refused: ValueError | None) -> str:
     try:
-        with atomic_path(target) as partial:
-            pooch.create(
-                path=partial.parent,
-                base_url="",
-                registry={partial.name: None},
-                urls={partial.name: origin},
-                retry_if_failed=_RETRIES if _is_url(origin) else 0,
-            ).fetch(partial.name, downloader=transfer)
+        with _partial_file(target) as partial:
+            with suppress(FileNotFoundError, ValueError):  # another job may have been quicker
+                return _checked(target, target, expected)
+            checksum = _fill(partial, origin, target, expected)
+            partial.replace(target)
+            return checksum
     except (OSError, ValueError) as error:
+        present = f" The file that is there is of no use: {refused}." if refused else ""
         raise DownloadError(
             f"Could not get {target.name} from {origin}: {error}. Try again, set `data_mirror`, "
-            f"or save the file by hand as {target}."
+            f"or save the file by hand as {target}.{present}"
         ) from error
 
 
-def _check_content(path: Path, expected: str | None, record: Path) -> None:
+@contextmanager
+def _partial_file(target: Path) -> Iterator[Path]:
+    """For one job at a time. It outlives a failure only if a later transfer can resume it."""
+    partial = target.with_name(f"{_PARTIAL}{target.name}")
+    note = transfer.version_note(partial)
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    while True:
+        with partial.open("ab") as file:
+            lock(file, wait=True)
+            if not _is_at(file.fileno(), partial):  # its last holder renamed or deleted it
+                continue
+            try:
+                yield partial
+            finally:
+                held = _is_at(file.fileno(), partial)
+                if not (held and note.exists() and partial.stat().st_size):
+                    note.unlink(missing_ok=True)
+                    if held:
+                        partial.unlink()
+            return
+
+
+def _is_at(descriptor: int, path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    return False
+
+
+def _fill(partial: Path, origin: str, target: Path, expected: str | None) -> str:
+    if not _is_url(origin):
+        transfer.version_note(partial).unlink(missing_ok=True)
+        shutil.copyfile(origin, partial)
+        return _checked(partial, target, expected)
+    attempts = transfer.Attempts(_RETRIES)
+    while True:
+        try:
+            transfer.complete(partial, origin, checked_later=expected is not None)
+            return _checked(partial, target, expected)
+        except requests.RequestException as error:
+            attempts.wait_or_raise(error, partial.stat().st_size)
+        except ValueError as error:
+            os.truncate(partial, 0)
+            if not isinstance(error, transfer.GarbledError):
+                raise
+            attempts.wait_or_raise(error)
+
+
+def _checked(path: Path, target: Path, expected: str | None) -> str:
+    """The checksum of ``path``, or a ``ValueError`` that says why it cannot be ``target``."""
     with path.open("rb") as file:
-        start = file.read(512).lstrip().lower()
-    if not start:
+        start = file.read(512)
+    if not start.strip():
         raise ValueError("it is empty")
-    if start.startswith((b"<!doctype html", b"<html")):
-        raise ValueError("it is an HTML page, probably an error or sign-in page")
-    if expected is not None and (found := sha256_of(path)) != expected:
+    for beginnings, impostor in _IMPOSTORS.items():
+        if start.lstrip().lower().startswith(beginnings):
+            raise ValueError(f"it is {impostor}")
+    found, record = sha256_of(path), _record_of(target)
+    if expected is None:
+        try:
+            _parse(path, target.suffix, start)
+        except MALFORMED as error:
+            raise ValueError(f"it cannot be read as a {target.suffix} file ({error})") from error
+    elif found != expected:
         hint = f" (if it has rightly changed, delete {record})" if record.exists() else ""
-        raise ValueError(f"its checksum is {found[:12]}…, not {expected[:12]}…{hint}")
+        raise transfer.GarbledError(f"its checksum is {found[:12]}…, not {expected[:12]}…{hint}")
+    return found
+
+
+def _parse(path: Path, suffix: str, start: bytes) -> None:
+    """Read as much as can be read without knowing the data set, and without unpickling."""
+    if suffix in (".zip", ".npz") or (suffix == ".pt" and start.startswith(b"PK")):
+        with zipfile.ZipFile(path) as archive:
+            if member := archive.testzip():
+                raise ValueError(f"{member} in it is damaged")
+    elif suffix == ".pt" and not start.startswith(b"\x80"):  # torch's format before the zip
+        read_dgl_graph(path)
+    elif suffix == ".npy":
+        np.lib.format.open_memmap(path, mode="r")
+    elif suffix == ".json":
+        json.loads(path.read_bytes())

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nodehone.core.errors import DownloadError
 
-_MALFORMED = (
+MALFORMED = (
     *(ValueError, LookupError, TypeError, EOFError, RuntimeError, FileNotFoundError),
     *(pickle.UnpicklingError, struct.error, zipfile.BadZipFile, zlib.error),
 )
@@ -21,7 +21,7 @@ def parsing(path: Path, expected: str) -> Iterator[None]:
     """Name ``path`` and what it should be if the block cannot make sense of it."""
     try:
         yield
-    except _MALFORMED as error:
+    except MALFORMED as error:
         found = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise DownloadError(
             f"{path} is not {expected}: {found}. Delete it, with its .sha256, to fetch it again; "

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nodehone.core.errors import ArtifactError
+from nodehone.data.download import remove_abandoned
+from nodehone.data.source import SOURCES
 from nodehone.store.housekeeping import BUILD_NOTE, changed_since_build
 from nodehone.store.progress import Inspector
 from nodehone.store.records import Manifest
@@ -65,6 +67,11 @@ def remove_partial_files(plan: Plan) -> None:
     for folder in {output.parent for output in outputs} | {results / "runs"}:
         for partial in folder.glob(".partial-*"):
             partial.unlink(missing_ok=True)
+
+
+def remove_abandoned_downloads(plan: Plan) -> None:
+    files = (file for source in SOURCES.entries().values() for file in source.files)
+    remove_abandoned(files, Path(plan.locations.downloads))
 
 
 def readable_manifest(path: Path) -> Manifest | None:

@@ -143,6 +143,7 @@ class Jobs:
             self._claim = claim_folder(Path(self.results))
             self._inspector.remember()
             reruns.remember_code(self.plan)
+            preflight.remove_abandoned_downloads(self.plan)
             if not self._workflow.local_exec:
                 return
             if any(job.resources.get("gpu") for job in self._workflow.dag.needrun_jobs()):

@@ -9,7 +9,9 @@ from nodehone.core.dataset import Dataset
 from nodehone.data.masks import split_from_masks
 from nodehone.data.source import RemoteFile, Size, Source, add_source
 
-_URL = "https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/master"
+# The first author's own repository, which has the corrected Cornell.
+_COMMIT = "1124af17444d7fd09686504ec46caa3f39f4f632"
+URL = f"https://raw.githubusercontent.com/bingzhewei/geom-gcn/{_COMMIT}"
 _SPLITS = 10
 _GRAPHS = {
     "texas": ("texas", Size(183, 279, 1_703, 5)),
@@ -24,7 +26,7 @@ def geom_gcn_files(name: str) -> tuple[RemoteFile, ...]:
     folder = _GRAPHS[name][0]
     paths = [f"new_data/{folder}/out1_{part}.txt" for part in ("node_feature_label", "graph_edges")]
     paths += [f"splits/{folder}_split_0.6_0.2_{number}.npz" for number in range(_SPLITS)]
-    return tuple(RemoteFile(f"geom-gcn/{path}", f"{_URL}/{path}") for path in paths)
+    return tuple(RemoteFile(f"geom-gcn/{path}", f"{URL}/{path}") for path in paths)
 
 
 def load_geom_gcn(name: str, downloads: Path) -> Dataset:

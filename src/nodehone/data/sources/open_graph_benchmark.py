@@ -27,7 +27,7 @@ _ARCHIVES = {
 }
 _SIZES = {
     "arxiv": Size(169_343, 1_166_243, 128, 40),
-    "products": Size(2_449_029, 61_859_140, 100, 47),
+    "products": Size(2_449_029, 61_859_012, 100, 47),
 }
 _SPLITS = {"arxiv": "time", "products": "sales_ranking"}
 _ATTRIBUTES = {"arxiv": ["year"], "products": []}

@@ -10,7 +10,8 @@ from nodehone.core.dataset import Dataset
 from nodehone.data.parsing import parsing
 from nodehone.data.source import RemoteFile, Size, Source, add_source
 
-_URL = "https://github.com/Prebenno/Propagate-Then-Sharpen/raw/HEAD/data"
+_COMMIT = "0d1f10bd0adda99ba50ea6fc912796f67fbea59b"
+_URL = f"https://github.com/Prebenno/Propagate-Then-Sharpen/raw/{_COMMIT}/data"
 _GRAPHS = {
     "cora_tape": ("cora-tag", Size(2_708, 5_278, 768, 7)),
     "pubmed_tape": ("pubmed-tag", Size(19_717, 44_324, 768, 3)),
@@ -19,9 +20,13 @@ _GRAPHS = {
 
 
 def load_tape(path: str, downloads: Path) -> Dataset:
-    """The file holds ``x``, ``y`` and ``edge_index``, in a dict or a PyG ``Data``."""
+    """The file holds ``x``, ``y`` and ``edge_index``, in a dict or a PyG ``Data``.
+
+    That may be the first item of a tuple, which is how PyG stores a processed data set.
+    """
     with parsing(downloads / path, "a torch file of x, y and edge_index"):
         graph = _tensors_only(downloads / path)
+        graph = graph[0] if isinstance(graph, tuple) else graph
         features = checked_matrix(graph["x"].to_dense(), "x", "[nodes, features]")
         labels = checked_integers(checked_vector(graph["y"], len(features), "y"), "y")
         return Dataset.of(features, labels, graph["edge_index"])

@@ -30,4 +30,4 @@ def load_wikics(downloads: Path) -> Dataset:
         return Dataset.of(features, labels, np.array(edges).T, supplied={"public": public})
 
 
-add_source(Source("wikics", load_wikics, Size(11_701, 216_123, 300, 10), (_FILE,), {"public": 20}))
+add_source(Source("wikics", load_wikics, Size(11_701, 215_603, 300, 10), (_FILE,), {"public": 20}))
