@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from nodehone.data.source import Size
+from nodehone.execution.runner import run_job
 from nodehone.study.resources import resources_for
 
 from operating import (
@@ -18,7 +19,7 @@ from operating import (
     output_of,
     write_config,
 )
-from support import query, tiny_experiment
+from support import planned, query, tiny_experiment
 
 # Refuses the first submission, as a scheduler might, and runs the others on the spot.
 SUBMIT = """
@@ -60,6 +61,24 @@ def test_downloads_stay_on_the_submitting_host_and_networks_ask_for_a_gpu(tmp_pa
         "evaluate",
     }
     assert "rule download" in plan
+
+
+@pytest.mark.parametrize(
+    ("limit", "asked"),
+    [([], [["2", "4400", "30", "1"]]), (["--resources=gpu=2"], [["1", "2200", "30", "1"]] * 2)],
+)
+def test_short_jobs_share_one_gpu_unless_gpus_are_rationed(tmp_path, limit, asked):
+    write_config(tmp_path, device="cuda")
+    plan = planned(tmp_path / "results", EXPERIMENT, device="cuda")
+    for job in plan.of_stage("ingest", "split"):
+        run_job(job, plan.locations)
+    submit = "echo {threads} {resources.mem_mb} {resources.runtime} {resources.gpu} >> asked; false"
+    flags = ["--cluster-generic-submit-cmd", submit, "--retries=0", *limit]
+    flags += ["--", *(f"results/{job.output}" for job in plan.of_stage("train"))]
+    command = [*RUN, "--profile", "generic", *flags]
+    output_of(command, tmp_path, env=environment(extra("executors")), status=1)
+    lines = [line.split() for line in (tmp_path / "asked").open()]
+    assert [[cores, str(int(mb) // 100 * 100), *rest] for cores, mb, *rest in lines] == asked
 
 
 def test_cuda_without_a_gpu_is_refused_before_any_job(tmp_path):

@@ -58,6 +58,11 @@ def test_of_the_conformal_papers_evaluations_only_those_on_growing_graphs_ask_fo
     assert asked == {("conformal", False), ("inductive", True)}
 
 
+def test_scikit_learns_backbones_ask_for_no_gpu(tmp_path):
+    plan = planned(tmp_path, tiny_experiment(backbones=["logistic", "boosted"]), device="cuda")
+    assert not any(resources.gpu for resources in plan.resources.values())
+
+
 @pytest.mark.parametrize("stage", ["train", "predict", "evaluate"])
 def test_cuda_takes_host_memory_of_its_own(tmp_path, stage):
     def megabytes(device):

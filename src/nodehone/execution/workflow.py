@@ -94,17 +94,20 @@ class Jobs:
     def minutes(self, wildcards: Wildcards, attempt: int) -> int:
         return self._resources(wildcards).minutes * 2 ** (attempt - 1)
 
-    def gpus(self, wildcards: Wildcards) -> int:
-        return int(_uses_gpu(self._job(wildcards)))
+    def gpus(self, wildcards: Wildcards) -> int | str:
+        """A group shares one GPU. Snakemake would add up its jobs' numbers, but not their texts."""
+        gpu = self._resources(wildcards).gpu
+        return "1" if gpu and self.group(wildcards) else int(gpu)
 
     def group(self, wildcards: Wildcards) -> str | None:
         """Which short jobs share a submission. A failure ends its group, so methods never mix."""
         if self._workflow.local_exec:
             return None  # a dry run would form the groups, slowly, and only to ignore them
-        job = self._job(wildcards)
-        if not self._resources(wildcards).short or _uses_gpu(job):
+        resources = self._resources(wildcards)
+        # Under `--resources gpu=N` a request must be a number, and so cannot be shared.
+        if not resources.short or (resources.gpu and "gpu" in self._workflow.global_resources):
             return None
-        name = _group_name(job, self.plan)
+        name = _group_name(self._job(wildcards), self.plan) + "-gpu" * resources.gpu
         self._workflow.parent_groupids[name] = _SHORT
         if self._workflow.remote_exec and self._workflow.group_settings:
             # Snakemake does not tell a node the size, and would start anew for each of its jobs.
@@ -214,10 +217,6 @@ class Jobs:
             self._workflow.global_resources["_cores"] = int(granted)
         if self._forks:
             fork_server.start()  # hooks do not run on a node
-
-
-def _uses_gpu(job: Job) -> bool:
-    return not job.derived and job.spec.get("device") == "cuda"
 
 
 def _group_name(job: Job, plan: Plan) -> str:

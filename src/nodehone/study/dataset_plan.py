@@ -138,7 +138,8 @@ class DatasetPlanner:
         stem = f"split{number}-{slug(model.backbone.name)}-seed{seed}"
         # Torch's sums depend on its thread count, so that comes from the graph, not from --cores.
         threads = threads_for(self.data.size)
-        torch_spec = specs.TorchSpec(seed_parts=parts, device=self.device, threads=threads)
+        device = "cpu" if model.recipe.only_for else self.device  # scikit-learn uses no GPU
+        torch_spec = specs.TorchSpec(seed_parts=parts, device=device, threads=threads)
         train_spec: specs.TrainSpec = {
             "backbone": model.backbone.name,
             "recipe": model.recipe.name,
