@@ -3,10 +3,12 @@
 import json
 import re
 
+import duckdb
 import pytest
 from typer.testing import CliRunner
 
 from nodehone.cli.main import build_app
+from nodehone.cli.sql_table import table_lines
 from nodehone.core.errors import InputError
 
 from support import ROOT, query, run_study, tiny_experiment
@@ -41,6 +43,33 @@ def test_formats(results):
 def test_a_piped_table_has_every_row(results, capfd):
     shown = sql(results, "SELECT 'row' || range FROM range(500)") + capfd.readouterr().out
     assert len(set(re.findall(r"row\d+", shown))) == 500
+
+
+def test_a_table_is_rounded_and_csv_is_not(results):
+    rows = "FROM (VALUES (2 / 3, 12345.678e0, 0.5e0), (1e-7 / 3, NULL, 2)) AS t(p, seconds, noise)"
+    assert sql(results, rows).splitlines() == [
+        "      p  seconds  noise",
+        " 0.6667    12346    0.5",
+        "3.3e-08     NULL    2.0",
+    ]
+    assert "0.6666666666666666" in sql(results, "--format", "csv", rows)
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_a_terminal_gets_the_columns_that_differ_and_hears_of_the_rest(results, width):
+    with duckdb.connect(results / "results.duckdb", read_only=True) as connection:
+        board = connection.sql("FROM leaderboard")
+        lines, names = list(table_lines(board, width)), board.columns
+    assert max(map(len, lines)) <= width
+    assert {"method", "mean"} <= set(lines[0].split())
+    assert "experiment = tiny" in " ".join(lines)
+    assert all(name in " ".join(lines) for name in names)
+
+
+def test_a_terminal_gets_no_flood_and_no_control_codes():
+    lines = list(table_lines(duckdb.sql("SELECT chr(27) || repeat('猫', 99) FROM range(500)"), 41))
+    assert lines[1] == "\\x1b" + "猫" * 18 + "…"
+    assert lines[201:] == ["The first 200 rows; a pipe gets them all."]
 
 
 def test_an_unknown_view_is_answered_with_the_known_ones(results):

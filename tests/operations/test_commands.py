@@ -3,6 +3,7 @@
 import pytest
 from snakemake.cli import parse_args
 
+import nodehone
 from nodehone.cli.commands.run import snakemake_arguments
 from nodehone.core.errors import InputError
 from nodehone.study import bundle
@@ -48,6 +49,10 @@ def test_run_takes_a_preset_and_a_target():
     assert list(map(str, parsed.configfile)) == [str(bundle.preset("default"))]
     assert set(parsed.targets) == {"results/report.html"}
     assert parsed.cores >= 1
+
+
+def test_version():
+    assert invoke("--version").output == f"nodehone {nodehone.__version__}\n"
 
 
 def test_run_wants_exactly_one_study():

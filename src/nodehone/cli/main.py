@@ -3,17 +3,33 @@
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+import nodehone
 from nodehone.cli import commands
 from nodehone.core.errors import InputError
+from nodehone.core.unwritable import refusing_unwritable
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"nodehone {nodehone.__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+
+
+def _overview(version: Annotated[bool, _VERSION] = False) -> None:
+    """What to do with a node predictor's output."""
 
 
 def build_app() -> typer.Typer:
     """Each module of ``commands`` has a function ``command`` and, if it needs any, ``SETTINGS``."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback(help="What to do with a node predictor's output.")(lambda: None)
+    app.callback()(_overview)
     for found in pkgutil.iter_modules(commands.__path__):
         module = import_module(f"{commands.__name__}.{found.name}")
         app.command(found.name, context_settings=getattr(module, "SETTINGS", None))(module.command)
@@ -22,6 +38,7 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     try:
-        build_app()(prog_name="nodehone")
+        with refusing_unwritable():
+            build_app()(prog_name="nodehone")
     except InputError as error:
         sys.exit(f"nodehone: {error}")

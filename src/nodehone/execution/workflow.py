@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 from nodehone.core.errors import InputError
 from nodehone.core.files import slug
+from nodehone.core.unwritable import refusing_unwritable
 from nodehone.execution import fork_server, launch, preflight, reruns
 from nodehone.store.housekeeping import BUILD_NOTE, claim_folder
 from nodehone.store.progress import Inspector
@@ -37,7 +38,8 @@ def _tell(message: object) -> None:
 @contextmanager
 def _stopping_on_bad_input() -> Iterator[None]:
     try:
-        yield
+        with refusing_unwritable():
+            yield
     except InputError as error:
         _tell(error)
         sys.exit(1)

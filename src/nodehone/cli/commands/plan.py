@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nodehone.core.errors import InputError
+from nodehone.core.terminal import rough_duration
 from nodehone.study import bundle
 
 if TYPE_CHECKING:
@@ -70,7 +71,8 @@ def _print_tables(forecast: "Forecast") -> None:
 
 def _cells(work: "Work") -> list[str]:
     counts = [f"{work.jobs:,}", f"{work.to_run:,}", f"{work.trials:,}" if work.trials else ""]
-    return [*counts, _duration(work.cpu_seconds), _size(work.megabytes)] if work.to_run else counts
+    costs = [rough_duration(work.cpu_seconds), _size(work.megabytes)]
+    return counts + costs if work.to_run else counts
 
 
 def _print_downloads(forecast: "Forecast", mirror: str | None) -> None:
@@ -83,13 +85,6 @@ def _print_downloads(forecast: "Forecast", mirror: str | None) -> None:
         files = "1 file" if download.files == 1 else f"{download.files} files"
         warning = "; not in the mirror, so this will fail" if download.missing_from_mirror else ""
         print(f"  {download.dataset}: {files}, {_size(download.megabytes)}{warning}")
-
-
-def _duration(seconds: float) -> str:
-    for unit, length in {"days": 86_400, "h": 3_600, "min": 60}.items():
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.0f} {unit}"
-    return f"{max(seconds, 1):.0f} s"
 
 
 def _size(megabytes: float) -> str:

@@ -25,6 +25,7 @@ def command(
     """Query the results database, read-only."""
     import duckdb
 
+    from nodehone.cli.sql_table import table_lines
     from nodehone.report.tables import as_csv
     from nodehone.store.database import open_database
 
@@ -39,10 +40,9 @@ def command(
                 print(
                     relation.df().to_json(orient="records", double_precision=15, date_format="iso")
                 )
-            elif sys.stdout.isatty():
-                relation.show(max_rows=200, max_width=shutil.get_terminal_size().columns)
             else:
-                relation.show(max_rows=sys.maxsize // 2, max_width=100_000)
+                width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+                print(*table_lines(relation, width), sep="\n")
         except duckdb.Error as error:
             views = connection.execute("SHOW TABLES").fetchall()
             names = ", ".join(name for (name,) in views)
