@@ -77,6 +77,7 @@ def header(edit):
 
 RESAVED = {
     "byte-order mark": lambda text: "\ufeff" + text,
+    "utf-16": lambda text: text.encode("utf-16"),
     "windows": lambda text: text.replace("\n", "\r\n"),
     "old mac": lambda text: text.replace("\n", "\r"),
     "tabs": lambda text: text.replace(",", "\t"),
@@ -226,8 +227,8 @@ def swap(old, new):
         ("edges", swap("cy,di", "\n\ncy,DI"), 'line 6: the node "DI" .* which has "di"'),
         ("edges", swap("cy,di", "cy"), r'line 4 \("cy"\) has 1 field, but the table has 2'),
         ("edges", swap("cy,di", "cy,"), "line 4 has no node id"),
-        ("edges", lambda text: text.encode("utf-16"), "line 1 is not UTF-8"),
-        ("edges", lambda text: text.replace("ed,", "éd,").encode("cp1252"), "line 6 is not UTF-8"),
+        ("edges", lambda text: text.encode("utf-16-le"), "is not text .* name its `encoding`"),
+        ("edges", lambda text: text.replace("ed,", "éd,").encode("cp1252"), 'line 6: .* "éd"'),
         ("edges", lambda _: "", "holds nothing"),
         ("edges", lambda _: "source,target\n", "header but no rows"),
         ("labels", swap("gus,cat", "bob,dog"), 'line 8 labels the node "bob" as "dog", but line 3'),

@@ -36,8 +36,9 @@ ColumnsOption = Annotated[
     typer.Option(
         "--columns",
         metavar="ROLE=HEADING",
-        help="Which column is the node, label, split, source, target or weight, or to ignore, "
-        "as in label=topic or labels.node=2. May be repeated. Default: inferred, and reported.",
+        help="Which column is the node, label, split, source, target, weight, class or score, or "
+        "is to be ignored, as in label=topic or labels.node=2. May be repeated. "
+        "Default: inferred, and reported.",
     ),
 ]
 DropUnknownOption = Annotated[
@@ -58,7 +59,8 @@ PluginsOption = Annotated[
 
 _ARGUMENT = re.compile(
     r"`(edges|kind|classes|train|labels|features|methods|miscoverage|seconds|out|plugins"
-    r"|columns|drop_unknown|unlabelled|encoding)`"
+    r"|columns|drop_unknown|unlabelled|encoding|regression|objective|max_error|classwise"
+    r"|stopped|directed|trials)`"
 )
 
 

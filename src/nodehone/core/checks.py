@@ -16,30 +16,38 @@ WEIGHT_RULE = (
 )
 
 
-def _is_tensor(value: Any) -> bool:
+def is_tensor(value: Any) -> bool:
     torch = sys.modules.get("torch")  # nobody holds a tensor without having imported torch
     return torch is not None and isinstance(value, torch.Tensor)
 
 
 def as_numpy(value: Any, where: str) -> Array:
     """A NumPy view or copy of an array, a tensor or nested lists of numbers."""
-    if _is_tensor(value):
-        tensor = value.detach().cpu()
-        value = (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()
     try:
-        array = np.asarray(value)
+        array = np.asarray(_from_tensor(value) if is_tensor(value) else value)
     except ValueError:
         raise InputError(f"{where} has rows of different lengths; pass a full array.") from None
+    except (TypeError, RuntimeError, LookupError) as error:
+        raise InputError(
+            f"{where} is a {type(value).__name__} that cannot be read as an array ({error}); pass "
+            "a dense array of numbers."
+        ) from error
     if array.dtype.kind not in "biuf":
         found = "None" if value is None else f"values of type {array.dtype}"
         raise InputError(f"{where} holds {found}; pass a dense array of numbers.")
     return array
 
 
+def _from_tensor(tensor: Any) -> Any:
+    tensor = tensor.detach().cpu()
+    unknown_to_numpy = any(name in str(tensor.dtype) for name in ("bfloat", "float8"))
+    return (tensor.float() if unknown_to_numpy else tensor).numpy()
+
+
 def like(result: Array, original: Any) -> Any:
     """``result`` as the kind of array that ``original`` is, with its precision and device."""
     floats = result.dtype.kind == "f"
-    if _is_tensor(original):
+    if is_tensor(original):
         dtype = original.dtype if floats and original.is_floating_point() else None
         return sys.modules["torch"].as_tensor(result, dtype=dtype, device=original.device)
     if floats and isinstance(original, np.ndarray) and original.dtype.kind == "f":
@@ -180,3 +188,17 @@ def checked_classes(value: Any, num_classes: int, where: str) -> Ints:
             "nodes out."
         )
     return classes
+
+
+def quantile_order_warning(values: Floats, where: str) -> str | None:
+    """A warning if most rows are not (low, high), or (prediction, low, high)."""
+    if values.shape[1] == 1:
+        return None
+    if np.mean(values[:, -2] > values[:, -1]) > 0.5:
+        found = "the last column is below the one before it"
+    elif values.shape[1] == 3 and np.mean(values[:, 0] < values[:, 1]) > 0.5:
+        found = "the first column is below the second, as in (low, median, high)"
+    else:
+        return None
+    order = "(low, high)" if values.shape[1] == 2 else "(prediction, low, high)"
+    return f"In most rows of {where}, {found}. They are read as {order}; put them in that order."

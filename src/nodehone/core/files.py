@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Any
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a hidden sibling of ``path`` that takes its place only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    partial = path.with_name(f".partial-{os.getpid()}-{threading.get_native_id()}-{path.name}")
     try:
         yield partial
         partial.replace(path)
@@ -28,8 +29,17 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", newline="")
 
 
+def data_files(folder: Path) -> list[Path]:
+    """The parts of a table that is stored as a folder, without its writer's markers."""
+    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return sorted(folder / path for path in found if not any(p[0] in "._" for p in path.parts))
+
+
 def sha256_of(path: Path) -> str:
-    """The file's SHA-256, in hex."""
+    """The SHA-256 of a file, or of a folder's :func:`data_files`, in hex."""
+    if path.is_dir():
+        parts = (f"{part.relative_to(path)} {sha256_of(part)}" for part in data_files(path))
+        return hashlib.sha256("\n".join(parts).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

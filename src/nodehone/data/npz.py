@@ -1,5 +1,6 @@
 """A user's own graph in one file: an ``.npz`` archive, or a dict of tensors in a ``.pt`` file."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,15 +13,17 @@ from nodehone.core.checks import (
     checked_matrix,
     checked_vector,
 )
-from nodehone.core.dataset import UNLABELLED, Dataset
+from nodehone.core.dataset import UNLABELLED, Dataset, dense
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
 from nodehone.core.roles import Split
 from nodehone.core.types import Array
 from nodehone.data.masks import split_from_masks
+from nodehone.data.readers.archives import Member
+from nodehone.data.readers.classes import multi_label_error
 from nodehone.data.readers.edges import WEIGHT_KEY
-from nodehone.data.readers.formats import Member, opened_archive
-from nodehone.data.readers.limits import MAX_CLASSES
+from nodehone.data.readers.formats import opened_archive
+from nodehone.data.readers.limits import MAX_CLASSES, check_values
 from nodehone.data.source import Size
 
 _KEYS = ("x", "y", "edge_index")
@@ -56,7 +59,8 @@ def load_npz(path: Path, *, regression: bool = False, directed: bool = False) ->
     Classes are whole numbers or names; a negative number, NaN or "" marks an unlabelled node.
     """
     with _opened(path) as archive:
-        features = checked_matrix(archive["x"].read(), f"{path}: x", "[nodes, features]")
+        check_values(math.prod(archive["x"].shape), f"{path}: x")
+        features = checked_matrix(dense(archive["x"].read()), f"{path}: x", "[nodes, features]")
         count = len(features)
         labels = _labels(archive["y"].read(), count, f"{path}: y", regression)
         pairs = archive["edge_index"].read()
@@ -77,6 +81,8 @@ def load_npz(path: Path, *, regression: bool = False, directed: bool = False) ->
 def _labels(y: Array, count: int, where: str, regression: bool) -> Array:
     if y.dtype.kind in "US" and not regression:
         y = np.where(np.char.str_len(y) > 0, np.unique(y, return_inverse=True)[1], UNLABELLED)
+    if y.ndim == 2 and np.isin(y, (0, 1)).all() and (several := y.sum(axis=1) > 1).any():
+        raise multi_label_error(f"{where}[{several.argmax()}]")
     y = checked_vector(y, count, where)
     y = y.astype(np.float64)
     if np.isinf(y).any():

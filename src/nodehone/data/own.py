@@ -1,7 +1,10 @@
 """A data set made from the user's own files."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,21 +13,29 @@ from nodehone.core.errors import InputError
 from nodehone.core.roles import Split
 from nodehone.core.types import Array
 from nodehone.data.npz import describe_npz, load_npz
-from nodehone.data.readers import edges
+from nodehone.data.readers import edges, features
 from nodehone.data.readers.classes import classes_among
-from nodehone.data.readers.formats import rough_shape
+from nodehone.data.readers.evidence import match_with
+from nodehone.data.readers.formats import are_same, rough_shape
 from nodehone.data.readers.labels import LabelTable, read_labels
-from nodehone.data.readers.limits import MAX_CLASSES
-from nodehone.data.readers.matrix import FEATURE_KEYS, read_features
+from nodehone.data.readers.limits import MAX_CLASSES, within_memory
+from nodehone.data.readers.nodes import Nodes
+from nodehone.data.readers.reading import Reading, ReadingOptions
+from nodehone.data.readers.splits import PARTS
+from nodehone.data.readers.table import Column, is_fractional
+from nodehone.data.readers.values import holds_numbers
 from nodehone.data.source import Size
 
 _SEPARATE = ("edges_file", "features_file", "labels_file")
 # The keys of a data set's config entry that name files.
 FILE_KEYS = ("file", *_SEPARATE)
 
+Texts = list[str | int] | str | int
 
+
+@within_memory()
 def describe_own(
-    files: Mapping[str, Path], *, regression: bool = False, directed: bool = False
+    files: Mapping[str, Path], *, regression: bool = False, directed: bool = False, **options: Any
 ) -> tuple[Size, int]:
     """The size and the number of supplied splits, found cheaply enough to plan with."""
     if set(files) == {"file"}:
@@ -33,45 +44,79 @@ def describe_own(
         raise InputError(
             f"it names {', '.join(files)}; give either `file`, or all of {', '.join(_SEPARATE)}."
         )
-    nodes, features = (*rough_shape(files["features_file"], FEATURE_KEYS), 1)[:2]
-    pairs = max(rough_shape(files["edges_file"], edges.KEYS))
-    labels = read_labels(files["labels_file"], None, [])
+    reading = Reading(ReadingOptions.of(**options))
+    nodes, width = (*rough_shape(files["features_file"], "features", features.KEYS, reading), 1)[:2]
+    pairs = max(rough_shape(files["edges_file"], "edges", edges.KEYS, reading))
+    labels = _label_table(files, None, reading, regression)
     classes = 0 if regression else len(_classes(labels)[0])
-    return Size(nodes, pairs, features, classes), int(labels.split is not None)
+    return Size(nodes, pairs, width, classes), int(_has_split(labels))
 
 
+@within_memory()
 def load_own(
-    files: Mapping[str, Path], *, regression: bool = False, directed: bool = False
+    files: Mapping[str, Path],
+    *,
+    regression: bool = False,
+    directed: bool = False,
+    columns: dict[str, Texts] | None = None,
+    drop_unknown: bool = False,
+    unlabelled: Texts | None = None,
+    encoding: str | None = None,
 ) -> Dataset:
     """Read the files. The keywords are the options of the data set's config entry.
 
-    What the readers assumed is printed, and so goes to the job's log.
+    What was read and assumed is printed, and so goes to the job's log.
     """
     if "file" in files:
         return load_npz(files["file"], regression=regression, directed=directed)
-    notes: list[str] = []
-    features = read_features(files["features_file"], notes)
-    nodes = features.nodes()
-    links = edges.read_edges(files["edges_file"], nodes, notes)
-    labels = read_labels(files["labels_file"], nodes, notes)
-    nodes = nodes.counted_as([*links.ends, labels.ids], notes)
-    of_row = labels.nodes(nodes, notes)
-    values, blank = (labels.targets(), np.nan) if regression else (_classes(labels)[1], UNLABELLED)
-    dataset = Dataset.of(
-        features.values[np.argsort(nodes.of_row)],
-        labels.by_node(values, of_row, nodes, blank),
-        links.graph(nodes, notes, directed=directed),
-    )
-    if labels.split is not None:
-        train, val, test = (labels.part(part, of_row) for part in ("train", "val", "test"))
+    reading = Reading(ReadingOptions.of(columns, drop_unknown, unlabelled, encoding))
+    match = match_with([partial(edges.load_edges, files["edges_file"], reading)])
+    taken: set[int] = set()
+    if are_same(files["features_file"], files["labels_file"]):
+        taken = _label_table(files, None, replace(reading, notes=[]), regression).used
+    matrix = features.read_features(files["features_file"], reading, match, taken)
+    nodes = matrix.nodes()
+    links = edges.read_edges(files["edges_file"], nodes, reading)
+    table = _label_table(files, nodes, reading, regression)
+    reading.check_all_found()
+    nodes = nodes.counted_as([*links.ends, table.ids], reading)
+    of_row = table.nodes(nodes, reading)
+    table = table.only(of_row >= 0)
+    values, blank = (table.targets(), np.nan) if regression else (_classes(table)[1], UNLABELLED)
+    labels = table.by_node(values, of_row, nodes, blank)
+    rows, origin = features.in_node_order(matrix, nodes, reading, labels)
+    dataset = Dataset.of(rows, labels, links.graph(nodes, reading, directed=directed))
+    if _has_split(table):
+        train, val, test = (table.part(part, of_row) for part in PARTS)
         dataset.supplied["public"] = [Split(train, val, test)]
-    for note in notes:
-        print(note)
+    reading.count(
+        "nodes", len(nodes), nodes.source + (f", {matrix.ids.title}" if matrix.ids else "")
+    )
+    reading.count("features", rows.shape[1], origin)
+    reading.count("edges", dataset.graph.num_edges, links.origin)
+    reading.count("labels", len(dataset.labelled), table.origin)
+    print(reading.summary, *reading.warnings, *reading.notes, sep="\n")
     return dataset
 
 
+def _label_table(
+    files: Mapping[str, Path], nodes: Nodes | None, reading: Reading, regression: bool
+) -> LabelTable:
+    fits = holds_numbers if regression else _holds_categories
+    return read_labels(files["labels_file"], nodes, reading, [fits])
+
+
+def _holds_categories(column: Column) -> bool:
+    few = 1 < len(column.values) <= MAX_CLASSES and column.variety <= 0.5
+    return few and not any(map(is_fractional, column.values))
+
+
+def _has_split(labels: LabelTable) -> bool:
+    return labels.parts.keys() == set(PARTS)
+
+
 def _classes(labels: LabelTable) -> tuple[list[str], Array]:
-    names, classes = classes_among(labels.table.text(labels.label_column))
+    names, classes = classes_among(labels.labels)
     if not 2 <= len(names) <= MAX_CLASSES:
         raise InputError(
             f"{labels.table.name} holds {len(names):,} distinct labels, but there must be from 2 "

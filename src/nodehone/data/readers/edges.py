@@ -1,7 +1,8 @@
-"""An edge list."""
+"""An edge list, or an adjacency matrix."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,69 +11,126 @@ from scipy import sparse
 from nodehone.core.checks import WEIGHT_RULE, as_numpy, checked_edge_weight, first_faulty_weight
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
-from nodehone.core.types import Floats
+from nodehone.core.types import Floats, Ints
+from nodehone.data.readers.ends import ends_in, names_ends
 from nodehone.data.readers.formats import array_beside, as_table, load, name_of
 from nodehone.data.readers.nodes import Nodes
+from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.table import Column, Table, is_unnamed, key_of, listed
+from nodehone.data.readers.text import adjacency_list_error
 
 KEYS = ("edge_index", "edges")
 WEIGHT_KEY = "edge_weight"
 _WEIGHT = re.compile(r"(edge_?)?weights?(_(int|long|float|double))?|w")
-_SUFFIX = r"_?(node)?_?(id|idx|index)?"
-_SOURCE = re.compile(rf"(source|src|from|head|start|u|row){_SUFFIX}|(node|id)_?1")
-_TARGET = re.compile(rf"(target|dst|dest|destination|to|tail|end|v|col){_SUFFIX}|(node|id)_?2")
 
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """The ids at the two ``ends`` of each edge; no columns if there are no edges."""
+    """The ids at the two ``ends`` of each edge, or else an adjacency matrix's ``pairs``.
+
+    ``origin`` says where they come from.
+    """
 
     name: str
-    ends: list[Column]
+    origin: str
+    ends: Sequence[Column] = ()
+    pairs: Ints | None = None
     weights: Any = None
 
-    def graph(self, nodes: Nodes, notes: list[str], *, directed: bool = False) -> Graph:
-        pairs = np.array([nodes.find(column) for column in self.ends])
-        graph = Graph.from_edge_index(
-            pairs, len(nodes), edge_weight=self.weights, directed=directed
-        )
+    def graph(self, nodes: Nodes, reading: Reading, *, directed: bool = False) -> Graph:
+        pairs, weights = self.pairs, self.weights
+        if pairs is None:
+            pairs = np.array([nodes.find(column, reading) for column in self.ends]).reshape(2, -1)
+            if not (kept := (pairs >= 0).all(axis=0)).all():
+                if weights is not None:
+                    weights = checked_edge_weight(weights, len(kept))[kept]
+                pairs = pairs[:, kept]
+        graph = Graph.from_edge_index(pairs, len(nodes), edge_weight=weights, directed=directed)
         if graph.weights is not None:
-            notes.append(
+            reading.note(
                 f"{self.name}: the edges have weights from {graph.weights.min():g} to "
                 f"{graph.weights.max():g}. One that is listed twice takes the larger."
+            )
+        if 2 * (alone := int((graph.degree == 0).sum())) > len(nodes):
+            reading.warnings.append(
+                f"{alone:,} of the {len(nodes):,} nodes have no edge. Check that the ends of the "
+                f"edges are in {self.origin}; `columns` can name others."
             )
         return graph
 
 
-def read_edges(source: Any, nodes: Nodes, notes: list[str], weights: Any = None) -> Edges:
+def load_edges(source: Any, reading: Reading) -> Any:
+    return load(source, "edges", KEYS, reading, lying=2)
+
+
+def read_edges(source: Any, nodes: Nodes, reading: Reading, weights: Any = None) -> Edges:
     """``weights``, one for each edge as listed, overrule any that ``source`` holds."""
-    name, own = name_of(source, "edges"), None
-    content = load(source, name, KEYS, notes, pairs=True)
-    if not isinstance(content, Table):
-        if sparse.issparse(content) or content.shape == (len(nodes), len(nodes)) != (2, 2):
-            content, own = _entries_of_adjacency(content, nodes, name)
-        elif (own := array_beside(source, WEIGHT_KEY)) is not None:
-            own = checked_edge_weight(own, content.size // 2, f"{name}: {WEIGHT_KEY}")
-        if content.size == 0:
-            return Edges(name, [])
-        if content.ndim != 2 or 2 not in content.shape:
-            raise InputError(f"{name} has shape {list(content.shape)}; pass [2, edges].")
-        content = content.T if len(content) == 2 else content
-    table = as_table(content, name).under_header(
-        lambda row: bool(_named_ends(row)) and not all(map(nodes.could_be, row[:2])), notes
-    )
-    if table.may_hold_header and _is_heading(table.row(0), nodes):
-        notes.append(f"{table.place(0)} names no node, so it was taken as the header.")
-        table = table.below(0)
-    ends = _ends(table, nodes)
-    weighing = [c for c in table.find(_is_weight_name) if c not in ends and weights is None][:1]
-    used = {*ends, *weighing, *table.find(is_unnamed)}
-    if unused := [table.title(column) for column in range(table.width) if column not in used]:
-        hint = "" if weighing or weights is not None else '; a column headed "weight" would count'
-        notes.append(f"{name}: left out {', '.join(unused[:5])}{hint}.")
+    name, content = name_of(source, "edges"), load_edges(source, reading)
+    if isinstance(content, Table):
+        return _from_table(content, nodes, reading, weights)
+    if sparse.issparse(content) or content.shape == (len(nodes), len(nodes)) != (2, 2):
+        pairs, own = _entries_of_adjacency(content, nodes, name)
+        origin = f"{name}, an adjacency matrix"
+        return Edges(name, origin, pairs=pairs, weights=own if weights is None else weights)
+    if content.size == 0:
+        return Edges(name, name)
+    if content.ndim != 2 or 2 not in content.shape:
+        raise InputError(f"{name} has shape {list(content.shape)}; pass [2, edges].")
+    if weights is None and (beside := array_beside(source, WEIGHT_KEY)) is not None:
+        weights = checked_edge_weight(beside, content.size // 2, f"{name}: {WEIGHT_KEY}")
+    table = as_table(content.T if len(content) == 2 else content, name)
+    return Edges(name, name, [table.text(0), table.text(1)], weights=weights)
+
+
+def _from_table(table: Table, nodes: Nodes, reading: Reading, weights: Any) -> Edges:
+    table = _under_header(table, nodes, reading)
+    named = reading.named(table, "edges")
+    ends = ends_in(table, nodes, named)
+    if _lists_nodes(table.sample(ends[1]), nodes):
+        raise adjacency_list_error(table.name)
+    headed = [c for c in table.find(_is_weight_name) if c not in (*ends, *named["ignore"])]
+    weighing = (named["weight"] or headed)[:1] if weights is None else []
+    hint = "" if weighing or weights is not None else '; a column headed "weight" would count'
+    reading.note_unused(table, [*ends, *weighing, *named["ignore"]], hint)
+    origin = f"{table.name}, {' and '.join(map(table.title, ends))}"
     if weighing:
-        own = _weights_in(table, weighing[0])
-    return Edges(name, [table.text(column) for column in ends], own if weights is None else weights)
+        weights = _weights_in(table, weighing[0])
+        origin += f", weighted by {table.title(weighing[0])}"
+    return Edges(table.name, origin, list(map(table.text, ends)), weights=weights)
+
+
+def _under_header(table: Table, nodes: Nodes, reading: Reading) -> Table:
+    table = reading.under_header(
+        table, "edges", lambda row: names_ends(row) and not all(map(nodes.could_be, row[:2]))
+    )
+    if not table.may_hold_header:
+        return table
+    first = table.row(0)
+    if _is_heading(first, nodes):
+        reading.note(f"{table.place(0)} names no node, so it was taken as the header.")
+        return table.below(0)
+    if len(table) > 10 and first[:2] == [str(len(nodes)), str(len(table) - 1)]:
+        reading.note(f"{table.place(0)} counts the nodes and the edges, so it was skipped.")
+        return replace(table.below(0), header=None)
+    reading.note(
+        f"{table.place(0)} ({listed(first, 3)}) was read as an edge; remove it if it is a header "
+        "or a count."
+    )
+    return table
+
+
+def _is_heading(row: list[str], nodes: Nodes) -> bool:
+    row_names = len(row) > 2 and is_unnamed(row[0])
+    unknown = (
+        not any(map(nodes.could_be, row[:2])) and sum(nodes.number_of(c) >= 0 for c in row) < 2
+    )
+    pandas_default = row[:2] == ["0", "1"] and max(map(nodes.number_of, row[:2])) < 0
+    return row_names or unknown or pandas_default
+
+
+def _lists_nodes(cells: list[str], nodes: Nodes) -> bool:
+    lists = [re.findall(r"[^\s,;|\[\]{}'\"]+", cell) for cell in cells if nodes.number_of(cell) < 0]
+    return 2 * sum(len(ids) > 1 and nodes.share_among(ids) == 1 for ids in lists) > len(cells)
 
 
 def _is_weight_name(name: str) -> bool:
@@ -87,7 +145,7 @@ def _weights_in(table: Table, column: int) -> Floats:
     return weights
 
 
-def _entries_of_adjacency(matrix: Any, nodes: Nodes, name: str) -> tuple[Any, Floats]:
+def _entries_of_adjacency(matrix: Any, nodes: Nodes, name: str) -> tuple[Ints, Floats]:
     if matrix.shape != (len(nodes), len(nodes)):
         raise InputError(
             f"{name} is an adjacency matrix of shape {list(matrix.shape)}, but {nodes.source} has "
@@ -102,37 +160,4 @@ def _entries_of_adjacency(matrix: Any, nodes: Nodes, name: str) -> tuple[Any, Fl
     pairs, weights = np.stack(entries.coords), entries.data.astype(np.float64)
     if (at := first_faulty_weight(weights)) is not None:
         raise InputError(f"{name}{pairs[:, at].tolist()} is {weights[at]:g}; {WEIGHT_RULE}.")
-    return np.array(nodes.names)[pairs] if nodes.named else pairs, weights
-
-
-def _named_ends(header: list[str]) -> tuple[int, int] | None:
-    keys = list(map(key_of, header))
-    sources, targets = (
-        [column for column, key in enumerate(keys) if pattern.fullmatch(key)]
-        for pattern in (_SOURCE, _TARGET)
-    )
-    return (sources[0], targets[0]) if sources and targets else None
-
-
-def _is_heading(row: list[str], nodes: Nodes) -> bool:
-    row_names = len(row) > 2 and is_unnamed(row[0])
-    unknown = not any(map(nodes.could_be, row[:2]))
-    pandas_default = row[:2] == ["0", "1"] and max(map(nodes.number_of, row[:2])) < 0
-    return row_names or unknown or pandas_default
-
-
-def _ends(table: Table, nodes: Nodes) -> tuple[int, int]:
-    if table.header and (named := _named_ends(table.header)):
-        return named
-    first = 1 if table.width > 2 and table.header and is_unnamed(table.header[0]) else 0
-    if table.width < 2:
-        raise InputError(
-            f"{table.place(0)} has one column ({listed(table.row(0))}); give each edge two node "
-            "ids, separated by a comma, a semicolon, a tab or spaces."
-        )
-    if table.width > 4 and table.width - len(nodes) in (0, 1):
-        raise InputError(
-            f"{table.name} has a column for each node, like an adjacency matrix; save one edge "
-            "a row, under the header source,target."
-        )
-    return first, first + 1
+    return pairs, weights

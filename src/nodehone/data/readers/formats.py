@@ -1,53 +1,76 @@
-"""From a file, or an object in memory, to an array or a table. No file is ever unpickled freely."""
+"""From a file, or an object in memory, to an array or a table. Each format has its library."""
 
 import gzip
 import io
 import math
 import os
-import pickle
-import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from nodehone.core.checks import as_numpy
 from nodehone.core.errors import InputError
-from nodehone.core.graph import Sparse
+from nodehone.core.files import data_files
+from nodehone.core.text import decoded
 from nodehone.core.types import Array
-from nodehone.data.readers.limits import check_bytes, check_values
-from nodehone.data.readers.table import Table, is_id_name, listed
-from nodehone.data.readers.text import layout_of, read_head, read_text
+from nodehone.data.readers.archives import ARCHIVES, Member, array_in, check_zip, members_of
+from nodehone.data.readers.layout import head_of, layout_of
+from nodehone.data.readers.limits import check_bytes, check_sparse, check_unpacked, check_values
+from nodehone.data.readers.objects import (
+    Content,
+    as_arrow,
+    from_frame,
+    from_networkx,
+    from_object,
+)
+from nodehone.data.readers.reading import Reading
+from nodehone.data.readers.table import Table
+from nodehone.data.readers.text import read_text
+from nodehone.data.readers.workbook import sheet_as_text
 
-Content: TypeAlias = Table | Array | Sparse
-
-_TORCH = (".pt", ".pth")
 _PARQUET = (".parquet", ".pq")
-_BINARY = (".npy", ".npz", *_TORCH, *_PARQUET)
-_NOT_READ = (".xlsx", ".xls", ".ods", ".pkl", ".pickle", ".json", ".jsonl", ".zip", ".mtx")
-_READ_ERRORS = (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error, pa.ArrowException)
-
-
-@dataclass(frozen=True)
-class Member:
-    """A named array of an archive, whose shape is known before it is read."""
-
-    shape: tuple[int, ...]
-    read: Callable[[], Array]
+_WORKBOOKS = (".xlsx", ".xlsm")
+_NOT_READ = {
+    **dict.fromkeys((".json", ".jsonl"), "JSON"),
+    **dict.fromkeys((".pkl", ".pickle"), "a pickle"),
+    ".xls": "an Excel 97 workbook",
+    ".ods": "an OpenDocument workbook",
+    ".zip": "a ZIP archive",
+    ".adjlist": "an adjacency list",
+    ".gml": "a GML graph",
+    ".gexf": "a GEXF graph",
+}
+# People give these names to text too, so they count only for a file that is none.
+_BINARY = {
+    **dict.fromkeys((".h5", ".hdf5", ".h5ad"), "an HDF5 file"),
+    **dict.fromkeys((".rds", ".rdata"), "a file of R objects"),
+    **dict.fromkeys((".bz2", ".xz", ".zst"), "packed with something other than gzip"),
+    **dict.fromkeys((".feather", ".arrow"), "an Arrow file"),
+    ".mat": "a MATLAB file",
+}
+_READ_ERRORS = (
+    *(OSError, EOFError, ValueError, LookupError, TypeError, OverflowError, SyntaxError),
+    *(RuntimeError, zipfile.BadZipFile, zlib.error, pa.ArrowException),
+)
 
 
 def is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def are_same(first: Any, second: Any) -> bool:
+    """Whether two sources are one table, as an archive of several arrays is not."""
+    if not (is_path(first) and is_path(second)):
+        return first is second
+    paths = {Path(source).expanduser().resolve() for source in (first, second)}
+    return len(paths) == 1 and _suffix(paths.pop()) not in ARCHIVES
 
 
 def name_of(source: Any, argument: str) -> str:
@@ -56,55 +79,80 @@ def name_of(source: Any, argument: str) -> str:
 
 
 def load(
-    source: Any, name: str, keys: Sequence[str], notes: list[str], *, pairs: bool = False
+    source: Any, argument: str, keys: Sequence[str], reading: Reading, *, lying: int = 0
 ) -> Content:
-    """The content of ``source``. Of several arrays, it is the first that ``keys`` names."""
-    if not is_path(source):
-        return _from_memory(source, name)
-    path = Path(source).expanduser()
+    """The content of ``source``. Of several arrays, it is the first that ``keys`` names.
+
+    See :func:`~nodehone.data.readers.text.read_text` for ``lying``.
+    """
+    name = name_of(source, argument)
+    several = is_path(source) and _suffix(Path(source)) in (*ARCHIVES, *_WORKBOOKS)
+    key = (name, lying, argument if several else None)
+    if key not in reading.loaded:
+        if is_path(source):
+            content = _from_file(Path(source).expanduser(), name, argument, keys, reading, lying)
+        else:
+            content = from_object(source, name, lying)
+        reading.loaded[key] = content
+    return reading.loaded[key]
+
+
+def _from_file(
+    path: Path, name: str, argument: str, keys: Sequence[str], reading: Reading, lying: int
+) -> Content:
+    suffix = _suffix(path)
+    if path.is_dir():
+        with _explained(path):
+            _parquet_shape(_parts(path), name)
+            return _from_parquet(path, name, lying)
     with _opened(path) as file:
-        suffix = _suffix(path)
+        if suffix in ARCHIVES:
+            return array_in(file, suffix, keys, name).read()
         if suffix in _PARQUET:
-            parquet = pq.ParquetFile(file)
-            check_values(parquet.metadata.num_rows * parquet.metadata.num_columns, name)
-            return _from_frame(parquet.read().to_pandas(), name)
-        if suffix not in _BINARY:
-            with _decoded(file, name) as text:
-                return read_text(text, name, notes, pairs=pairs)
-        members = _members(file, suffix, name)
-        if {"format", "shape", "data"} <= members.keys():  # as scipy.sparse.save_npz writes it
-            file.seek(0)
-            return Sparse(sparse.load_npz(file))
-        return _chosen(members, keys, name).read()
+            _parquet_shape([file], name)
+            return _from_parquet(file, name, lying)
+        if suffix in _WORKBOOKS:
+            check_zip(file, name)
+            text = sheet_as_text(file, name, argument, reading)
+            return read_text(text, name, reading, lying=lying, separators="\t")
+        if suffix == ".graphml":
+            return _from_graphml(file, name)
+        text = _text_in(file, path, reading)
+        if suffix == ".mtx" or text.startswith("%%MatrixMarket"):
+            return _from_matrix_market(text, name)
+        return read_text(text, name, reading, lying=lying)
 
 
-def rough_shape(path: Path, keys: Sequence[str]) -> tuple[int, ...]:
+def rough_shape(
+    path: Path, argument: str, keys: Sequence[str], reading: Reading
+) -> tuple[int, ...]:
     """Rows and columns, found cheaply: a text file's header and id column count too."""
+    suffix, name = _suffix(path), str(path)
+    if path.is_dir():
+        with _explained(path):
+            return _parquet_shape(_parts(path), name)
+    if suffix in (*_WORKBOOKS, ".graphml", ".mtx"):
+        content = load(path, argument, keys, reading)
+        return (len(content), content.width) if isinstance(content, Table) else content.shape
     with _opened(path) as file:
-        suffix = _suffix(path)
+        if suffix in ARCHIVES:
+            return array_in(file, suffix, keys, name).shape
         if suffix in _PARQUET:
-            metadata = pq.read_metadata(file)
-            return metadata.num_rows, metadata.num_columns
-        if suffix not in _BINARY:
-            with _decoded(file, str(path)) as text:
-                head = read_head(text)
-                return len(head) + sum(1 for _ in text), layout_of(head)[1]
-        members = _members(file, suffix, str(path))
-        if {"format", "shape", "data"} <= members.keys():
-            return tuple(members["shape"].read().tolist())
-        return _chosen(members, keys, str(path)).shape
+            return _parquet_shape([file], name)
+        text = _text_in(file, path, reading)
+        return text.count("\n"), layout_of(head_of(text))[1]
 
 
 @contextmanager
 def opened_archive(path: Path) -> Iterator[dict[str, Member]]:
     """The arrays of an ``.npz`` file, or of a dict in a ``.pt`` file, by lower-case name."""
     with _opened(path) as file:
-        yield _members(file, _suffix(path), str(path))
+        yield members_of(file, _suffix(path), str(path))
 
 
 def array_beside(source: Any, key: str) -> Array | None:
     """The array ``key``, if ``source`` is the path of an archive that has one."""
-    if not is_path(source):
+    if not is_path(source) or _suffix(Path(source)) not in ARCHIVES:
         return None
     with opened_archive(Path(source).expanduser()) as archive:
         return archive[key].read() if key in archive else None
@@ -116,7 +164,7 @@ def as_table(content: Content, name: str) -> Table:
         return content
     if not isinstance(content, np.ndarray) or content.ndim not in (1, 2) or not content.size:
         raise InputError(f"{name} has shape {list(content.shape)}; pass a dense list or table.")
-    return Table(name, [_arrow(column) for column in content.reshape(len(content), -1).T])
+    return Table(name, [as_arrow(column) for column in content.reshape(len(content), -1).T])
 
 
 def _suffix(path: Path) -> str:
@@ -125,164 +173,106 @@ def _suffix(path: Path) -> str:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
-    """The file's bytes, unpacked if it is gzipped. A failure within becomes an ``InputError``."""
-    if not path.is_file():
-        problem = "is not a file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {problem}; correct the path.")
-    if _suffix(path) in _NOT_READ:
-        raise InputError(
-            f"{path} is a {_suffix(path)} file, which nodehone does not read; save it as CSV, "
-            "Parquet, .npy, .npz or .pt."
-        )
-    check_bytes(path.stat().st_size, path)
-    try:
-        if path.suffix.lower() != ".gz":
-            with path.open("rb") as file:
+    """The file's bytes, unpacked as they are read if it is gzipped."""
+    with _explained(path):
+        if not path.is_file():
+            problem = "is not a file" if path.exists() else "does not exist"
+            raise InputError(f"{path} {problem}; correct the path.")
+        if _suffix(path) in _NOT_READ:
+            raise _not_read(path, _NOT_READ[_suffix(path)])
+        check_bytes(path.stat().st_size, path)
+        with path.open("rb") as file:
+            if path.suffix.lower() != ".gz":
                 yield file
-            return
-        with gzip.open(path) as packed, tempfile.TemporaryFile() as unpacked:
-            while block := packed.read(2**22):
-                check_bytes(unpacked.tell() + len(block), path)
-                unpacked.write(block)
-            unpacked.seek(0)
-            yield unpacked
-    except InputError:
-        raise
-    except _READ_ERRORS as error:
-        raise InputError(
-            f"{path} cannot be read ({str(error).rstrip('.')}); check that it is whole, and of "
-            "the format that its name says."
-        ) from error
+                return
+            with gzip.GzipFile(fileobj=file) as unpacked:
+                while unpacked.read(2**22):  # it states no size that can be trusted
+                    check_unpacked(unpacked.tell(), file.tell(), path)
+                unpacked.seek(0)
+                yield unpacked  # type: ignore[misc]
 
 
 @contextmanager
-def _decoded(file: IO[bytes], name: str) -> Iterator[io.TextIOWrapper]:
-    text = io.TextIOWrapper(file, encoding="utf-8-sig")
+def _explained(path: Path) -> Iterator[None]:
     try:
-        yield text
-    except UnicodeDecodeError as error:
-        end = file.tell() - len(error.object) + error.start
-        file.seek(0)
-        line = file.read(end).count(b"\n") + 1
-        raise InputError(
-            f"{name}, line {line} is not UTF-8 text; save the file as UTF-8 (in a spreadsheet, "
-            'as "CSV UTF-8").'
-        ) from None
+        yield
+    except (InputError, MemoryError):
+        raise
+    except _READ_ERRORS as error:
+        raise _damaged(path, error) from error
 
 
-def _members(file: IO[bytes], suffix: str, name: str) -> dict[str, Member]:
-    if suffix in _TORCH:
-        return _torch_members(file, name)
-    if suffix == ".npy":
-        return {"": _npy_member(lambda: file, name)}
-    archive = zipfile.ZipFile(file)
-    return {
-        entry.removesuffix(".npy").lower(): _npy_member(partial(archive.open, entry), name)
-        for entry in archive.namelist()
-        if entry.endswith(".npy")
-    }
-
-
-def _npy_member(open_file: Callable[[], IO[bytes]], name: str) -> Member:
-    file, npy = open_file(), np.lib.format
-    old = npy.read_magic(file) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
-    check_values(math.prod(shape), name)
-    check_bytes(math.prod(shape) * dtype.itemsize, name)
-
-    def read() -> Array:
-        if dtype.hasobject:
-            raise InputError(
-                f"{name} holds Python objects, which only unpickling could read; save arrays "
-                "of numbers or text, as with .astype(float) or .astype(str)."
-            )
-        file.seek(0)
-        array = npy.read_array(file, allow_pickle=False)
-        return array.astype(array.dtype.newbyteorder("="), copy=False)
-
-    return Member(shape, read)
-
-
-def _torch_members(file: IO[bytes], name: str) -> dict[str, Member]:
-    import torch
-
-    try:
-        content = torch.load(file, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, LookupError):
-        raise InputError(
-            f"{name} is damaged, or holds more than tensors, which only unpickling could read; "
-            "save a tensor or a dict of tensors, as with torch.save(data.to_dict(), path)."
-        ) from None
-    named = content if isinstance(content, Mapping) else {"": content}
-    return {
-        str(key).lower(): Member(tuple(value.shape), partial(_dense_array, value, name))
-        for key, value in named.items()
-        if isinstance(value, torch.Tensor)
-    }
-
-
-def _dense_array(tensor: Any, name: str) -> Array:
-    check_values(tensor.numel(), name)
-    return as_numpy(tensor.to_dense(), name)
-
-
-def _chosen(members: Mapping[str, Member], keys: Sequence[str], name: str) -> Member:
-    if len(members) == 1:
-        return next(iter(members.values()))
-    for key in keys:
-        if key in members:
-            return members[key]
-    raise InputError(
-        f'{name} holds {listed(members) or "no array"}; save one array, or name it "{keys[0]}".'
+def _damaged(name: object, error: Exception) -> InputError:
+    return InputError(
+        f"{name} cannot be read ({str(error).rstrip('.')}); check that it is whole, and of the "
+        "format that its name says."
     )
 
 
-def _from_memory(source: Any, name: str) -> Content:
-    if isinstance(source, Mapping):
-        return _from_frame(pd.DataFrame({"node": list(source), "": list(source.values())}), name)
-    if isinstance(source, pd.Series | pd.DataFrame):
-        return _from_frame(pd.DataFrame(source), name)
-    if sparse.issparse(source):
-        return Sparse(source)
-    if hasattr(source, "to_dense"):
-        return _dense_array(source, name)
-    if isinstance(source, set | range | pd.Index):
-        source = list(source)
+def _not_read(path: Path, what: str) -> InputError:
+    return InputError(
+        f"{path} is {what}, which nodehone does not read; save it as CSV, Parquet, .xlsx, .npy, "
+        ".npz, .pt, .mtx or GraphML."
+    )
+
+
+def _text_in(file: IO[bytes], path: Path, reading: Reading) -> str:
+    found = decoded(file.read(), reading.options.encoding)
+    if found is None or "\0" in (text := str(found)):
+        if _suffix(path) in _BINARY:
+            raise _not_read(path, _BINARY[_suffix(path)])
+        raise InputError(
+            f"{path} is not text in {reading.options.encoding or 'Unicode or Windows-1252'}; name "
+            "its `encoding`, or give it the suffix of its format."
+        )
+    if found.encoding == "cp1252" and not reading.options.encoding:
+        reading.note(f"{path} was read as Windows-1252; if that is wrong, set `encoding`.")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _parts(folder: Path) -> list[Path]:
+    """The files of a table that Spark or Dask wrote as a folder."""
+    parts = data_files(folder)
+    if not parts or any(_suffix(part) not in _PARQUET for part in parts):
+        raise InputError(f"{folder} is a folder, and not one of Parquet files; name one file.")
+    return parts
+
+
+def _parquet_shape(parts: Sequence[Path | IO[bytes]], name: str) -> tuple[int, int]:
+    """A column of lists counts for as many as it holds."""
+    files = list(map(pq.read_metadata, parts))
+    groups = [file.row_group(n) for file in files for n in range(file.num_row_groups)]
+    values = sum(group.column(n).num_values for group in groups for n in range(group.num_columns))
+    check_values(values, name)
+    check_bytes(sum(group.total_byte_size for group in groups), name)
+    rows = sum(file.num_rows for file in files)
+    return rows, values // max(rows, 1)
+
+
+def _from_parquet(source: Path | IO[bytes], name: str, lying: int) -> Content:
+    table = pq.read_table(source) if isinstance(source, Path) else pq.ParquetFile(source).read()
+    # As floats, which is the default beside an empty cell, long ids would lose digits.
+    return from_frame(table.to_pandas(integer_object_nulls=True), name, lying)
+
+
+def _from_graphml(file: IO[bytes], name: str) -> Content:
+    import networkx
+
     try:
-        return np.asarray(source)
-    except ValueError:
-        raise InputError(f"{name} has rows of different lengths; pass a full array.") from None
+        return from_networkx(networkx.read_graphml(file), name)
+    except networkx.NetworkXException as error:
+        raise _damaged(name, error) from error
 
 
-def _from_frame(frame: pd.DataFrame, name: str) -> Table:
-    """An index other than 0, 1, 2, ... becomes the first column."""
-    if frame.empty:
-        raise InputError(f"{name} has no rows; fill it in.")
-    header, columns = [], []
-    if not frame.index.equals(pd.RangeIndex(len(frame))):
-        header.append(str(frame.index.name) if is_id_name(str(frame.index.name)) else "")
-        columns.append(_arrow(frame.index.to_flat_index()))
-    for title, values in frame.items():
-        if isinstance(values.iloc[0], list | np.ndarray):  # a whole row of numbers in each cell
-            parts = as_numpy(values.tolist(), f'{name}: column "{title}"').T
-            header += [f"{title}_{number}" for number in range(len(parts))]
-            columns += map(_arrow, parts)
-        else:
-            header.append(str(title).strip())
-            columns.append(_arrow(values))
-    return Table(name, columns, header)
+def _from_matrix_market(text: str, name: str) -> Content:
+    from scipy.io import mminfo, mmread
 
-
-def _arrow(values: Any) -> pa.Array:
-    try:
-        column = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # numbers and text in one column
-        column = pa.array([None if pd.isna(value) else str(value) for value in values])
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    if pa.types.is_float16(column.type):
-        return column.cast(pa.float32())
-    numeric = pa.types.is_primitive(column.type) and not pa.types.is_null(column.type)
-    return column if numeric else column.cast(pa.large_string())
+    data = text.encode()
+    *shape, entries, layout, _, _ = mminfo(io.BytesIO(data))
+    if layout == "array":
+        check_values(math.prod(shape), name)
+    check_sparse(shape, min(entries, len(data)), name)
+    check_values(entries, name)
+    matrix = mmread(io.BytesIO(data))
+    return sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix

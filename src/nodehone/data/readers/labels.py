@@ -1,6 +1,6 @@
-"""Labels, and lists of nodes."""
+"""A table of labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,32 +8,23 @@ import numpy as np
 
 from nodehone.core.errors import InputError
 from nodehone.core.types import Array, Bools, Ints
-from nodehone.data.readers.classes import is_missing
+from nodehone.data.readers.classes import is_missing, multi_label_error
 from nodehone.data.readers.formats import as_table, load, name_of
-from nodehone.data.readers.nodes import Nodes
-from nodehone.data.readers.table import (
-    Column,
-    Table,
-    is_id_name,
-    is_number,
-    is_unnamed,
-    key_of,
-    listed,
+from nodehone.data.readers.headings import (
+    is_label_name,
+    is_node_name,
+    is_prediction_name,
+    is_split_name,
 )
+from nodehone.data.readers.ids import as_option, id_column, is_row_name, two_readings
+from nodehone.data.readers.nodes import Nodes
+from nodehone.data.readers.reading import Reading
+from nodehone.data.readers.splits import Marks, holds_truths, parts_in, truth_of
+from nodehone.data.readers.table import Column, Table, is_number, is_unnamed, listed
 
 _KEYS = ("y", "labels", "label", "node_labels")
-_LABEL_NAMES = (
-    *("label", "labels", "class", "y", "y_true", "true_label", "target", "category"),
-    *("class_id", "label_id", "class_name"),
-)
-_SPLIT_NAMES = ("split", "role", "part", "subset")
-_PARTS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    **dict.fromkeys(("", "none", "unlabelled", "unlabeled"), ""),
-}
-_TRUTH = {"1": True, "true": True, "0": False, "false": False}
+# Whether a column could be the labels.
+Fits = Callable[[Column], bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +34,25 @@ class LabelTable:
     table: Table
     ids: Column | None
     label_column: int
-    split: Column | None
+    parts: dict[str, Marks]
 
-    def nodes(self, nodes: Nodes, notes: list[str]) -> Ints:
-        """The node in each row."""
-        return nodes.by_position(self.table, notes) if self.ids is None else nodes.find(self.ids)
+    @property
+    def labels(self) -> Column:
+        return self.table.text(self.label_column)
+
+    @property
+    def used(self) -> set[int]:
+        """The columns of the labels and of the split."""
+        return {self.label_column, *(marks.column.number for marks in self.parts.values())}
+
+    @property
+    def origin(self) -> str:
+        ids = f"nodes in {self.ids.title}" if self.ids else "a row for each node"
+        return f"{self.table.name}, {self.table.title(self.label_column)}, with {ids}"
+
+    def nodes(self, nodes: Nodes, reading: Reading) -> Ints:
+        """The node in each row, or -1 for one that is dropped."""
+        return nodes.find(self.ids, reading) if self.ids else nodes.by_position(self.table, reading)
 
     def by_node(self, values: Array, of_row: Ints, nodes: Nodes, blank: float) -> Array:
         """Each row's value at its node. A node may be repeated, but not with another label."""
@@ -66,9 +71,8 @@ class LabelTable:
 
     def targets(self) -> Array:
         """Each row's label as a value, with NaN for none."""
-        column = self.table.text(self.label_column)
-        blank = np.array([is_missing(text) and not is_number(text) for text in column.values])
-        filled = self.table.without_cells(self.label_column, blank[column.codes])
+        blank = self.labels.where(lambda text: is_missing(text) and not is_number(text))
+        filled = self.table.without_cells(self.label_column, blank)
         targets = filled.numbers([self.label_column])[:, 0].astype(np.float64)
         if np.isinf(targets).any():
             place = self.table.place(int(np.isinf(targets).argmax()))
@@ -80,104 +84,139 @@ class LabelTable:
         return replace(self, table=self.table.without_cells(self.label_column, ~rows))
 
     def part(self, part: str, of_row: Ints) -> Ints:
-        """The nodes that the `split` column gives to ``train``, ``val`` or ``test``."""
-        if self.split is None:
-            return of_row[:0]
-        for code, value in enumerate(self.split.values):
-            if value.casefold() not in _PARTS:
-                raise InputError(
-                    f'{self.split.place(code)}: the split is "{value}"; write train, val or '
-                    "test, or leave it empty."
-                )
-        chosen = np.array([_PARTS[value.casefold()] == part for value in self.split.values])
-        return np.unique(of_row[chosen[self.split.codes]])
+        """The nodes that the table gives to ``train``, ``val`` or ``test``."""
+        rows = self.parts[part].rows if part in self.parts else False
+        return np.unique(of_row[rows & (of_row >= 0)]).astype(np.int64)
 
 
-def _is_label_name(name: str) -> bool:
-    return key_of(name) in _LABEL_NAMES
+def load_labels(source: Any, reading: Reading) -> Any:
+    return load(source, "labels", _KEYS, reading)
 
 
-def _is_node_name(name: str) -> bool:
-    return is_id_name(name) and not _is_label_name(name)
+def read_labels(
+    source: Any, nodes: Nodes | None, reading: Reading, fits: Sequence[Fits]
+) -> LabelTable:
+    """Without ``nodes``, a header of unusual names is not recognised.
+
+    Of ``fits``, the first that any column passes chooses among columns that the headings leave.
+    """
+    table = as_table(load_labels(source, reading), name_of(source, "labels"))
+    table = reading.under_header(
+        table, "labels", lambda row: _is_header(row) and not (nodes and nodes.could_be(row[0]))
+    )
+    table = table if nodes is None else below_heading(table, nodes, reading)
+    named = reading.named(table, "labels")
+    taken = {*named["node"], *named["label"], *named["ignore"]}
+    parts = parts_in(table, named["split"], taken)
+    taken |= {marks.column.number for marks in parts.values()}
+    free = [column for column in range(table.width) if column not in taken]
+    several = len(free) + len(named["label"]) > 1
+    ids = named["node"] or (ids_among(table, free, nodes, "labels") if several else [])
+    label = (
+        named["label"] or [_label_column(table, [c for c in free if c not in ids], ids, fits)]
+    )[0]
+    reading.note_unused(table, [*taken, *ids, label])
+    found = LabelTable(table, table.text(ids[0]) if ids else None, label, parts)
+    blanks = {text.casefold() for text in reading.options.unlabelled}
+    return (
+        found.only(found.labels.where(lambda text: text.casefold() not in blanks))
+        if blanks
+        else found
+    )
 
 
-def _is_labels_header(row: list[str]) -> bool:
-    if any(map(_is_node_name, row)):
+def _is_header(row: list[str]) -> bool:
+    if any(map(is_node_name, row)):
         return True
-    known = [_is_label_name(name) or key_of(name) in _SPLIT_NAMES for name in row]
-    return sum(known) == len(row) or (any(known) and is_unnamed(row[0]))
+    known = [is_label_name(n) or is_split_name(n) for n in row]
+    return all(known) or (any(known) and is_unnamed(row[0]))
 
 
-def read_labels(source: Any, nodes: Nodes | None, notes: list[str]) -> LabelTable:
-    """Without ``nodes``, a header of unusual names is not recognised."""
-    name = name_of(source, "labels")
-    table = as_table(load(source, name, _KEYS, notes), name).under_header(
-        lambda row: _is_labels_header(row) and not (nodes and nodes.could_be(row[0])), notes
-    )
-    if nodes is not None:
-        table = _below_heading(table, nodes, notes)
-    split = table.find(lambda name: key_of(name) in _SPLIT_NAMES)[:1]
-    if not table.header and table.width == 3 and _holds(table, 2, _PARTS.__contains__):
-        split = [2]
-    free = [column for column in range(table.width) if column not in split]
-    ids = table.find(_is_node_name)[:1]
-    if ids and len(free) > 2:
-        free = [column for column in free if column not in table.find(is_unnamed)]
-    labels = table.find(_is_label_name)
-    if not ids and len(free) > 1:
-        ids = [column for column in free if column not in labels][:1]
-    labels = labels or [column for column in free if column not in ids]
-    if len(labels) != 1:
-        found = listed(table.header) if table.header else f"{table.width} columns and no header"
-        raise InputError(
-            f"{name} has {found}, so the labels cannot be told; give it the columns node and "
-            "label, with one class a row."
-        )
-    first_of = [table.text(columns[0]) if columns else None for columns in (ids, split)]
-    return LabelTable(table, first_of[0], labels[0], first_of[1])
-
-
-def read_node_list(source: Any, argument: str, nodes: Nodes, notes: list[str]) -> Column | Ints:
-    """A column of node ids; or, from a mask with an entry for each node, the nodes themselves."""
-    name = name_of(source, argument)
-    keys = (f"{argument}_mask", f"{argument}_index", f"{argument}_idx", argument)
-    table = as_table(load(source, name, keys, notes), name)
-    table = table.under_header(
-        lambda row: any(map(is_id_name, row)) and not nodes.could_be(row[0]), notes
-    )
-    table = _below_heading(table, nodes, notes)
-    named = table.find(is_id_name)
-    free = [column for column in range(table.width) if column not in table.find(is_unnamed)]
-    if len(free) > 1 and any(_holds(table, column, _is_flag) for column in free[1:]):
-        raise InputError(
-            f"{name} has {table.width} columns, one of which marks rows; list only the ids of "
-            "the nodes meant, or give one mask."
-        )
-    column = table.text((named or free or [0])[0])
-    flags = [_TRUTH.get(value.casefold()) for value in column.as_written()]
-    if None in flags or (len(table) <= 2 and all(map(nodes.could_be, column.values))):
-        return column
-    return np.sort(nodes.by_position(table, notes)[np.array(flags)[column.codes]])
-
-
-def _is_flag(text: str) -> bool:
-    return text in _TRUTH or text in _PARTS
-
-
-def _holds(table: Table, column: int, expected: Callable[[str], bool]) -> bool:
-    return all(expected(text.casefold()) for text in table.sample(column))
-
-
-def _below_heading(table: Table, nodes: Nodes, notes: list[str]) -> Table:
+def below_heading(table: Table, nodes: Nodes, reading: Reading) -> Table:
     """Take the first row as a header of unknown names, if it cannot be data."""
     if not table.may_hold_header:
         return table
     first = table.row(0)
+    recurs = [bool(cell) and (table.text(n).codes == 0).sum() > 1 for n, cell in enumerate(first)]
+    numbered = table.width > 1 and first == list(map(str, range(table.width)))  # as by pandas
     if table.width == 1 and len(table) - len(nodes) in (0, 1):
         heading = len(table) > len(nodes)
+    elif numbered:
+        heading = recurs[0] or nodes.number_of("0") < 0
     else:
-        recurs = table.width > 1 and (table.text(1).codes == 0).sum() > 1
-        heading = not (recurs or nodes.could_be(first[0]) or first[0].casefold() in _TRUTH)
+        data = (table.width > 1 and any(recurs)) or truth_of(first[0]) is not None
+        heading = not first[0] or not (data or nodes.could_be(first[0]))
     if heading:
-        notes.append(f"{table.place(0)} ({listed(first)}) was taken as the header.")
+        reading.note(f"{table.place(0)} ({listed(first)}) was taken as the header.")
+    elif numbered:
+        reading.note(
+            f"{table.place(0)} ({listed(first)}) was read as data; remove it if it is a header."
+        )
     return table.below(0) if heading else table
+
+
+def ids_among(table: Table, free: list[int], nodes: Nodes | None, argument: str) -> list[int]:
+    """The column of node ids, in a table that need not have every node; or none."""
+
+    def match(column: Column) -> float:
+        return nodes.share_in(column) if nodes else np.nan
+
+    named = [c for c in table.find(is_node_name) if c in free]
+    others = [c for c in free if c not in table.find(is_label_name)]
+    columns = [table.text(c) for c in others if c in named or not _repeats(table.sample(c))]
+    columns = [c for c in columns if c.number in named or not nodes or match(c) >= 0.5]
+    # A node may have two rows, but labels repeat far more.
+    most = max((column.variety for column in columns), default=0)
+    fitting = [c.number for c in columns if c.variety >= (0.5 if c.number in named else 0.9) * most]
+    if not fitting:
+        by_position = (
+            nodes and len(table) == len(nodes) and others and _repeats(table.sample(others[0]))
+        )
+        return [] if by_position else others[:1]
+    if len(free) == 2 and not {*named, *table.find(is_row_name)} - {*table.find(is_unnamed)}:
+        return fitting[:1]
+    partial = nodes is not None and len(table) < len(nodes)
+    return [id_column(table, fitting, match, argument, partial=partial)]
+
+
+def _repeats(sample: list[str]) -> bool:
+    return 2 * len(set(sample)) <= len(sample)
+
+
+def _label_column(table: Table, free: list[int], ids: list[int], fits: Sequence[Fits]) -> int:
+    if len(free) == 1:
+        return free[0]
+    named = [c for c in table.find(is_label_name) if c in free]
+    # Gephi's `Label` is a name to display.
+    classes = [c for c in named if not _names_nodes(table, c, ids)]
+    no_label = [*named, *table.find(is_prediction_name), *table.find(is_row_name)]
+    others = [c for c in free if c not in no_label]
+    candidates = classes or others or named
+    if len(candidates) > 1 or (named and not classes):
+        passing = ([c for c in candidates if fit(table.text(c))] for fit in fits)
+        candidates = next(filter(None, passing), None) or classes or named or candidates
+    if len(candidates) == 1:
+        return candidates[0]
+    flags = [c for c in candidates if holds_truths(table, c)]
+    if len(flags) > 2 or (len(flags) == len(free) == 2 and not classes):
+        marked = sum(table.text(c).where(lambda text: bool(truth_of(text))) * 1 for c in flags)
+        if np.max(marked) > 1:
+            raise multi_label_error(table.place(int(np.argmax(marked))))
+        raise InputError(
+            f"{table.name} is one-hot, with a column of 0 and 1 for each class; give it one column "
+            "that names each node's class."
+        )
+    if not candidates:
+        found = listed(table.header) if table.header else "no header"
+        raise InputError(
+            f"{table.name} has {found}, and no column is left for the labels; give it the columns "
+            "node and label, or name them with `columns`."
+        )
+    example = as_option(table, "label", candidates[-1])
+    raise two_readings(table, "the labels", list(map(table.title, candidates)), example)
+
+
+def _names_nodes(table: Table, column: int, ids: list[int]) -> bool:
+    sample = table.sample(column)
+    is_text = not any(map(is_number, sample)) or any(sample == table.sample(c) for c in ids)
+    return is_text and len(table) >= 20 and table.text(column).variety > 0.8

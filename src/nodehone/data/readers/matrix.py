@@ -1,6 +1,6 @@
 """A row of numbers for each node: predictions or features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,35 +12,55 @@ from nodehone.core.errors import InputError
 from nodehone.core.graph import Sparse
 from nodehone.core.types import Floats
 from nodehone.data.readers.formats import load, name_of
-from nodehone.data.readers.nodes import Nodes, check_once
+from nodehone.data.readers.headings import (
+    is_label_name,
+    is_node_name,
+    is_prediction_name,
+    part_masked_by,
+)
+from nodehone.data.readers.ids import id_column, is_row_name
+from nodehone.data.readers.long_form import widened
+from nodehone.data.readers.nodes import Nodes
+from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.table import (
     Column,
     Table,
     is_fractional,
     is_id_name,
-    is_integer,
     is_number,
     is_unnamed,
     key_of,
+    listed,
+    natural_key,
 )
 
-FEATURE_KEYS = ("x", "features", "node_features")
-# Often saved beside predictions or features, and never one of them.
-_BESIDE = {
-    *("label", "labels", "y", "y_true", "true_label", "target", "split", "fold"),
-    *("pred", "prediction", "predicted", "y_pred", "confidence"),
-    *("train_mask", "val_mask", "test_mask"),
-}
+ENOUGH_ROWS = 20  # for a pattern in a column to be no accident
+# How well a column's cells agree with the other inputs' node ids: 0 to 1, or NaN if there are none.
+Match = Callable[[Column], float]
+# Given a table and its columns of numbers, those that are wanted.
+Choice = Callable[[Table, list[int]], list[int]]
 
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """``values`` in the order of the rows. An array has no ``ids`` and no column ``names``."""
+    """``values`` in the order of the rows. An array has no ``ids``, ``names`` or ``columns``."""
 
     table: Table
     values: Floats | Sparse
     ids: Column | None = None
     names: list[str] | None = None
+    columns: Sequence[int] = ()
+
+    @property
+    def origin(self) -> str:
+        """Where the values come from."""
+        if not self.columns:
+            return self.table.name
+        which = (
+            listed(self.names, 5) if self.names else ", ".join(str(c + 1) for c in self.columns[:5])
+        )
+        more = ", ..." * (not self.names and len(self.columns) > 5)
+        return f"{self.table.name}, column{'s' * (len(self.columns) > 1)} {which}{more}"
 
     def nodes(self) -> Nodes:
         if self.ids is None:
@@ -60,13 +80,20 @@ class Matrix:
 
 
 def read_matrix(
-    source: Any, argument: str, keys: Sequence[str], notes: list[str], wanted: Sequence[str] = ()
+    source: Any,
+    argument: str,
+    keys: Sequence[str],
+    reading: Reading,
+    match: Match,
+    choose: Choice,
+    taken: Collection[int] = (),
 ) -> Matrix:
-    """Columns named in ``wanted`` are the values; without them, every column of numbers is."""
+    """``taken`` are the columns that have a role in another input of the same table."""
     name = name_of(source, argument)
-    content = load(source, name, keys, notes)
+    content = load(source, argument, keys, reading)
     if isinstance(content, Table):
-        return _from_table(_under_header(content, notes), notes, wanted)
+        table = _under_header(content, argument, reading)
+        return _from_table(table, argument, reading, match, choose, taken)
     if not sparse.issparse(content):
         content = as_numpy(content, name)
         content = content[:, None] if content.ndim == 1 else content
@@ -76,34 +103,30 @@ def read_matrix(
     return Matrix(Table(name, [range(values.shape[0])]), values)
 
 
-def read_features(source: Any, notes: list[str]) -> Matrix:
-    features = read_matrix(source, "features", FEATURE_KEYS, notes)
-    values = features.values
-    if isinstance(values, np.ndarray):
-        features.refuse(~np.isfinite(values), "every feature must be a finite number")
-    elif not np.isfinite(values.data).all():
-        raise InputError(f"{features.table.name} holds NaN or infinite values; replace them.")
-    return features
+def is_whole(table: Table, column: int) -> bool:
+    return not any(map(is_fractional, table.sample(column)))
 
 
-def in_node_order(matrix: Matrix, nodes: Nodes, notes: list[str]) -> Floats | Sparse:
-    """The values of a table that did not define ``nodes``, but has a row for each."""
-    if matrix.ids is None:
-        of_row = nodes.by_position(matrix.table, notes)
-    else:
-        of_row = nodes.find(matrix.ids)
-        check_once(of_row, matrix.table, nodes.names)
-        if len(missing := np.setdiff1d(nodes.of_row, of_row)):
-            raise InputError(
-                f'{matrix.table.name} has no row for the node "{nodes.names[missing[0]]}" of '
-                f"{nodes.source}; give one row for each node."
-            )
-    return matrix.values[np.argsort(of_row)]
+def is_beside(table: Table, column: int) -> bool:
+    """Whether it is one of the columns that are often saved beside scores and features."""
+    name = table.header[column] if table.header else ""
+    known = is_label_name(name) or is_prediction_name(name) or part_masked_by(name)
+    known = (
+        known or key_of(name) in ("split", "fold", "seed", "epoch") or (name and is_row_name(name))
+    )
+    return (bool(known) and is_whole(table, column)) or (
+        is_id_name(name) and _is_key(table, column)
+    )
 
 
-def _under_header(table: Table, notes: list[str]) -> Table:
-    table = table.under_header(
-        lambda row: any(map(is_id_name, row)) and not any(map(is_fractional, row)), notes
+def _is_key(table: Table, column: int) -> bool:
+    sample = table.sample(column)
+    return not any(map(is_fractional, sample)) and len(set(sample)) > max(2, 0.9 * len(sample))
+
+
+def _under_header(table: Table, argument: str, reading: Reading) -> Table:
+    table = reading.under_header(
+        table, argument, lambda row: any(map(is_id_name, row)) and not any(map(is_fractional, row))
     )
     if not table.may_hold_header or len(table) == 1:
         return table
@@ -112,65 +135,63 @@ def _under_header(table: Table, notes: list[str]) -> Table:
         return table
     words = any(not is_number(top) and is_number(end) for top, end in zip(first, last, strict=True))
     # A data frame without column names is saved under 0, 1, 2, ...
-    numbered = first[0 if is_number(first[0]) else 1 :]
+    numbered = (
+        first if all(map(is_number, first)) else sorted(filter(is_number, first), key=natural_key)
+    )
     counts = any(numbered == [str(n + start) for n in range(len(numbered))] for start in (0, 1))
-    floats = not all(cell.isdigit() for cell in last[len(first) - len(numbered) :])
+    floats = not all(end.isdigit() for top, end in zip(first, last, strict=True) if is_number(top))
     counted = counts and floats and (len(numbered) > 2 or any("." in cell for cell in last))
     return table.below(0) if words or counted else table
 
 
-def _from_table(table: Table, notes: list[str], wanted: Sequence[str]) -> Matrix:
-    samples = [table.sample(column) for column in range(table.width)]
-    textual = [2 * sum(map(is_number, sample)) < len(sample) for sample in samples]
-    id_column = _id_column(table, samples, textual, notes)
-    others = [column for column in range(table.width) if column != id_column]
-    header = table.header or [""] * table.width
-    if table.header:
-        others = [column for column in others if not is_unnamed(header[column]) or column > 0]
-    folded = {name.casefold() for name in wanted}
-    kept = [column for column in others if header[column].casefold() in folded]
-    if not wanted or len(kept) < len(folded):
-        kept = [
-            column
-            for column in others
-            if not textual[column] and not _is_beside(header[column], samples[column])
-        ]
+def _from_table(
+    table: Table,
+    argument: str,
+    reading: Reading,
+    match: Match,
+    choose: Choice,
+    taken: Collection[int],
+) -> Matrix:
+    named = reading.named(table, argument)
+    if "class" in named and (wide := widened(table, named, reading)):
+        classes = range(1, wide.width)
+        return Matrix(wide, wide.numbers(classes), wide.text(0), (wide.header or [])[1:], classes)
+    scores, taken = named.get("score", []), {*taken, *named["ignore"]}
+    free = [c for c in range(table.width) if c not in (*taken, *scores)]
+    numeric = [c for c in free if 2 * sum(map(is_number, s := table.sample(c))) >= len(s)]
+    ids = named["node"] or _ids(table, free, numeric, match, argument)
+    if (
+        ids
+        and not named["node"]
+        and ids[0] not in table.find(lambda n: is_id_name(n) or is_unnamed(n))
+    ):
+        reading.note(f"{table.name}: {table.title(ids[0])} was taken as the node ids.")
+    kept = scores or choose(
+        table, [c for c in numeric if c not in ids and (c or c not in table.find(is_unnamed))]
+    )
     if not kept:
         raise InputError(
             f"{table.place(0)} has no column of numbers; give each node a row of numbers, "
             "separated by commas, semicolons, tabs or spaces."
         )
-    if unused := [table.title(column) for column in others if column not in kept]:
-        notes.append(f"{table.name}: left out {', '.join(unused[:5])}.")
-    return Matrix(
-        table,
-        table.numbers(kept),
-        None if id_column is None else table.text(id_column),
-        [header[column] for column in kept] if table.header else None,
-    )
+    reading.note_unused(table, [*ids, *kept, *taken])
+    names = [table.header[column] for column in kept] if table.header else None
+    return Matrix(table, table.numbers(kept), table.text(ids[0]) if ids else None, names, kept)
 
 
-def _is_beside(name: str, sample: list[str]) -> bool:
-    key = key_of(name)
-    return key in _BESIDE and (key == "confidence" or all(map(is_integer, sample)))
-
-
-def _id_column(
-    table: Table, samples: list[list[str]], textual: list[bool], notes: list[str]
-) -> int | None:
-    """One that is named so; else one of distinct texts; else a first of distinct whole numbers."""
-    whole = [not any(map(is_fractional, sample)) for sample in samples]
-    named = [column for column in table.find(is_id_name) if whole[column] or textual[column]]
-    if named:
-        return min(named, key=lambda column: "node" not in table.title(column).casefold())
-    distinct = [len(set(sample)) > max(2, 0.9 * len(sample)) for sample in samples]
-    guesses = [column for column in range(table.width) if textual[column] and distinct[column]]
-    if not guesses and table.header and is_unnamed(table.header[0]):
-        return 0
-    if not guesses and table.width > 1 and (textual[0] or (whole[0] and distinct[0])):
-        guesses = [0]
-    if not guesses:
-        return None
-    if not table.header or not is_unnamed(table.header[guesses[0]]):
-        notes.append(f"{table.name}: {table.title(guesses[0])} was taken as the node ids.")
-    return guesses[0]
+def _ids(
+    table: Table, free: list[int], numeric: list[int], match: Match, argument: str
+) -> list[int]:
+    """A column that is headed so, or one of distinct texts or whole numbers; or none."""
+    texts = set(free) - set(numeric)
+    headed = [*table.find(is_node_name), *table.find(is_unnamed)[: 0 in table.find(is_unnamed)]]
+    likely = [c for c in free if c in headed and (c in texts or is_whole(table, c))]
+    likely += [c for c in free if c in texts and c not in likely and _is_key(table, c)]
+    keys = [c for c in numeric if c not in likely and _is_key(table, c)] if len(free) > 1 else []
+    if len(table) >= ENOUGH_ROWS:
+        likely += [c for c in keys if table.text(c).variety == 1 and match(table.text(c)) >= 0.9]
+    if likely:
+        return [id_column(table, likely, match, argument)]
+    if 0 in keys and table.lines is None and match(table.text(0)) < 0.5:
+        return []
+    return [0] if len(free) > 1 and (0 in texts or 0 in keys) else []

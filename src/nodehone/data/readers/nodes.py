@@ -9,6 +9,7 @@ import numpy as np
 
 from nodehone.core.errors import InputError
 from nodehone.core.types import Ints
+from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.table import Column, Table, is_integer, natural_key, plain_integer
 
 
@@ -58,31 +59,48 @@ class Nodes:
         """Whether ``text`` is more likely a node, if perhaps an unknown one, than a heading."""
         return is_integer(text) or self.number_of(text) >= 0
 
-    def counted_as(self, mentions: Sequence[Column | None], notes: list[str]) -> Self:
+    def share_among(self, texts: Sequence[str]) -> float:
+        """The share of ``texts`` that are nodes. Rows without ids may yet be counted from 1."""
+        last = None if self.named else str(len(self))
+        known = sum(self.number_of(text) >= 0 or plain_integer(text) == last for text in texts)
+        return known / max(len(texts), 1)
+
+    def share_in(self, column: Column) -> float:
+        return self.share_among(column.table.sample(column.number))
+
+    def counted_as(self, mentions: Sequence[Column | None], reading: Reading) -> Self:
         """Row numbers start at 1 if the last of them is mentioned and 0 is not."""
         if self.named:
             return self
         columns = [column for column in mentions if column is not None]
-        seen = {plain_integer(value) for column in columns for value in column.values}
+        seen = set(map(plain_integer, set().union(*(column.values for column in columns))))
         last = str(len(self))
         if "0" not in seen and last in seen:
-            notes.append(f"{self.source} has no node ids; its rows are nodes 1 to {last}.")
+            reading.note(f"{self.source} has no node ids; its rows are nodes 1 to {last}.")
             return replace(self, names=[*self.names[1:], last])
         if "0" not in seen and any(column.table.lines is not None for column in columns):
-            notes.append(
+            reading.note(
                 f"{self.source} has no node ids, and no file mentions node 0 or node {last}; "
                 "its first row was taken as node 0. If it is node 1, add a `node` column."
             )
         return self
 
-    def find(self, ids: Column) -> Ints:
-        """The node in each row of ``ids``."""
-        found = np.array([self.number_of(value) for value in ids.values], dtype=np.int32)
-        if len(unknown := np.flatnonzero(found < 0)):
+    def find(self, ids: Column, reading: Reading) -> Ints:
+        """The node in each row of ``ids``, or -1 where an unknown one is to be dropped."""
+        found = np.array([self._number.get(value, -1) for value in ids.values], dtype=np.int32)
+        for code in np.flatnonzero(found < 0):
+            found[code] = self.number_of(ids.values[code])
+        rows, unknown = found[ids.codes], np.flatnonzero(found < 0)
+        if len(unknown) and (not reading.options.drop_unknown or len(unknown) == len(found)):
             raise self._unknown(ids, int(unknown[0]), others=len(unknown) - 1)
-        return found[ids.codes]
+        if len(unknown):
+            reading.note(
+                f"{ids.table.name}: dropped {(rows < 0).sum():,} of {len(rows):,} rows, whose "
+                f"{ids.title} is no node of {self.source}."
+            )
+        return rows
 
-    def by_position(self, table: Table, notes: list[str]) -> Ints:
+    def by_position(self, table: Table, reading: Reading) -> Ints:
         """The node in each row of a table without ids."""
         if len(table) != len(self):
             raise InputError(
@@ -95,7 +113,7 @@ class Nodes:
                     f"{table.name} has no node ids, and those of {self.source} are out of order, "
                     "so its rows may follow either the ids or that file; add a `node` column."
                 )
-            notes.append(f"{table.name} has no node ids; its rows follow those of {self.source}.")
+            reading.note(f"{table.name} has no node ids; its rows follow those of {self.source}.")
         return self.of_row
 
     def _unknown(self, ids: Column, code: int, others: int) -> InputError:
@@ -107,10 +125,11 @@ class Nodes:
             plain = text.casefold().lstrip("0")
             alike = next((n for n in self.names if n.casefold().lstrip("0") == plain), None)
             cause = f'which has "{alike}"' if alike else f"whose ids run from {span}"
-            remedy = "correct the id, or add the node there"
+            remedy = "correct the id, add the node there"
         else:
             cause = f"which has no ids, so that its rows are the nodes {span}"
-            remedy = "correct the id, or give that table a `node` column"
+            remedy = "correct the id, give that table a `node` column"
+        remedy += ", or leave such rows out with `drop_unknown`"
         more = f" {others:,} more {'ids are' if others > 1 else 'id is'} unknown." if others else ""
         return InputError(
             f'{place}: the node "{text}" is not in {self.source}, {cause}; {remedy}.{more}'
@@ -119,7 +138,7 @@ class Nodes:
 
 def check_once(nodes: Ints, table: Table, names: Sequence[str]) -> None:
     """Refuse a table in which a node has two rows."""
-    repeated = np.flatnonzero(np.bincount(nodes)[nodes] > 1)
+    repeated = np.flatnonzero((np.bincount(nodes + 1)[nodes + 1] > 1) & (nodes >= 0))
     if len(repeated):
         first, second = np.flatnonzero(nodes == nodes[repeated[0]])[:2]
         raise InputError(

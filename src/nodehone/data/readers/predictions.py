@@ -1,6 +1,5 @@
 """A model's output: logits, log-probabilities or probabilities, which may have been rounded."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -11,12 +10,12 @@ from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
 from nodehone.core.types import Floats
-from nodehone.data.readers.limits import MAX_CLASSES
-from nodehone.data.readers.matrix import Matrix, read_matrix
+from nodehone.data.readers.limits import MAX_CLASSES, check_values
+from nodehone.data.readers.matrix import Matrix
+from nodehone.data.readers.reading import Reading
 
 Kind = Literal["logits", "log-probabilities", "probabilities"]
 
-_KEYS = ("logits", "log_probs", "probs", "probabilities", "predictions", "pred", "out")
 _SLACK = 0.02  # of a row's sum, for half precision
 _LOG_SLACK = 0.06  # of a row's log-sum-exp, for one decimal
 
@@ -30,17 +29,15 @@ class Predictions:
     kind: Kind
 
 
-def read_predictions(
-    source: Any, notes: list[str], kind: Kind | None = None, classes: Sequence[str] = ()
-) -> Predictions:
+def as_predictions(matrix: Matrix, reading: Reading, kind: Kind | None = None) -> Predictions:
     """A single column is taken as the second of two classes."""
-    matrix = read_matrix(source, "predictions", _KEYS, notes, wanted=classes)
     name, width = matrix.table.name, matrix.values.shape[1]
     if width > MAX_CLASSES:
         raise InputError(
             f"{name} has {width:,} columns, but the limit is {MAX_CLASSES:,} classes; give each "
             "node a row and each class a column."
         )
+    check_values(len(matrix.table) * width, name)
     values = dense(matrix.values)
     matrix = replace(matrix, values=values)
     matrix.refuse(np.isnan(values) | (values == np.inf), "every value must be a finite number")
@@ -48,9 +45,9 @@ def read_predictions(
         values, found = _two_classes(matrix, values, kind)
     else:
         found = kind or _kind_of(matrix, values)
-    notes.append(
+    reading.note(
         f"{name}: read as {found}"
-        + (" of the second of two classes" if width == 1 else "")
+        + (" of one of two classes" if width == 1 else "")
         + ("." if kind else "; if that is wrong, set `kind`.")
     )
     if found == "probabilities":
@@ -63,21 +60,13 @@ def read_predictions(
     return Predictions(matrix, softmax(values), found)
 
 
-def read_values(source: Any, notes: list[str], columns: Sequence[str] = ()) -> Matrix:
-    """A regression's output: a prediction, two quantiles, or all three."""
-    matrix = read_matrix(source, "predictions", ("values", *_KEYS), notes, wanted=columns)
-    values = dense(matrix.values)
-    matrix = replace(matrix, values=values)
-    matrix.refuse(~np.isfinite(values), "every value must be a finite number")
-    return matrix
-
-
 def _two_classes(matrix: Matrix, column: Floats, kind: Kind | None) -> tuple[Floats, Kind]:
     within = column.min() >= 0 and column.max() <= 1
     if not kind and not within and (column == np.round(column)).all():
         raise InputError(
             f"{matrix.table.name} has one column of whole numbers, like predicted classes; "
-            "save the model's logits or probabilities, one column for each class."
+            "save the model's logits or probabilities, one column for each class. If they are "
+            "values, set `regression`."
         )
     kind = kind or ("probabilities" if within else "logits")
     if kind == "logits":

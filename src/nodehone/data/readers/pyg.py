@@ -1,5 +1,7 @@
 """A PyG ``Data``, which holds a graph and perhaps its features, labels and masks."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +10,24 @@ import pandas as pd
 from nodehone.core.checks import as_numpy
 from nodehone.core.dataset import UNLABELLED
 from nodehone.core.errors import InputError
+from nodehone.data.readers.sources import Given
 
 
 def is_data(edges: Any) -> bool:
     return hasattr(edges, "edge_index") and not isinstance(edges, pd.DataFrame)
+
+
+def unpacked(given: Given) -> Given:
+    """A ``Data`` in place of the edges gives them, their weights, its features and ``val_mask``."""
+    if not is_data(data := given.edges):
+        return given
+    if data.edge_index is None:
+        raise InputError("The Data object has no `edge_index`; pass the edges themselves.")
+    own = {"features": getattr(data, "x", None), "edge_weight": getattr(data, "edge_weight", None)}
+    with suppress(InputError):  # of several splits, none is known to be the model's
+        own["stopped"] = mask_of(data, "val")
+    unset: dict[str, Any] = {name: v for name, v in own.items() if getattr(given, name) is None}
+    return replace(given, edges=data.edge_index, **unset)
 
 
 def labels_of_data(data: Any, notes: list[str]) -> Any:

@@ -1,19 +1,23 @@
 """What the user has said about their files, and what the readers have to say back."""
 
 import codecs
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Self
 
 from nodehone.core.errors import InputError, unknown_choice
+from nodehone.data.readers.table import Table, is_unnamed, key_of, listed
 
-# What a column can be, in each input.
+# What a column can be, in each input. `sheet` chooses among a workbook's tables.
+_LIST_ROLES = ("node", "split", "ignore", "sheet")
 COLUMN_ROLES = {
-    "predictions": ("node", "class", "score", "ignore"),
-    "edges": ("source", "target", "weight", "ignore"),
-    "labels": ("node", "label", "split", "ignore"),
-    "features": ("node", "ignore"),
-    "train": ("node",),
+    "predictions": ("node", "class", "score", "ignore", "sheet"),
+    "edges": ("source", "target", "weight", "ignore", "sheet"),
+    "labels": ("node", "label", "split", "ignore", "sheet"),
+    "features": ("node", "ignore", "sheet"),
+    "train": _LIST_ROLES,
 }
 _KEYS = sorted(
     {key for name, roles in COLUMN_ROLES.items() for r in roles for key in (r, f"{name}.{r}")}
@@ -58,7 +62,7 @@ class ReadingOptions:
             if role not in _KEYS:
                 raise unknown_choice("A role in `columns`", role, _KEYS)
         try:
-            encoding = encoding and codecs.lookup(encoding).name
+            encoding = encoding and codecs.lookup(encoding).name.removesuffix("-sig")
         except (LookupError, TypeError):
             raise InputError(f'`encoding` is "{encoding}"; name one such as cp1251.') from None
         return cls(tuple(pairs), bool(drop_unknown), tuple(_texts(unlabelled)), encoding)
@@ -78,8 +82,84 @@ class Reading:
     Attributes:
         notes: What was assumed.
         warnings: What suggests that the inputs do not belong together.
+        counts: How many there are of each thing that was read, and where they come from.
+        loaded: The sources so far, since one file may serve as several inputs.
+        found: Those of the options' ``columns`` that some table had.
     """
 
     options: ReadingOptions = field(default_factory=ReadingOptions)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    counts: list[tuple[str, str, str]] = field(default_factory=list)
+    loaded: dict[object, Any] = field(default_factory=dict)
+    found: set[tuple[str, str]] = field(default_factory=set)
+
+    @property
+    def summary(self) -> str:
+        wide = [max(len(row[n]) for row in self.counts) for n in (0, 1)]
+        rows = (f"  {n:>{wide[0]}} {what:<{wide[1]}}  {origin}" for n, what, origin in self.counts)
+        return "\n".join(["Read:", *rows])
+
+    def count(self, what: str, count: int, origin: str) -> None:
+        self.counts.append((f"{count:,}", what, origin))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def note_unused(self, table: Table, used: Iterable[int], hint: str = "") -> None:
+        """Row names and ignored columns go without saying."""
+        silent = {*used, *table.find(is_unnamed)}
+        if unused := [table.title(n) for n in range(table.width) if n not in silent]:
+            more = f" and {len(unused) - 5:,} more" if len(unused) > 5 else ""
+            self.note(f"{table.name}: left out {', '.join(unused[:5])}{more}{hint}.")
+
+    def under_header(
+        self, table: Table, argument: str, is_header: Callable[[list[str]], bool]
+    ) -> Table:
+        """A row with a heading that the user named is the header, too."""
+        names = {name for _, name in self._pairs(argument) if not name.isdigit()}
+        keys = set(map(key_of, names)) - {""}
+        return table.under_header(
+            lambda row: is_header(row) or not keys.isdisjoint(map(key_of, row)), self.note
+        )
+
+    def named(self, table: Table, argument: str) -> dict[str, list[int]]:
+        """The columns that the user named, by their role."""
+        named: dict[str, list[int]] = {role: [] for role in COLUMN_ROLES.get(argument, _LIST_ROLES)}
+        # `labels.node` overrules `node`.
+        pairs = [pair for pair in self._pairs(argument) if not pair[0].endswith("sheet")]
+        for key, name in sorted(pairs, key=lambda pair: "." not in pair[0]):
+            role, column = key.rpartition(".")[2], table.column_called(name)
+            if column is None and "." in key:
+                has = listed(table.header) if table.header else f"{table.width} columns, no header"
+                raise InputError(f'`columns` has {key}="{name}", but {table.name} has {has}.')
+            if column is not None:
+                self.found.add((key, name))
+                if not named[role] or role in ("ignore", "score"):
+                    named[role].append(column)
+        for column, count in Counter(chain(*map(set, named.values()))).items():
+            if count > 1:
+                raise InputError(
+                    f"`columns` gives {table.title(column)} of {table.name} two roles; keep one."
+                )
+        return named
+
+    def sheet(self, argument: str) -> str | None:
+        """The sheet of a workbook that the user named."""
+        pairs = sorted(pair for pair in self._pairs(argument) if pair[0].endswith("sheet"))
+        self.found.update(pairs)
+        return min(pairs, key=lambda pair: "." not in pair[0])[1] if pairs else None
+
+    def check_all_found(self) -> None:
+        for key, name in self.options.columns:
+            if (key, name) not in self.found:
+                raise InputError(
+                    f'`columns` has {key}="{name}", but no table that could have such a column '
+                    "does; give its heading, or its number from 1."
+                )
+
+    def _pairs(self, argument: str) -> list[tuple[str, str]]:
+        roles = COLUMN_ROLES.get(argument, _LIST_ROLES)
+        keys = {*roles, *(f"{argument}.{role}" for role in roles)}
+        return [(key, name) for key, name in self.options.columns if key in keys]

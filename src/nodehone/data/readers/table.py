@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -26,7 +26,7 @@ def is_number(text: str) -> bool:
 
 def plain_integer(text: str) -> str:
     """``12`` for ``12.0`` or ``1.2e1``, as float columns are saved; any other text unchanged."""
-    if _SPELT_AS_FLOAT.fullmatch(text) and (value := float(text)).is_integer() and value < 2**53:
+    if _SPELT_AS_FLOAT.fullmatch(text) and (value := float(text)) % 1 == 0 and abs(value) < 2**53:
         return str(int(value))
     return text
 
@@ -36,7 +36,13 @@ def is_integer(text: str) -> bool:
 
 
 def is_fractional(text: str) -> bool:
-    return is_number(text) and not (is_integer(text) or text.isdigit())
+    return is_number(text) and not (is_integer(text) or text.lstrip("+-−").isdigit())
+
+
+def is_counting(texts: Sequence[str]) -> bool:
+    """Whether they run 0, 1, 2, ... or 1, 2, 3, ..."""
+    start = int(texts[0] == "1") if texts else 0
+    return all(plain_integer(text) == str(n) for n, text in enumerate(texts, start))
 
 
 def key_of(name: str) -> str:
@@ -50,7 +56,7 @@ def is_id_name(name: str) -> bool:
 
 def is_unnamed(name: str) -> bool:
     """Whether pandas or R would head a column of row names so."""
-    return name in ("", "Unnamed: 0")
+    return re.fullmatch(r"|unnamed: 0(\.\d+)?|\.\.\.1", name, re.I) is not None
 
 
 def natural_key(text: str) -> tuple[bool, int, str]:
@@ -64,6 +70,8 @@ def listed(names: Iterable[str], most: int = 12) -> str:
 
 
 def _text_of(value: object) -> str:
+    if type(value) is str and value.isascii():
+        return value
     if value is None or value != value:
         return ""
     if isinstance(value, float) and value.is_integer():
@@ -76,8 +84,26 @@ class Column:
     """A column as text: row ``i`` holds ``values[codes[i]]``. An empty cell is ``""``."""
 
     table: "Table"
+    number: int
     values: list[str]
     codes: Ints
+
+    @property
+    def title(self) -> str:
+        return self.table.title(self.number)
+
+    @property
+    def variety(self) -> float:
+        """The number of distinct values for each row."""
+        return len(self.values) / len(self.codes)
+
+    @property
+    def counts_rows(self) -> bool:
+        return self.variety == 1 and is_counting(self.values)
+
+    def where(self, matches: Callable[[str], bool]) -> Bools:
+        """The rows whose cells match."""
+        return np.array(list(map(matches, self.values)), dtype=bool)[self.codes]
 
     def place(self, code: int) -> str:
         """Where ``values[code]`` first occurs."""
@@ -104,6 +130,7 @@ class Table:
     header: list[str] | None = None
     lines: Ints | None = None
     comment: list[str] | None = None
+    _texts: dict[int, tuple[list[str], Ints]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -131,12 +158,22 @@ class Table:
 
     def sample(self, column: int) -> list[str]:
         """Up to 50 filled cells from all over the column."""
-        rows = np.unique(np.linspace(0, len(self) - 1, 50).astype(np.int64))
-        return list(filter(None, map(_text_of, self.columns[column].take(rows).to_pylist())))
+        rows = np.arange(len(self)) if len(self) < 50 else np.arange(50) * (len(self) - 1) // 49
+        return list(filter(None, self.cells(column, rows)))
+
+    def cells(self, column: int, rows: Ints) -> list[str]:
+        return list(map(_text_of, self.columns[column].take(rows).to_pylist()))
 
     def find(self, matches: Callable[[str], bool]) -> list[int]:
         """The columns whose names match."""
         return [number for number, name in enumerate(self.header or ()) if matches(name)]
+
+    def column_called(self, name: str) -> int | None:
+        """The column with this heading, however it is spelt, or else with this number from 1."""
+        found = self.find(name.__eq__) or self.find(lambda h: "" != key_of(h) == key_of(name))
+        if not found and name.isdecimal() and 0 < int(name) <= self.width:
+            return int(name) - 1
+        return found[0] if found else None
 
     def below(self, row: int) -> Self:
         """The table of which ``row`` is the header."""
@@ -146,14 +183,16 @@ class Table:
         lines = None if self.lines is None else self.lines[row + 1 :]
         return replace(self, columns=columns, header=self.row(row), lines=lines)
 
-    def under_header(self, is_header: Callable[[list[str]], bool], notes: list[str]) -> Self:
+    def under_header(
+        self, is_header: Callable[[list[str]], bool], note: Callable[[str], None]
+    ) -> Self:
         """The table below the first row that ``is_header``, if there is one near the top."""
         if not self.may_hold_header:
             return self
         for row in range(min(len(self), _HEADER_WITHIN)):
             if is_header(cells := self.row(row)):
                 if row:
-                    notes.append(f"{self.place(row)} is the header; the rows above were skipped.")
+                    note(f"{self.place(row)} is the header; the rows above were skipped.")
                 return self.below(row)
             if all(map(is_number, cells)):
                 break
@@ -168,9 +207,11 @@ class Table:
         return replace(self, columns=columns)
 
     def text(self, column: int) -> Column:
-        encoded = pc.dictionary_encode(self.columns[column], null_encoding="encode")
-        values = list(map(_text_of, encoded.dictionary.to_pylist()))
-        return Column(self, values, encoded.indices.to_numpy())
+        if column not in self._texts:
+            encoded = pc.dictionary_encode(self.columns[column], null_encoding="encode")
+            values = list(map(_text_of, encoded.dictionary.to_pylist()))
+            self._texts[column] = values, encoded.indices.to_numpy()
+        return Column(self, column, *self._texts[column])
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """These columns as floats, with NaN where they are empty. They may have decimal commas."""

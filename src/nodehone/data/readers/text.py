@@ -1,164 +1,170 @@
-"""Text files as tables: finding the separator, and where the table starts."""
+"""Text as a table. Arrow parses it; this keeps each row's line, and names a line that is faulty."""
 
-import csv
 import re
-from array import array
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import TYPE_CHECKING, TextIO
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from nodehone.core.errors import InputError
-from nodehone.data.readers.limits import check_values
-from nodehone.data.readers.table import Table, is_number
+from nodehone.core.types import Ints
+from nodehone.data.readers.layout import (
+    COMMENT,
+    SAMPLE_LINES,
+    SEPARATORS,
+    first_row,
+    head_of,
+    lacks_row_names,
+    layout_of,
+    records,
+)
+from nodehone.data.readers.limits import MAX_COLUMNS, check_count, check_values
+from nodehone.data.readers.reading import Reading
+from nodehone.data.readers.table import Table, is_counting
 
-if TYPE_CHECKING:
-    from _csv import Reader
-
-_SEPARATORS = ("\t", ";", "|", ",", " ")  # a tie goes to the earlier; " " is any white space
-_SAMPLE_LINES = 200
-_BATCH_CELLS = 2**18
-_COMMENT = re.compile(r"(#+|%+|//)(\s|$)")  # "#tag" may be an id
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.I)
-
-
-def _rows(lines: Iterable[str], separator: str, *, strict: bool = False) -> "Reader":
-    if separator == " ":
-        lines = (line.replace("\t", " ").rstrip() + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _records(head: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is neither blank nor a comment, and how many lines come before it."""
-    lines = ("" if _COMMENT.match(line) else line for line in head)
-    rows = _rows(lines, separator, strict=True)
-    while (before := rows.line_num) < len(head):
-        try:
-            fields = [field.strip() for field in next(rows)]
-        except csv.Error:  # its quotes make no sense with this separator
-            fields = [head[before]]
-        if any(field.strip(",;|") for field in fields):
-            yield before, fields
+# What networkx writes after each edge's ends.
+_ATTRIBUTES = re.compile(r"(?<=[ \t,;|])\{('.*)?\}$", re.M)
+_WEIGHT = re.compile(r"[{ ]'weight': (?:np\.\w+\()?([^,})]+)")
+_NOT_DATA = pa.array(["", "#", "%", "/"], pa.large_string())  # how such a row may start
 
 
-def layout_of(head: list[str]) -> tuple[str, int]:
-    """The separator and the number of columns that these first lines agree on best."""
-    best, best_merit = (",", 1), (0.5, 0)
-    for separator in _SEPARATORS:
-        rows = [fields for _, fields in _records(head, separator)]
-        body = rows[(len(rows) - 1) // 2 :]  # titles and export details come first
-        if not body or _is_part_of_fields(separator, body):
-            continue
-        width, count = Counter(map(len, body)).most_common(1)[0]
-        merit = (count / len(body), sum(len(row) == width for row in rows))
-        if width > 1 and merit > best_merit:
-            best, best_merit = (separator, width), merit
-            if separator == "\t" and count == len(body):
-                break
-    return best
+def read_text(
+    text: str, name: str, reading: Reading, *, lying: int = 0, separators: str = SEPARATORS
+) -> Table:
+    """Every row of the table, as text without surrounding spaces. Each line ends in ``\\n``.
 
-
-def _is_part_of_fields(separator: str, rows: list[list[str]]) -> bool:
-    if separator == ",":
-        return all(_is_spaced_with_decimal_commas(",".join(row)) for row in rows)
-    return separator == " " and all(any(f.endswith((",", ";", "|")) for f in row) for row in rows)
-
-
-def _is_spaced_with_decimal_commas(line: str) -> bool:
-    with_commas = [field for field in line.split() if "," in field]
-    return len(with_commas) > 1 and all(map(_DECIMAL_COMMA.fullmatch, with_commas))
-
-
-def read_head(file: TextIO) -> list[str]:
-    return list(islice(file, _SAMPLE_LINES))
-
-
-def read_text(file: TextIO, name: str, notes: list[str], *, pairs: bool = False) -> Table:
-    """Every row of the table, as text without surrounding spaces.
-
-    With ``pairs``, two long rows are the two columns, as ``np.savetxt`` writes an ``edge_index``.
+    If there are just ``lying`` long rows, they are the columns: ``np.savetxt`` writes an
+    ``edge_index`` so, and people a list.
     """
-    head = read_head(file)
-    if any("\0" in line for line in head):
-        raise InputError(f"{name} holds NUL bytes, so it is not UTF-8 text; save it as UTF-8.")
-    separator, width = layout_of(head)
-    start = _first_row(head, separator, width, name)
+    head = head_of(text)
+    if lying == 2 and (attributes := any(map(_ATTRIBUTES.search, head))):
+        head = head_of(text := _ATTRIBUTES.sub(_weight_among, text))
+    separator, width = layout_of(head, separators)
+    short = lacks_row_names(head, separator, width)
+    start = first_row(head, separator, width, name) if short is None else short
     if start:
         above = "line 1" if start == 1 else f"lines 1 to {start}"
-        notes.append(f"{name}: skipped {above}, above the table.")
-    batches, lines, cells = [], array("q"), []
-    for line, row in _body(chain(head[start:], file), start, separator, width, name):
-        lines.append(line)
-        cells += row
-        if len(cells) >= _BATCH_CELLS:
-            check_values(len(lines) * width, name)
-            batches.append(_trimmed(cells))
-            cells = []
-    if not lines:
-        raise InputError(f"{name} holds no table; export it again.")
-    flat = pa.concat_arrays([*batches, _trimmed(cells)])
-    del batches
-    if pairs and len(lines) == 2 and width > 4:
-        return Table(name, [flat[:width], flat[width:]], lines=np.full(width, lines[0]))
-    columns = [flat.take(np.arange(first, len(flat), width)) for first in range(width)]
-    while (
-        len(columns) > 1 and not pc.any(pc.not_equal(columns[-1], "")).as_py()
-    ):  # a separator ends each line
-        columns.pop()
-    comment = [
-        _COMMENT.sub("", line, 1) for line in head[start - 1 : start] if _COMMENT.match(line)
-    ]
-    headings = (fields for _, fields in _records(comment, separator) if len(fields) == len(columns))
-    return Table(name, columns, lines=np.array(lines), comment=next(headings, None))
-
-
-def _trimmed(cells: list[str]) -> pa.Array:
-    return pc.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
-
-
-def _first_row(head: list[str], separator: str, width: int, name: str) -> int:
-    """How many lines are blank, comments or titles. A line of numbers is never a title."""
-    for number, fields in _records(head, separator):
-        filled = list(filter(None, fields))
-        if filled and all(map(is_number, filled)):
-            return number
-        full = len(fields) == width or len(filled) == width or len(filled) > max(2, width / 2)
-        if full and (len(filled) >= min(2, width) or (filled and not fields[0])):
-            return number
-    found = "no table" if any(map(str.strip, head)) else "nothing"
-    raise InputError(f"{name} holds {found} in its first {_SAMPLE_LINES} lines; export it again.")
-
-
-def _body(
-    lines: Iterable[str], skipped: int, separator: str, width: int, name: str
-) -> Iterator[tuple[int, list[str]]]:
-    rows, line = _rows(lines, separator), skipped + 1
+        reading.note(f"{name}: skipped {above}, above the table.")
+    if len(head) < SAMPLE_LINES and (stood := _stood_up(head, start, separator, lying, name)):
+        return stood
+    check_count(width, MAX_COLUMNS, "columns", name)
+    check_values(text.count("\n") * width, name)
+    body = ("" if short is None else '""' + separator) + text[sum(map(len, head[:start])) :]
     try:
-        for row in rows:
-            first = row[0] if row else ""
-            usual = len(row) == width and first[:1].isalnum()
-            if usual or _holds_data(row, separator):
-                yield line, row if usual else _fitted(row, width, f"{name}, line {line}")
-            line = skipped + rows.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{name}, line {line}: {error}; look for an unclosed quote.") from None
+        table = _parsed(_tidied(body, separator), start, separator, width, name)
+    except InputError:
+        if lying == 2 and len({len(row) for _, row in records(head[start:], separator)}) > 3:
+            raise adjacency_list_error(name) from None
+        raise
+    if lying == 2 and attributes and table.width == 3:
+        return replace(table, header=["source", "target", "weight"])
+    comment = [COMMENT.sub("", line, 1) for line in head[start - 1 : start] if COMMENT.match(line)]
+    headings = (fields for _, fields in records(comment, separator) if len(fields) == table.width)
+    return replace(table, comment=next(headings, None))
 
 
-def _holds_data(row: list[str], separator: str) -> bool:
-    if not any(map(str.strip, row)):
-        return False
-    return not _COMMENT.match(row[0]) or (separator != " " and len(row) > 1 and " " not in row[0])
+def adjacency_list_error(name: str) -> InputError:
+    return InputError(
+        f"{name} looks like an adjacency list, with a node and all its neighbours in one row; "
+        "give one edge a row, under the header source,target, or pass a networkx graph."
+    )
 
 
-def _fitted(row: list[str], width: int, place: str) -> list[str]:
-    if len(row) < width or any(map(str.strip, row[width:])):
-        shown = " ".join(" ".join(row).split())[:60]
-        raise InputError(
-            f'{place} ("{shown}") has {len(row)} field{"s" * (len(row) > 1)}, but the table has '
-            f"{width} columns; correct or remove the line, and quote text that holds a separator."
+def _weight_among(attributes: re.Match[str]) -> str:
+    weight = _WEIGHT.search(attributes.group())
+    return weight[1] if weight else "1"
+
+
+def _stood_up(head: list[str], start: int, separator: str, lying: int, name: str) -> Table | None:
+    found = [(start + line + 1, fields) for line, fields in records(head[start:], separator)]
+    rows = [list(filter(None, fields)) for _, fields in found]
+    numbers = [cell.lstrip("VX") for cell in rows[0]]  # pandas' headings, or R's
+    if len(rows) == lying + 1 and len(numbers) > 4 and is_counting(numbers):
+        rows = [row[-len(numbers) :] for row in rows[1:]]
+    if len(rows) != lying or len(set(map(len, rows))) != 1 or len(rows[0]) <= lying**2:
+        return None
+    columns = [pa.array(row, pa.large_string()) for row in rows]
+    return Table(name, columns, lines=np.full(len(rows[0]), found[-lying][0]))
+
+
+def _tidied(text: str, separator: str) -> str:
+    """Without the spaces that Arrow would take for empty fields, or that hide an opening quote."""
+    if separator == " ":
+        text = text.replace("\t", " ")
+    if any(mark in text for mark in (("  ", "\n ") if separator == " " else (' "',))):
+        field = rf'(?<![^{re.escape(separator)}\n]) *("[^"]*(?:""[^"]*)*")?'
+        text = re.sub(field, r"\1", text)
+    return text.lstrip(" ").replace(" \n", "\n") if separator == " " else text
+
+
+def _parsed(text: str, skipped: int, separator: str, width: int, name: str) -> Table:
+    odd: dict[int, list[str]] = {}  # comments, and rows with empty fields to spare
+    faults: list[InputError] = []
+
+    def sort_out(row: csv.InvalidRow) -> str:
+        fields = next(records([row.text], separator), (0, [""] * width))[1]
+        if len(fields) >= width and not any(fields[width:]):
+            odd[row.number - 1] = fields[:width]
+            return "skip"
+        line = skipped + 1 + text.count("\n", 0, max(0, f"\n{text}".find(f"\n{row.text}\n")))
+        faults.append(_ragged(fields, row.actual_columns, width, f"{name}, line {line}"))
+        return "error"
+
+    names, quoted = list(map(str, range(width))), '"' in text
+    data = text.encode()
+    try:
+        parsed = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=min(len(data) + 1, 2**28)
+            ),
+            csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=sort_out,
+            ),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
-    return row[:width]
+    except pa.ArrowInvalid:
+        if faults:
+            raise faults[0] from None
+        raise
+    columns = [column.combine_chunks() for column in parsed.columns]
+    if odd:
+        places = np.delete(np.arange(len(parsed) + len(odd)), list(odd))
+        order = np.argsort(np.append(places, list(odd)))
+        added = (pa.array(cells, pa.large_string()) for cells in zip(*odd.values(), strict=True))
+        columns = [pa.concat_arrays(two).take(order) for two in zip(columns, added, strict=True)]
+    lines = skipped + 1 + np.arange(len(columns[0]))
+    if quoted and text.count("\n") != len(lines):
+        breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
+        lines += np.cumsum(breaks) - breaks
+    if columns[-1][-1].as_py().endswith("\n") and not text.endswith('"\n'):
+        raise InputError(f"{name}, line {lines[-1]} opens a quote that is never closed; close it.")
+    return _filled(list(map(pc.utf8_trim_whitespace, columns)), lines, separator, name)
+
+
+def _filled(columns: list[pa.Array], lines: Ints, separator: str, name: str) -> Table:
+    """Without blank rows, comments and empty columns."""
+    if pc.any(pc.is_in(pc.utf8_slice_codeunits(columns[0], 0, 1), _NOT_DATA)).as_py():
+        blank = np.logical_and.reduce([np.asarray(pc.equal(column, "")) for column in columns])
+        # A lone "#" among other fields is a heading.
+        after = r"(\s|$)" if separator == " " or len(columns) == 1 else r"\s"
+        comment = np.asarray(pc.match_substring_regex(columns[0], rf"^(#+|%+|//){after}"))
+        kept = ~(blank | comment)
+        columns, lines = [column.filter(kept) for column in columns], lines[kept]
+    columns = [c for c in columns if len(c) and (c[0].as_py() or pc.max(c).as_py())]
+    if not columns:
+        raise InputError(f"{name} holds no table; export it again.")
+    return Table(name, columns, lines=lines)
+
+
+def _ragged(fields: list[str], count: int, width: int, place: str) -> InputError:
+    shown = " ".join(" ".join(fields).split())[:60]
+    return InputError(
+        f'{place} ("{shown}") has {count} field{"s" * (count > 1)}, but the table has {width} '
+        "columns; correct or remove the line, and quote text that holds a separator."
+    )

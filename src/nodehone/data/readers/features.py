@@ -1,0 +1,106 @@
+"""Features, of which none may be a label, a split, a row number or a prediction."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nodehone.core.dataset import labelled
+from nodehone.core.errors import InputError
+from nodehone.core.graph import Sparse
+from nodehone.core.types import Array, Bools, Floats
+from nodehone.data.readers.matrix import (
+    ENOUGH_ROWS,
+    Match,
+    Matrix,
+    is_beside,
+    is_whole,
+    read_matrix,
+)
+from nodehone.data.readers.nodes import Nodes, check_once
+from nodehone.data.readers.reading import Reading
+from nodehone.data.readers.table import Table, key_of
+
+KEYS = ("x", "features", "node_features")
+# These head the labels in one data set and a feature in the next, so the cells decide.
+_MAY_BE_FEATURES = ("class", "category", "seed", "epoch")
+
+
+def read_features(
+    source: Any,
+    reading: Reading,
+    match: Match,
+    taken: Collection[int] = (),
+    argument: str = "features",
+) -> Matrix:
+    return read_matrix(source, argument, KEYS, reading, match, _feature_columns, taken)
+
+
+def _feature_columns(table: Table, numeric: list[int]) -> list[int]:
+    keys = list(map(key_of, table.header or [""] * table.width))
+    kept = [c for c in numeric if keys[c] in _MAY_BE_FEATURES or not is_beside(table, c)]
+    return [c for c in kept if keys[c] != "confidence" and not _counts_rows(table, c)]
+
+
+def _counts_rows(table: Table, column: int) -> bool:
+    last = table.columns[column][-1].as_py()
+    may = len(table) >= ENOUGH_ROWS and str(last) in (str(len(table)), str(len(table) - 1))
+    return may and is_whole(table, column) and table.text(column).counts_rows
+
+
+def in_node_order(
+    matrix: Matrix, nodes: Nodes, reading: Reading, labels: Array | None = None
+) -> tuple[Floats | Sparse, str]:
+    """The finite values, less any column that gives the ``labels`` away; and their origin."""
+    rows = _row_of_each_node(matrix, nodes, reading)
+    if labels is not None and matrix.columns:
+        known = labelled(labels)[:5000]
+        leaks = _repeat_labels(np.asarray(matrix.values[rows[known]]), labels[known])
+        matrix = _without(matrix, leaks, reading) if leaks.any() else matrix
+    values = matrix.values
+    if isinstance(values, np.ndarray):
+        matrix.refuse(~np.isfinite(values), "every feature must be a finite number")
+    elif not np.isfinite(values.data).all():
+        raise InputError(f"{matrix.table.name} holds NaN or infinite values; replace them.")
+    return values[rows], matrix.origin
+
+
+def _row_of_each_node(matrix: Matrix, nodes: Nodes, reading: Reading) -> Array:
+    if matrix.ids is None:
+        return np.argsort(nodes.by_position(matrix.table, reading))
+    of_row = nodes.find(matrix.ids, reading)
+    check_once(of_row, matrix.table, nodes.names)
+    if len(missing := np.setdiff1d(nodes.of_row, of_row)):
+        raise InputError(
+            f'{matrix.table.name} has no row for the node "{nodes.names[missing[0]]}" of '
+            f"{nodes.source}; give one row for each node."
+        )
+    return np.argsort(of_row)[-len(nodes) :]  # dropped rows come first
+
+
+def _repeat_labels(values: Floats, labels: Array) -> Bools:
+    """The columns that equal the values, or are the same within each class but not for all."""
+    none = np.zeros(values.shape[1], dtype=bool)
+    if labels.dtype.kind == "f":
+        equal = np.isclose(values, labels[:, None], rtol=1e-5, atol=0).all(axis=0)
+        return equal if len(labels) >= ENOUGH_ROWS else none
+    groups = [values[labels == c] for c in np.flatnonzero(np.bincount(labels) >= ENOUGH_ROWS / 2)]
+    if len(groups) < 2:
+        return none
+    steady = np.logical_and.reduce([(group == group[0]).all(axis=0) for group in groups])
+    return np.asarray(steady & (np.ptp([group[0] for group in groups], axis=0) > 0))
+
+
+def _without(matrix: Matrix, leaks: Bools, reading: Reading) -> Matrix:
+    table, kept = matrix.table, np.flatnonzero(~leaks)
+    titles = ", ".join(table.title(matrix.columns[n]) for n in np.flatnonzero(leaks)[:5])
+    if not len(kept):
+        raise InputError(f"{table.name} holds nothing but the labels, in {titles}; add features.")
+    reading.note(f"{table.name}: left out {titles}, as the labels can be read from there.")
+    return replace(
+        matrix,
+        values=matrix.values[:, kept],
+        names=matrix.names and [matrix.names[n] for n in kept],
+        columns=[matrix.columns[n] for n in kept],
+    )

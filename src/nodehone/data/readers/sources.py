@@ -1,0 +1,47 @@
+"""What a user passes, before any of it is read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from nodehone.data.readers.predictions import Kind
+from nodehone.data.readers.reading import ReadingOptions
+
+
+class Fitted(Protocol):
+    """The classes of a fitted chain, and the headings that their columns had."""
+
+    @property
+    def classes(self) -> list[str]: ...
+    @property
+    def columns(self) -> list[str] | None: ...
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a user passed, each a path or an object in memory; see :func:`nodehone.compare`.
+
+    Attributes:
+        roles: For :func:`nodehone.fit`, the nodes of ``val`` and of ``calibration``. Unless this
+            is None, no label is read but theirs and those of ``train``.
+        regression: Whether the predictions are values. If None, the labels tell.
+        readouts: Further outputs of the model, in the order of the predictions.
+        stopped: The nodes on which the model's training was stopped early.
+        test: Nodes to report on. Their labels are not read.
+    """
+
+    predictions: Any
+    edges: Any = None
+    labels: Any = None
+    train: Any = None
+    features: Any = None
+    kind: Kind | None = None
+    classes: Sequence[str] = ()
+    edge_weight: Any = None
+    directed: bool = False
+    regression: bool | None = False
+    roles: Mapping[str, Any] | None = None
+    readouts: Mapping[str, Any] = field(default_factory=dict)
+    options: ReadingOptions = field(default_factory=ReadingOptions)
+    stopped: Any = None
+    test: Any = None
