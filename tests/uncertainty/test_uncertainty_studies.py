@@ -41,6 +41,11 @@ VARIANTS = [
     {"name": "dss", "gate_order": 1, "loss": "quadrature", **SMALL},
     *({**GCN, "recipe": name} for name in ("tar", "au_ls", "gcl")),
 ]
+BRIEF = [
+    {**GCN, "label": "trained", "learning_rate": 0.01},
+    {**GCN, "label": "stopped", "epochs": 2},
+    {"name": "ensemble", "members": 2, "hidden": 8, "epochs": 2},
+]
 LOWER_ORDERS = [{**SAMPLERS[0], "label": f"order{p}", "order": p} for p in (0, 1)]
 SCORES = ["temperature+msp", "gnnsafe", "energy+propagate", "mahalanobis", "odin"]
 SCORES += ["mutual_information", "chaos_energy", "pts+energy"]
@@ -81,6 +86,7 @@ def results(tmp_path_factory):
                 backbones=recipes,
                 methods=["none", "pts"],
             ),
+            experiment("brief", "shift", split=unshifted, backbones=BRIEF),
             experiment(
                 "calibrate",
                 "calibrate",
@@ -235,6 +241,21 @@ def test_the_shift_figure_names_the_validation_set(results):
     first, second = exhibits_of(results, "shift", shift_cost)["shift_cost"].axes
     assert "on shifted" in first.get_title()
     assert "on unshifted" in second.get_title()
+
+
+def test_a_network_that_keeps_one_of_its_first_epochs_is_marked_and_not_ranked(results):
+    sql = "SELECT backbone, unranked_because, rank FROM leaderboard WHERE experiment = 'brief'"
+    assert set(query(results, sql + " AND metric = 'accuracy'")) == {
+        ("trained", None, 1),
+        ("stopped", "untrained", None),
+        ("ensemble", "untrained", None),
+    }
+    (table,) = exhibits_of(results, "brief", backbones_side_by_side).values()
+    assert [row[1] for row in table.rows] == [
+        *("trained", "stopped (untrained)", "ensemble (untrained)")
+    ]
+    (axes,) = exhibits_of(results, "brief", shift_cost)["shift_cost"].axes
+    assert [band.get_y() for band in sorted(axes.patches, key=lambda p: p.get_y())] == [0.5, 1.5]
 
 
 def test_the_ablation_figure_and_the_tables_show_the_stored_numbers(results):

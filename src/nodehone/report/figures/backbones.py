@@ -14,13 +14,13 @@ from nodehone.report.tables import Table, TableCell
 def backbones_side_by_side(reader: ExperimentReader) -> Iterator[Exhibit]:
     """Where the backbone is what is compared; the leaderboard has a table for each."""
     names = {choice["name"] for choice in reader.config.get("backbones", ())}
-    calibration = reader.task == "calibrate" and bool(names & {"dss", "dss_hybrid"})
+    calibration = reader.task == "calibrate" and any(name.startswith("dss") for name in names)
     if not (calibration or reader.task in ("ood", "shift")) or not reader.metrics:
         return
     metric = reader.metric("brier") if calibration else reader.metrics[0]
     board = reader.query(
-        "SELECT dataset, severity, league, backbone, method, mean, sd FROM leaderboard "
-        "WHERE experiment = $experiment AND metric = $metric "
+        "SELECT dataset, severity, league, backbone, method, mean, sd, unranked_because "
+        "FROM leaderboard WHERE experiment = $experiment AND metric = $metric "
         "ORDER BY list_position($datasets, dataset), severity, league <> 'standard', league, "
         "list_position($backbones, backbone)",
         metric=metric.name,
@@ -36,6 +36,7 @@ def backbones_side_by_side(reader: ExperimentReader) -> Iterator[Exhibit]:
         cells = zip(rows.method, rows["mean"], rows.sd, strict=True)
         texts = {method: mean_and_spread(mean, sd, metric) for method, mean, sd in cells}
         labels = [name if isinstance(name, str) else f"{name:g}" for name in group]
+        labels[-1] += "".join(f" ({why})" for why in rows.unranked_because.dropna().unique())
         body.append([*labels, *(texts.get(method, "") for method in methods)])
     header = ["Data set", *(key.capitalize() for key in keys[1:]), *methods]
     yield Exhibit(

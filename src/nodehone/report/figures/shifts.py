@@ -14,7 +14,8 @@ def shift_cost(reader: ExperimentReader) -> Iterator[Exhibit]:
         return
     board = reader.query(
         "SELECT dataset, backbone, method, metric, 100 * mean AS centre, "
-        "100 * coalesce(sd, 0) AS sd FROM leaderboard WHERE experiment = $experiment "
+        "100 * coalesce(sd, 0) AS sd, unranked_because IS NOT NULL AS untrained "
+        "FROM leaderboard WHERE experiment = $experiment "
         "QUALIFY severity = min(severity) OVER ()"
     )
     if board.empty:
@@ -34,12 +35,15 @@ def shift_cost(reader: ExperimentReader) -> Iterator[Exhibit]:
             shifted, plain = (rows[rows.metric == name] for name in ("accuracy", "id_accuracy"))
             axes.errorbar(shifted.centre, shifted.place, xerr=shifted.sd, label=method, **style)
             axes.plot(plain.centre, plain.place, markerfacecolor="white", **style)
+        for backbone in board.backbone[(board.dataset == dataset) & board.untrained].unique():
+            place = backbones.index(backbone)
+            axes.axhspan(place - 0.5, place + 0.5, color="0.9", linewidth=0, zorder=0)
         axes.set_yticks(range(len(backbones)), backbones)
         axes.set_ylim(len(backbones) - 0.5, -0.5)
     yield Exhibit(
         "shift_cost",
         "Accuracy on shifted test nodes (filled, with one standard deviation) and on unshifted "
         "ones (hollow). Each title names the validation nodes that chose the epoch and tuned the "
-        "methods.",
+        "methods. A grey row kept an untrained network in some run, and shows nothing.",
         finish(figure, "Accuracy (%): shifted test filled, unshifted test hollow", ""),
     )
