@@ -10,7 +10,7 @@ from nodehone.store.database import open_database
 from nodehone.store.published import read_published
 from nodehone.study.config import load_study, read_config
 
-from support import ROOT
+from support import ROOT, query
 
 CELL = ["experiment", "dataset", "backbone", "corruption", "severity", "method", "metric"]
 
@@ -40,6 +40,13 @@ def test_each_verdict(tmp_path, monkeypatch):
         "not run |  | 80.0 |  |  |  | 3.0 |",
         "not comparable | another split | 80.0 | 80.0 | 1 | +0.0 | 3.0 |",
     ]
+
+
+def test_a_figure_that_never_ran_is_not_run_even_if_it_is_not_comparable(tmp_path):
+    fabricate(tmp_path, over("split", {"none": [0.5]}))
+    verdicts = query(tmp_path, "SELECT verdict, count(*) FROM reproduction GROUP BY ALL")
+    assert not read_published().comparable.all()
+    assert verdicts == [("not run", len(read_published()))]
 
 
 def test_published_figures_are_well_formed():

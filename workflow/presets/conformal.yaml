@@ -4,7 +4,26 @@
 results_dir: results
 
 experiments:
-  # Is the coverage what it should be, and what do the localised procedures buy?
+  # GraphLCP with its authors' two thresholds, and its rivals at their bandwidth. The edges of a
+  # fixed threshold grow as N², so the graphs are small.
+  - name: graphlcp_sets
+    task: conformal
+    datasets: [cora, citeseer, chameleon_filtered]
+    splits: 3
+    seeds: 1
+    repeats: 20
+    test_size: 1000
+    methods:
+      - tps
+      - { name: graphlcp, label: graphlcp_fixed, threshold: 0.5 }
+      - { name: graphlcp, label: graphlcp_adaptive, threshold: adaptive }
+      - graph_blind
+      - graphlcp_no_densify
+      - graphlcp_gaussian
+      - { name: rlcp, bandwidth: 2 }
+      - { name: callcp, bandwidth: 2 }
+
+  # Is the coverage what it should be? From here on GraphLCP has our threshold, `band`.
   - name: conformal_methods
     task: conformal
     datasets: &graphs [cora, citeseer, actor, chameleon_filtered, twitch_ptbr]

@@ -6,7 +6,7 @@ experiments:
   # CF-GNN: 10 models, each with 100 divisions of the pool.
   - name: conformal_paper_sets
     task: conformal
-    datasets: [cora, citeseer, pubmed, photo, computers, coauthor_cs]
+    datasets: [cora_ml, dblp, cora, citeseer, pubmed, photo, computers, coauthor_cs]
     splits: 10
     seeds: 1
     repeats: 100
@@ -19,11 +19,14 @@ experiments:
       - snaps
       - naps
       - { name: cfgnn, base: aps, epochs: 5000, warm_up: 1000, learning_rate: 0.001 }
-      - graphlcp
-      - { name: graphlcp, label: graphlcp_adaptive, threshold: adaptive }
+      # The authors' two thresholds come first. The fixed one is skipped where it gives too many
+      # edges; on PubMed they use the adaptive one, without PCA.
+      - &fixed { name: graphlcp, label: graphlcp_fixed, threshold: 0.5 }
+      - &adaptive { name: graphlcp, label: graphlcp_adaptive, threshold: adaptive }
+      - { name: graphlcp_no_pca, threshold: adaptive }
+      - &band { name: graphlcp, label: graphlcp_band }
       - graphlcp_moving
       - graphlcp_no_densify
-      - graphlcp_no_pca
       - graphlcp_gaussian
       - graph_blind
       - { name: rlcp, bandwidth: 2 }
@@ -48,8 +51,10 @@ experiments:
       - residual
       - cqr
       - { name: cfgnn, epochs: 5000, warm_up: 1000, learning_rate: 0.001 }
-      - graphlcp
-      - { name: graphlcp, label: graphlcp_fixed, threshold: 0.5 }
+      - *fixed
+      - { <<: *fixed, label: graphlcp_restart0.2, restart: 0.2 } # the authors' choice for Anaheim
+      - *adaptive
+      - *band
       - graphlcp_moving
       - graph_blind
       - { name: rlcp, bandwidth: 2 }
@@ -58,12 +63,14 @@ experiments:
   # NodeEx and EdgeEx: 10 orders of nodes, and 15 of edges.
   - name: inductive_paper_nodes
     task: inductive
-    datasets: &growing [cora, citeseer, pubmed, photo, computers, coauthor_cs, flickr, reddit2]
+    datasets: &growing [cora_ml, cora, citeseer, pubmed, photo, computers, coauthor_cs, flickr, reddit2]
     seeds: 1
     arrival: nodes
     orders: 10
     checkpoints: 20
-    methods: [aps+stale, aps+nodeex, daps+nodeex]
+    calibration_sizes: &sizes [20, 50, 100, 200, 500, 1000]
+    backbones: &models [gcn, mlp, gat, appnp]
+    methods: [aps+stale, aps+nodeex, daps+nodeex, growing_naps]
 
   - name: inductive_paper_edges
     task: inductive
@@ -72,4 +79,12 @@ experiments:
     arrival: edges
     orders: 15
     checkpoints: 20
-    methods: [aps+stale, aps+nodeex, { name: aps+edgeex, conservative: true }, daps+edgeex]
+    calibration_sizes: *sizes
+    backbones: *models
+    methods:
+      - aps+stale
+      - aps+nodeex
+      - { name: aps+edgeex, published: true }
+      - { name: daps+edgeex, published: true }
+      - { name: aps+edgeex, label: aps+edgeex ours }
+      - growing_naps

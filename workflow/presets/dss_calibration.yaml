@@ -4,25 +4,37 @@
 results_dir: results
 
 experiments:
-  - name: dss_calibration
+  # The paper finds that orders above 0 help on Cora and CiteSeer, and not on Wisconsin.
+  - &calibration
+    name: dss_calibration
     task: calibrate
-    datasets: [cora, wisconsin, { name: citeseer, splits: 3 }]
+    datasets: [cora, citeseer, wisconsin]
     split: class_quota
     splits: 10
     seeds: 1
     backbones:
       - &dss { name: dss, label: dss, recipe: dss } # with the paper's choices for each data set
-      - &order0 { name: dss, label: dss_order0, recipe: dss, order: 0, quadrature: 1 }
+      - &order0 { <<: *dss, label: dss_order0, order: 0, quadrature: 1 }
       - &gcn { name: gcn, recipe: dss }
     methods: [none, temperature]
 
+  # The paper's result on Texas comes from the variant that propagates first, trained with RMSprop.
+  - <<: *calibration
+    name: dss_variants
+    datasets: [texas]
+    backbones:
+      - &first { name: dss_propagate_first, label: dss_propagate_first, recipe: dss }
+      - { <<: *first, label: dss_propagate_first_order0, order: 0 }
+      - { name: dss_tfe, label: dss_tfe, recipe: dss }
+      - { name: tfe_gnn, label: tfe_gnn, recipe: dss }
+      - *dss
+      - *gcn
+
   # The hybrid and the sampling baselines. `mean_logit` is G-ΔUQ without its rescaling.
-  - name: dss_baselines
-    task: calibrate
+  - <<: *calibration
+    name: dss_baselines
     datasets: [wisconsin]
-    split: class_quota
-    splits: 3
-    seeds: 1
+    splits: 5
     backbones:
       - *dss
       - *order0
@@ -33,22 +45,21 @@ experiments:
       - { name: gduq, recipe: dss }
     methods: [none, mean_logit, temperature]
 
-  # One setting at a time, from the paper's choice for Wisconsin: order 2, 4 nodes, no penalty.
-  - name: dss_ablation
-    task: calibrate
-    datasets: [wisconsin]
-    split: class_quota
-    splits: 3
-    seeds: 1
+  # One setting at a time, from the paper's choice for CiteSeer: order 2, 4 nodes, no penalty.
+  # There it claims its largest gain from the orders, and its largest loss from batch norm.
+  - <<: *calibration
+    name: dss_ablation
+    datasets: [citeseer]
+    splits: 4
     backbones:
       - *dss
       - *order0
-      - { name: dss, label: dss_order1, recipe: dss, order: 1 }
-      - { name: dss, label: dss_order3, recipe: dss, order: 3 }
-      - { name: dss, label: dss_quadrature3, recipe: dss, quadrature: 3 }
-      - { name: dss, label: dss_quadrature8, recipe: dss, quadrature: 8 }
-      - { name: dss, label: dss_penalty0.001, recipe: dss, penalty: 0.001 }
-      - { name: dss, label: dss_penalty0.01, recipe: dss, penalty: 0.01 }
-      - { name: dss, label: dss_penalty0.1, recipe: dss, penalty: 0.1 }
+      - { <<: *dss, label: dss_order1, order: 1 }
+      - { <<: *dss, label: dss_order3, order: 3 }
+      - { <<: *dss, label: dss_quadrature8, quadrature: 8 }
+      - { <<: *dss, label: dss_penalty0.01, penalty: 0.01 }
+      - { <<: *dss, label: dss_penalty0.1, penalty: 0.1 }
+      - { <<: *dss, label: dss_random_gates, gate_order: 1 }
+      - { <<: *dss, label: dss_quadrature_loss, loss: quadrature }
+      - { <<: *dss, label: dss_batch_norm, batch_norm: true }
       - *gcn
-    methods: [none, temperature]

@@ -11,7 +11,7 @@ experiments:
     arrival: nodes
     orders: 30 # one order's coverage has a standard deviation of about 0.026
     checkpoints: 4
-    methods: [stale, nodeex, aps+stale, aps+nodeex]
+    methods: [stale, nodeex, aps+stale, aps+nodeex, growing_naps]
 
   - name: inductive_edges
     task: inductive
@@ -21,7 +21,13 @@ experiments:
     arrival: edges
     orders: 30
     checkpoints: 4
-    methods: [stale, nodeex, edgeex, aps+stale, aps+edgeex]
+    methods:
+      - stale
+      - nodeex
+      - edgeex
+      - aps+stale
+      - aps+edgeex
+      - { name: aps+edgeex, label: aps+edgeex published, published: true } # the authors' rule
 
   # A denser graph, since the stale threshold happens to stay near the target on CiteSeer's edges.
   - name: inductive_dense_edges
@@ -33,3 +39,26 @@ experiments:
     orders: 40
     checkpoints: 4
     methods: [stale, edgeex]
+
+  # Any time that is fixed in advance is valid, and each node's best time is not. Also the matrix
+  # of coverage by node and time, and the sweep over calibration sizes.
+  - name: inductive_times
+    task: inductive
+    datasets: [cora]
+    splits: 2
+    seeds: 1
+    orders: 30
+    checkpoints: 20
+    calibration_sizes: [20, 50, 140, 500]
+    methods: [aps+stale, aps+nodeex]
+
+  # The guarantee holds for any model, and only one that reads the graph makes a threshold stale.
+  - name: inductive_backbones
+    task: inductive
+    datasets: [cora]
+    splits: 2
+    seeds: 1
+    backbones: [mlp, gcn, gat, appnp]
+    orders: 30
+    checkpoints: 4
+    methods: [aps+stale, aps+nodeex]

@@ -15,13 +15,22 @@ experiments:
       - gcn
       - dss
       - &order0 { name: dss, label: dss_order0, order: 0, quadrature: 1 }
+      # The authors' sweep gives the hybrid dropout and less decay, and their GCN neither.
       - &pp { name: gcn, label: gnnsafe_pp, recipe: gnnsafe_pp, isolated: shrink }
-      - &hybrid { name: dss_hybrid, recipe: gnnsafe_pp, isolated: shrink }
+      - &hybrid
+        <<: [&swept { dropout: 0.5, weight_decay: 5.0e-4 }, *pp]
+        name: dss_hybrid
+        label: dss_hybrid
+        penalty: 0.01
+      # So each model also gets the other's settings.
+      - &pp_dropout { <<: [*swept, *pp], label: gnnsafe_pp_dropout }
+      - &hybrid_plain { <<: *pp, name: dss_hybrid, label: dss_hybrid_plain }
     methods:
       - msp
       - temperature+msp
       - energy
       - mahalanobis
+      - graph_ebm
       - chaos_energy
       - &gnnsafe { name: gnnsafe, isolated: shrink }
       - { name: gnnsafe, label: gnnsafe_keep }
@@ -37,8 +46,10 @@ experiments:
       - gcn
       - dss
       - *order0
-      - { <<: *pp, margin_out: -4, exposure_weight: 1 }
-      - { <<: *hybrid, margin_out: -4, exposure_weight: 1 }
+      - { <<: [&label { margin_out: -4, exposure_weight: 1 }, *pp] }
+      - { <<: [*label, *hybrid] }
+      - { <<: [*label, *pp_dropout] }
+      - { <<: [*label, *hybrid_plain] }
 
   # The other scores, and the sampling baselines.
   - <<: *cora
@@ -62,4 +73,5 @@ experiments:
       - { <<: *order0, epochs: 100 }
       - { <<: *pp, epochs: 100 }
       - { <<: *hybrid, epochs: 100 }
+      - { <<: *pp_dropout, epochs: 100 }
     methods: [msp, temperature+msp, energy, chaos_energy, *gnnsafe]

@@ -15,12 +15,16 @@ experiments:
       - &gcn { name: gcn, normalize: false } # the features are embeddings, not word counts
       - { <<: *gcn, name: dss }
       - { <<: *gcn, name: dss, label: dss_order0, order: 0, quadrature: 1 }
-      - { <<: *gcn, label: gnnsafe_pp, recipe: gnnsafe_pp, isolated: shrink }
-      - { <<: *gcn, name: dss_hybrid, recipe: gnnsafe_pp, isolated: shrink }
+      # The authors' sweep gives the hybrid dropout and less decay. Each model gets both settings.
+      - &pp { <<: *gcn, label: gnnsafe_pp, recipe: gnnsafe_pp, isolated: shrink }
+      - &swept { <<: *pp, label: gnnsafe_pp_dropout, dropout: 0.5, weight_decay: 5.0e-4 }
+      - { <<: *swept, name: dss_hybrid, label: dss_hybrid, penalty: 0.01 }
+      - { <<: *pp, name: dss_hybrid, label: dss_hybrid_plain }
     methods:
       - msp
       - temperature+msp
       - energy
+      - graph_ebm
       - chaos_energy
       - { name: gnnsafe, isolated: shrink }
       - { name: gnnsafe, label: gnnsafe_keep }

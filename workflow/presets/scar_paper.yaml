@@ -139,6 +139,7 @@ experiments:
       - gcn
       - &cora_full
         <<: *schedule
+        normalize: false
         last_weight_decays: [2.0e-6]
       - { <<: *cora_full, label: gcn/class_level, last_weight_decays: [0] }
       - { name: gcn, recipe: au_ls }
@@ -152,6 +153,7 @@ experiments:
       - gcn
       - &cora_full_40
         <<: *schedule
+        normalize: false
         last_weight_decays: [1.0e-4]
       - { <<: *cora_full_40, label: gcn/class_level, last_weight_decays: [0] }
       - { name: gcn, recipe: au_ls }
@@ -244,6 +246,7 @@ experiments:
       - *gat
       - &gat_cora_full
         <<: [*gat, *schedule]
+        normalize: false
         last_weight_decays: [2.0e-6]
       - { <<: *gat_cora_full, label: gat/class_level, last_weight_decays: [0] }
       - { name: gat, recipe: au_ls, learning_rate: 0.0005 }

@@ -1,5 +1,5 @@
 # GOOD-style shifts on WebKB, CBAS and Twitch. The shifted validation set chooses every model.
-# Training is shortened, with a larger step; dss_paper.yaml has the published schedule.
+# The settings are the DSS-GNN authors', so `dss` alone has scaled rows and two layers.
 # docs/uncertainty.md gives the results.
 
 results_dir: results
@@ -19,17 +19,19 @@ experiments:
     splits: 1
     seeds: 3
     backbones:
-      - &short { name: gcn, label: erm, learning_rate: 0.01, epochs: 200, patience: 50 }
-      - { <<: *short, label: irm, recipe: irm }
-      - { <<: *short, label: vrex, recipe: vrex }
-      - { <<: *short, label: groupdro, recipe: groupdro }
-      - { <<: *short, name: dss, label: dss }
-      - { <<: *short, name: dss, label: dss_order0, order: 0, quadrature: 1 }
-      - { <<: *short, name: dss_hybrid, label: dss_hybrid }
+      - { name: gcn, label: erm }
+      - { name: gcn, label: irm, recipe: irm }
+      - { name: gcn, label: vrex, recipe: vrex }
+      - { name: gcn, label: groupdro, recipe: groupdro }
+      - { name: gcn, label: tar, recipe: tar }
+      - dss
+      - { name: dss, label: dss_order0, order: 0, quadrature: 1 }
+      - dss_hybrid
     methods: &methods [none, temperature, pts]
     trials: 30
 
-  # Twitch has 34,118 nodes, so its networks are smaller still.
+  # Twitch has 34,118 nodes, so its networks are small and train briefly. No claim rests on them;
+  # dss_paper.yaml has the published schedule.
   - name: shift_twitch
     task: shift
     datasets:
@@ -40,10 +42,11 @@ experiments:
     splits: 1
     seeds: 1
     backbones:
-      - &small { <<: *short, hidden: 16, layers: 2, epochs: 60 }
+      - &small { name: gcn, label: erm, learning_rate: 0.01, hidden: 16, layers: 2, epochs: 60 }
       - { <<: *small, label: irm, recipe: irm }
       - { <<: *small, label: vrex, recipe: vrex }
       - { <<: *small, label: groupdro, recipe: groupdro }
+      - { <<: *small, label: tar, recipe: tar }
       - { <<: *small, name: dss, label: dss }
       - { <<: *small, name: dss, label: dss_order0, order: 0, quadrature: 1 }
       - { <<: *small, name: dss_hybrid, label: dss_hybrid }

@@ -29,6 +29,7 @@ experiments:
       - { name: gcn, label: irm, recipe: irm }
       - { name: gcn, label: vrex, recipe: vrex }
       - { name: gcn, label: groupdro, recipe: groupdro }
+      - { name: gcn, label: tar, recipe: tar }
       - dss
       - { name: dss, label: dss_order0, order: 0, quadrature: 1 }
       - dss_hybrid

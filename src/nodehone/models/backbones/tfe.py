@@ -32,7 +32,7 @@ _PROPAGATE_FIRST: dict[str, Options] = {
 
 
 def _tfe_settings(recipe: str, dataset: str) -> Options:
-    own = {"order": 6, "layers": 3} if dataset == "roman_empire" else {}
+    own = {"order": 6, "layers": 3, "penalty": 0.0} if dataset == "roman_empire" else {}
     return _FOR_THE_GRAPH.get(dataset, {}) | own if recipe == "dss" else {}
 
 

@@ -12,7 +12,7 @@ from nodehone.models.retraining import best_training
 if TYPE_CHECKING:
     from nodehone.models.training import Trained, Training
 
-_STRENGTHS = (0.1, 0.3, 1.0)
+_STRENGTHS = (0.3, 1.0, 3.0, 7.0)  # beyond e², the loss no longer falls as p_y rises
 
 
 def _au_ls_settings(backbone: str, dataset: str) -> Options:
@@ -38,11 +38,11 @@ def au_ls(
     learning_rate: Positive = 0.01,
     weight_decay: NonNegative = 5e-3,
     epochs: PositiveCount = 500,
-    normalize: bool = True,
+    normalize: bool = False,
 ) -> "Trained":
     """AU-LS: labels are smoothed by ``smoothing`` + ``early_smoothing`` / epoch, soon below 0.
 
-    There is no early stop, and the epoch of least validation loss is kept.
+    As in SCAR's code, rows are not scaled, and all epochs run; least validation loss wins.
     """
     from nodehone.models.confidence_losses import adaptive_smoothing_loss
     from nodehone.models.training import train_classifier

@@ -9,8 +9,8 @@ CREATE TABLE stored.published (
 CREATE VIEW reproduction AS
 SELECT paper, dataset, method, metric, published, mean AS measured,
        CASE
-           WHEN NOT comparable THEN 'not comparable'
            WHEN mean IS NULL THEN 'not run'
+           WHEN NOT comparable THEN 'not comparable'
            WHEN round(abs(mean - published), 12) <= tolerance THEN 'reproduced'
            ELSE 'differs'
        END AS verdict,
