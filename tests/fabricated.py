@@ -21,6 +21,7 @@ class Score(NamedTuple):
     backbone: str = "mlp"
     metric: str = "accuracy"
     league: str = "standard"
+    jackknife: object = None
 
 
 def over(axis, values_by_method, **fixed):
@@ -58,6 +59,8 @@ def fabricate(results, scores, experiment="made", sizes=(60, 20, 20), metrics=("
         shard = ShardWriter(entry.job)
         for row in rows:
             shard.add_metrics(Condition(row.severity, row.draw), "test", {row.metric: row.value})
+            if row.jackknife is not None:
+                shard.add_jackknives(Condition(row.severity, row.draw), {row.metric: row.jackknife})
         shard.write(results / entry.output)
     manifest = Manifest(experiment, "refine", list(metrics), {}, entries)
     manifest.write(results / Manifest.folder(experiment) / "manifest.json")

@@ -96,3 +96,25 @@ def test_a_missing_study_is_explained(tmp_path, monkeypatch, arguments, message)
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=message):
         plan_command(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("changes", "warning"),
+    [
+        ({"splits": 1}, "with one run, intervals cover the test nodes but not the luck"),
+        # Three pairs: t(2 degrees, 0.05 / 6) / √3 = 7.65 / 1.73, and with 5 splits 3.96 / 2.24.
+        ({"splits": 3}, "with 3 splits and 3 rivals, a gain may need 4 times .* With 5, twice"),
+        ({"splits": 1, "seeds": 2}, "with 2 seeds and 3 rivals"),
+        # 2.39 · √(0.1 / 183) = 0.056
+        ({"datasets": ["texas", "cora"]}, "tiny on texas: .* 183 nodes, .* about 6 points"),
+        ({}, None),
+        ({"splits": 1, "methods": ["none"]}, None),
+    ],
+)
+def test_a_design_that_can_show_little_gets_a_warning(tmp_path, changes, warning):
+    experiment = LADDER | {"datasets": ["cora"], "splits": 10} | changes
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump({"experiments": [experiment]}))
+    printed = plan_command("--configfile", tmp_path / "study.yaml", "--results", tmp_path)
+    warnings = [line for line in printed.splitlines() if line.startswith("Warning")]
+    assert len(warnings) == (warning is not None)
+    assert all(re.search(warning, line) for line in warnings)

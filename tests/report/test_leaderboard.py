@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from fabricated import fabricate, over
@@ -40,8 +42,8 @@ def test_markdown_marks_the_best_of_each_league_and_its_ties(board):
     ]
 
 
-def test_one_run_tells_nothing_apart(board):
-    assert board.read_text(encoding="utf-8").endswith("| none | 50.0 † |\n| best | **60.0** |\n")
+def test_one_run_without_a_jackknife_is_untested_and_not_tied(board):
+    assert board.read_text(encoding="utf-8").endswith("| none | 50.0 ‡ |\n| best | **60.0** |\n")
 
 
 def test_latex_has_the_same_marks(board):
@@ -49,6 +51,16 @@ def test_latex_has_the_same_marks(board):
     assert r"\caption{50\% \textless{}b\textgreater{}, mlp, gaussian 0}" in lines
     assert r"best & standard & \textbf{81.0 $\pm$ 2.0} \\" in lines
     assert r"=a\textbar{}b\_{*}'); -- & standard & 80.0 $\pm$ 1.0 $\dagger$ \\" in lines
+
+
+def test_latex_sets_methods_against_data_sets_with_a_label_and_the_legend(board):
+    first = board.with_suffix(".tex").read_text(encoding="utf-8").split(r"\end{table}")[0]
+    assert r"\caption{Accuracy (\%), gaussian 0. Test nodes: mean $\pm$" in first
+    assert r"$\ddagger$ could not be tested" in first
+    assert re.search(r"^\\label\{tab:[\w-]+accuracy-gaussian-0[\w-]*\}$", first, re.MULTILINE)
+    assert r"Backbone & Method & League & 50\% \textless{}b\textgreater{} & single \\" in first
+    assert r"mlp & none & standard & 61.0 $\pm$ 2.1 & 50.0 $\ddagger$ \\" in first
+    assert r"mlp & labelled & other & \textbf{50.0 $\pm$ 0.0} &  \\" in first
 
 
 def test_csv_has_the_marks_as_columns(board):

@@ -7,6 +7,7 @@ import pytest
 from fabricated import Score, fabricate, over
 
 from nodehone.stats.replicates import corrected_interval, critical_difference, holm
+from nodehone.store.shards import ShardWriter
 
 from support import TINY_MLP, query, run_study, tiny_experiment
 
@@ -88,6 +89,16 @@ def test_draws_are_no_replicates(results):
     assert compared(results, columns, "one run", ("best", "none")) == (1, None, None, False)
 
 
+def test_what_was_not_tested_is_not_tied(results):
+    board = "SELECT method, tied_with_best FROM leaderboard WHERE dataset = 'one run' ORDER BY ALL"
+    assert query(results, board) == [("best", True), ("close", None), ("none", None)]
+
+
+def test_an_interval_says_what_it_covers(results):
+    covers = [compared(results, "covers", name) for name in ("graph", "one split", "one run")]
+    assert covers == [("splits",), ("seeds",), (None,)]
+
+
 def test_differences_without_spread(results):
     columns = "difference, ci_low, ci_high, p_adjusted"
     assert compared(results, columns, "same", "ab") == (0, 0, 0, 1)
@@ -134,7 +145,8 @@ def test_mean_ranks_share_ties_and_leave_out_a_method_that_misses_a_graph(result
     assert rows == [("x", 1 + 2 + 1, gap), ("y", 2.5 + 1 + 3, gap), ("z", 2.5 + 3 + 2, gap)]
 
 
-def test_a_study_supplies_its_split_sizes(tmp_path):
+def test_shards_without_jackknives_take_the_split_sizes_of_their_study(tmp_path, monkeypatch):
+    monkeypatch.setattr(ShardWriter, "add_jackknives", lambda *_: None)
     experiment = tiny_experiment(
         splits=3,
         split={"name": "random", "train": 0.4, "val": 0.2},

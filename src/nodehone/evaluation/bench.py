@@ -1,6 +1,6 @@
 """What a task or an analysis works with: one trained backbone's cells, and a shard to fill."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,8 @@ from nodehone.core.roles import Labels, Split
 from nodehone.core.seeds import derive_seed
 from nodehone.core.types import Array, Options
 from nodehone.data.corruption import Condition, NoiseField
+from nodehone.metrics.jackknife import Jackknives
+from nodehone.pipeline.measure import STANDARD, measure, measure_jackknives
 from nodehone.pipeline.output import Output
 from nodehone.pipeline.pipeline import MISCOVERAGE, Pipeline
 from nodehone.pipeline.search import Budget
@@ -125,6 +127,24 @@ class Cell:
 
     def add_metrics(self, part: str, metrics: Mapping[str, float]) -> None:
         self.bench.shard.add_metrics(self.condition, part, metrics)
+
+    def add_jackknives(self, jackknives: Jackknives) -> None:
+        """With these, the intervals of test metrics cover the choice of nodes too."""
+        self.bench.shard.add_jackknives(self.condition, jackknives)
+
+    def score(self, output: Output, names: Sequence[str] = STANDARD) -> None:
+        """Store the metrics of a prediction on validation and test nodes."""
+        for part in ("val", "test"):
+            self.add_metrics(part, measure(output, self.bench.labels(part), names))
+        self.add_jackknives(measure_jackknives(output, self.bench.labels("test"), names))
+
+    def score_unshifted(self, output: Output, truth: Labels) -> float:
+        """Store and return ``id_accuracy``: the accuracy on nodes like the training nodes."""
+        accuracy = measure(output, truth, ["accuracy"])["accuracy"]
+        changes = measure_jackknives(output, truth, ["accuracy"])["accuracy"]
+        self.add_metrics("test", {"id_accuracy": accuracy})
+        self.add_jackknives({"id_accuracy": changes})
+        return accuracy
 
     def add_curve(self, name: str, x: Any, y: Any, **columns: Any) -> None:
         """See :meth:`nodehone.store.shards.ShardWriter.add_curve`."""

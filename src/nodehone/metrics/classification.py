@@ -40,26 +40,33 @@ def accuracy(probs: Floats, labels: Ints) -> float:
     return float(np.mean(probs.argmax(axis=1) == labels))
 
 
-def _counts(probs: Floats, labels: Ints) -> tuple[Ints, Ints, Ints]:
-    """For each class: its hits, its labels and its predictions."""
-    predicted, classes = probs.argmax(axis=1), probs.shape[1]
-    hits = np.bincount(labels[predicted == labels], minlength=classes)
-    return hits, np.bincount(labels, minlength=classes), np.bincount(predicted, minlength=classes)
+def class_counts(probs: Floats, labels: Ints) -> Ints:
+    """[3, C]: each class's hits, its labels and its predictions."""
+    predicted = probs.argmax(axis=1)
+    counted = (labels[predicted == labels], labels, predicted)
+    return np.array([np.bincount(classes, minlength=probs.shape[1]) for classes in counted])
+
+
+def mean_recall(counts: Ints) -> float:
+    hits, true, _ = counts
+    return float(np.sum(hits[true > 0] / true[true > 0]) / np.count_nonzero(true))
+
+
+def mean_f1(counts: Ints) -> float:
+    hits, total = counts[0], counts[1] + counts[2]
+    return float(np.sum(2 * hits[total > 0] / total[total > 0]) / np.count_nonzero(total))
 
 
 @_checked
 def balanced_accuracy(probs: Floats, labels: Ints) -> float:
     """The mean recall of the classes that occur among the labels."""
-    hits, true, _ = _counts(probs, labels)
-    return float(np.mean(hits[true > 0] / true[true > 0]))
+    return mean_recall(class_counts(probs, labels))
 
 
 @_checked
 def macro_f1(probs: Floats, labels: Ints) -> float:
     """The mean F1 score of the classes that occur among the labels or the predictions."""
-    hits, true, predicted = _counts(probs, labels)
-    total = true + predicted
-    return float(np.mean(2 * hits[total > 0] / total[total > 0]))
+    return mean_f1(class_counts(probs, labels))
 
 
 def _sorted_sides(probs: Floats, labels: Ints) -> tuple[Floats, Floats]:
@@ -70,24 +77,32 @@ def _sorted_sides(probs: Floats, labels: Ints) -> tuple[Floats, Floats]:
     return np.sort(risk[~positive]), np.sort(risk[positive])
 
 
+def area_under_roc(negative: Floats, positive: Floats) -> float:
+    """From the scores of each side, in ascending order."""
+    pairs = len(negative) * len(positive)
+    below = negative.searchsorted(positive, "left") + negative.searchsorted(positive, "right")
+    return float(below.sum() / (2 * pairs)) if pairs else math.nan
+
+
+def mean_precision(negative: Floats, positive: Floats) -> float:
+    """From the scores of each side, in ascending order."""
+    false, true = (len(side) - side.searchsorted(positive) for side in (negative, positive))
+    return float(np.mean(true / (true + false))) if len(positive) else math.nan
+
+
 @_checked
 def roc_auc(probs: Floats, labels: Ints) -> float:
     """The chance that a node of class 1 ranks above one of class 0; NaN unless both occur.
 
     A tie counts a half.
     """
-    negative, positive = _sorted_sides(probs, labels)
-    pairs = len(negative) * len(positive)
-    below = negative.searchsorted(positive, "left") + negative.searchsorted(positive, "right")
-    return float(below.sum() / (2 * pairs)) if pairs else math.nan
+    return area_under_roc(*_sorted_sides(probs, labels))
 
 
 @_checked
 def average_precision(probs: Floats, labels: Ints) -> float:
     """The mean precision at the score of each node of class 1; NaN if there is none."""
-    negative, positive = _sorted_sides(probs, labels)
-    false, true = (len(side) - side.searchsorted(positive) for side in (negative, positive))
-    return float(np.mean(true / (true + false))) if len(positive) else math.nan
+    return mean_precision(*_sorted_sides(probs, labels))
 
 
 @_checked

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nodehone.core.types import Bools, Floats
+from nodehone.core.types import Bools, Floats, Ints
 from nodehone.metrics.catalog import describe_metric
 
 describe_metric("worst_slab_coverage", "Worst-slab coverage", better="higher", is_rate=True)
@@ -23,13 +23,18 @@ def worst_slab_coverage(projections: Floats, covered: Bools, min_share: float = 
         covered: [m].
         min_share: δ, the least share of the searched nodes that a slab holds.
     """
+    inside = covered[held_out_in_worst_slab(projections, covered, min_share)]
+    return float(inside.mean()) if len(inside) else math.nan
+
+
+def held_out_in_worst_slab(projections: Floats, covered: Bools, min_share: float = 0.1) -> Ints:
+    """The positions of the nodes on which :func:`worst_slab_coverage` measures."""
     count = round(_SEARCHED_SHARE * len(covered))
     if count == 0:
-        return math.nan
+        return np.arange(0)
     direction, low, high = worst_slab(projections[:, :count], covered[:count], min_share)
     others = projections[direction, count:]
-    inside = covered[count:][(low <= others) & (others <= high)]
-    return float(inside.mean()) if len(inside) else math.nan
+    return count + np.flatnonzero((low <= others) & (others <= high))
 
 
 def worst_slab(projections: Floats, covered: Bools, min_share: float) -> tuple[int, float, float]:

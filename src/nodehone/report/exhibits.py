@@ -57,7 +57,9 @@ def _write(exhibit: Exhibit, folder: Path) -> list[str]:
         write_text(
             folder / f"{stem}.md", f"{as_markdown(content)}\n{markdown_text(exhibit.caption)}\n"
         )
-        write_text(folder / f"{stem}.tex", as_latex(content))
+        write_text(
+            folder / f"{stem}.tex", as_latex(content, exhibit.caption, f"{folder.name}-{stem}")
+        )
         return [f"{stem}.md", f"{stem}.tex"]
     files = [f"{stem}.png", f"{stem}.pdf"]
     for name in files:

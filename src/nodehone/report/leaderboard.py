@@ -8,6 +8,7 @@ import pandas as pd
 
 from nodehone.core.files import write_text
 from nodehone.metrics.catalog import Metric
+from nodehone.report.board import without_result
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import (
     Bold,
@@ -19,10 +20,13 @@ from nodehone.report.tables import (
     markdown_text,
 )
 
+MARKS = (
+    "Bold is first in its league. † cannot be told from the first (paired test, Holm-adjusted "
+    "p ≥ 0.05). ‡ could not be tested against it."
+)
 _LEGEND = (
     "Test nodes: mean ± standard deviation over splits, or over seeds where there is one split. "
-    "Bold is first in its league. † cannot be told from the first (paired t test, corrected for "
-    "overlapping splits; Holm-adjusted p ≥ 0.05, or too few runs to test)."
+    + MARKS
 )
 
 
@@ -31,14 +35,46 @@ def write_leaderboard(reader: ExperimentReader, path: Path) -> None:
     board = reader.query("FROM leaderboard WHERE experiment = $experiment ORDER BY ALL")
     tables = [*leaderboard_tables(reader, board), *not_measured(reader)]
     heading = f"# {markdown_text(reader.experiment)}\n\n{_LEGEND}\n"
+    latex = [
+        "% Needs booktabs and graphicx. Tables of all data sets come first, then those of each.",
+        *(as_latex(table, _LEGEND, label) for label, table in _across_datasets(reader, board)),
+        *(as_latex(table, label=f"{reader.experiment}-{table.title}") for table in tables),
+    ]
     write_text(path.with_suffix(".csv"), as_csv(board))
-    write_text(path.with_suffix(".tex"), "\n".join([f"% {_LEGEND}", *map(as_latex, tables)]))
+    write_text(path.with_suffix(".tex"), "\n".join(latex))
     write_text(path, "\n".join([heading, *map(as_markdown, tables)]))
+
+
+def _across_datasets(reader: ExperimentReader, board: pd.DataFrame) -> Iterator[tuple[str, Table]]:
+    """As papers print them, with a label: methods by data sets, for each metric and severity."""
+    for metric in reader.metrics:
+        for _, rows in board[board.metric == metric.name].groupby("severity"):
+            corruption, severity = rows.corruption.iloc[0], rows.severity.iloc[0]
+            rung = [] if corruption == "none" else [corruption, f"{severity:g}"]
+            title = heading_of(metric) + f", {' '.join(rung)}" * bool(rung)
+            datasets = [name for name in reader.names("dataset") if name in set(rows.dataset)]
+            cells = {(r.backbone, r.method, r.dataset): r for r in rows.itertuples()}
+            names = ["Backbone", "Method", *["League"] * (rows.league.nunique() > 1)]
+            body: list[list[TableCell]] = []
+            for backbone in reader.names("backbone"):
+                for method, league in _by_league(rows[rows.backbone == backbone], reader).items():
+                    values = (_cell(cells.get((backbone, method, d)), metric) for d in datasets)
+                    body.append([*[backbone, method, league][: len(names)], *values])
+            label = "-".join([reader.experiment, metric.name, *rung]).replace(".", "_")
+            yield label, Table(title, [*names, *datasets], body, len(names))
+
+
+def _by_league(rows: pd.DataFrame, reader: ExperimentReader) -> dict[str, str]:
+    """Each method's league; in the config's order, but with the members of a league together."""
+    leagues = dict(zip(rows.method, rows.league, strict=True))
+    present = [method for method in reader.names("method") if method in leagues]
+    order = list(dict.fromkeys(leagues[method] for method in present))
+    present.sort(key=lambda method: order.index(leagues[method]))
+    return {method: leagues[method] for method in present}
 
 
 def leaderboard_tables(reader: ExperimentReader, board: pd.DataFrame) -> Iterator[Table]:
     """Methods down the side; across, the severities of one metric or else the metrics."""
-    methods = reader.names("method")
     for dataset in reader.names("dataset"):
         for backbone in reader.names("backbone"):
             rows = board[(board.dataset == dataset) & (board.backbone == backbone)]
@@ -50,12 +86,12 @@ def leaderboard_tables(reader: ExperimentReader, board: pd.DataFrame) -> Iterato
             corruption = rows.corruption.iloc[0]
             if len(metrics) == 1 and len(severities) > 1:
                 columns = {f"{corruption} {s:g}": (metrics[0], s) for s in severities}
-                yield _table(f"{title}: {heading_of(metrics[0])}", rows, methods, columns)
+                yield _table(f"{title}: {heading_of(metrics[0])}", rows, reader, columns)
                 continue
             for severity in severities:
                 columns = {heading_of(metric): (metric, severity) for metric in metrics}
                 rung = f", {corruption} {severity:g}" if corruption != "none" else ""
-                yield _table(title + rung, rows, methods, columns)
+                yield _table(title + rung, rows, reader, columns)
 
 
 def heading_of(metric: Metric) -> str:
@@ -74,20 +110,21 @@ def mean_and_spread(mean: float, sd: float, metric: Metric) -> str:
 
 
 def _table(
-    title: str, rows: pd.DataFrame, methods: list[str], columns: dict[str, tuple[Metric, float]]
+    title: str,
+    rows: pd.DataFrame,
+    reader: ExperimentReader,
+    columns: dict[str, tuple[Metric, float]],
 ) -> Table:
     cells = {(row.method, row.metric, row.severity): row for row in rows.itertuples()}
-    leagues = dict(zip(rows.method, rows.league, strict=True))
+    leagues = _by_league(rows, reader)
     several = len(set(leagues.values())) > 1
-    present = [method for method in methods if method in leagues]
-    order = list(dict.fromkeys(leagues[method] for method in present))
     body = [
         [
             method,
             *([leagues[method]] if several else []),
             *(_cell(cells.get((method, m.name, s)), m) for m, s in columns.values()),
         ]
-        for method in sorted(present, key=lambda method: order.index(leagues[method]))
+        for method in leagues
     ]
     labels = ["Method", "League"] if several else ["Method"]
     return Table(title, [*labels, *columns], body, text_columns=len(labels))
@@ -99,19 +136,21 @@ def _cell(row: Any, metric: Metric) -> TableCell:
     text = mean_and_spread(row.mean, row.sd, metric)
     if pd.notna(row.unranked_because) and metric.better:
         return f"{text} ({row.unranked_because})"
-    if pd.isna(row.rank):
-        return text
-    if row.rank == 1:
-        return Bold(text)
-    return f"{text} †" if row.tied_with_best else text
+    return Bold(text) if pd.notna(row.rank) and row.rank == 1 else text + mark_of(row)
+
+
+def mark_of(row: Any) -> str:
+    """What follows a leaderboard row's value or rank; see ``MARKS``."""
+    if pd.isna(row.rank) or row.rank == 1:
+        return ""
+    return " ‡" if pd.isna(row.tied_with_best) else " †" * bool(row.tied_with_best)
 
 
 def not_measured(reader: ExperimentReader) -> Iterator[Table]:
-    """The methods that were skipped, failed or are missing, if any, each with the reason."""
-    absent = reader.query(
-        "SELECT DISTINCT dataset, backbone, method, status, coalesce(reason, '') FROM runs "
-        "WHERE experiment = $experiment AND method IS NOT NULL AND status <> 'done' ORDER BY ALL"
-    )
+    """The jobs that were skipped, failed, are missing or have no value, each with the reason."""
+    absent = without_result(reader)
     if len(absent):
+        absent["method"] = absent.method.where(absent.method != "", "(" + absent.stage + ")")
+        rows = absent[["dataset", "backbone", "method", "status", "reason"]].to_numpy().tolist()
         header = ["Data set", "Backbone", "Method", "Status", "Reason"]
-        yield Table("Not measured", header, absent.to_numpy().tolist(), text_columns=len(header))
+        yield Table("Not measured", header, sorted(rows), text_columns=len(header))

@@ -55,8 +55,11 @@ class ExperimentReader:
 
     def names(self, column: str) -> list[str]:
         """The ``dataset``, ``backbone`` or ``method`` names, in the config's order."""
-        entries = self.query(
+        return list(self._entries[column].unique())
+
+    @cached_property
+    def _entries(self) -> pd.DataFrame:
+        return self.query(
             "SELECT dataset, backbone, method FROM stored.entries "
             "WHERE experiment = $experiment AND listed ORDER BY position"
         )
-        return list(entries[column].unique())

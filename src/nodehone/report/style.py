@@ -1,6 +1,8 @@
 """The look that all figures share."""
 
 import math
+import re
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,6 +32,9 @@ _COLORS = (
     *("#332288", "#999933", "#882255", "#44AA99", "#000000"),
 )
 _MARKERS = "os^DvP*Xph<>"
+_UNLABELLED = re.compile(r"\s*|_nolegend_|_(child|container)\d+")
+_TITLE_LETTERS = 10  # to an inch
+_LEGEND_LETTER, _LINE = 0.07, 0.18  # inches
 
 
 def line_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -46,27 +51,43 @@ def panels(titles: Sequence[str], columns: int = 4, **shared: Any) -> tuple[Figu
     """A grid with one titled panel for each of ``titles``."""
     rows = math.ceil(len(titles) / columns)
     columns = math.ceil(len(titles) / rows)
-    figure = Figure(figsize=(max(3.2 * columns, 5), 2.6 * rows + 0.7), layout="constrained")
+    width = max(3.2 * columns, 5)
+    lines = [textwrap.wrap(title, int(_TITLE_LETTERS * width / columns)) for title in titles]
+    height = (2.6 + _LINE * max(0, max(map(len, lines)) - 1)) * rows + 0.7
+    figure = Figure(figsize=(width, height), layout="constrained")
     grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in grid[len(titles) :]:
         spare.remove()
-    for axes, title in zip(grid, titles, strict=False):
-        axes.set_title(title)
+    for axes, title in zip(grid, lines, strict=False):
+        axes.set_title("\n".join(title))
     return figure, grid[: len(titles)]
 
 
 def finish(figure: Figure, x_label: str, y_label: str) -> Figure:
     """Label the axes once, and put one legend above the panels."""
+    # Matplotlib's own search would leave out a user's label that starts with an underscore.
     handles = {
-        label: handle
+        label: artist
         for axes in figure.axes
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+        for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.containers)
+        if not _UNLABELLED.fullmatch(label := str(artist.get_label() or ""))
     }
     if handles:
-        widest = max(map(len, handles))
-        fitting = max(1, int(figure.get_figwidth() / (0.6 + 0.07 * widest)))
-        columns = math.ceil(len(handles) / math.ceil(len(handles) / fitting))
-        figure.legend(handles.values(), handles, loc="outside upper center", ncols=columns)
+        _add_legend(figure, handles)
     figure.supxlabel(x_label, fontsize=9)
     figure.supylabel(y_label, fontsize=9)
     return figure
+
+
+def _add_legend(figure: Figure, handles: dict[str, Any]) -> None:
+    width = figure.get_figwidth()
+    labels = [textwrap.wrap(label, int((width - 0.8) / _LEGEND_LETTER)) for label in handles]
+    widest = max(len(line) for lines in labels for line in lines)
+    fitting = max(1, int(width / (0.6 + _LEGEND_LETTER * widest)))
+    columns = math.ceil(len(labels) / math.ceil(len(labels) / fitting))
+    blanks = [" "] * len(labels)
+    legend = figure.legend(handles.values(), blanks, loc="outside upper center", ncols=columns)
+    for text, lines in zip(legend.get_texts(), labels, strict=True):
+        text.set_text("\n".join(lines))
+    rows = math.ceil(sum(map(len, labels)) / columns)
+    figure.set_figheight(figure.get_figheight() + _LINE * max(0, rows - 2))

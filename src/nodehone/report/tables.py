@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from nodehone.core.files import slug
+
 # pdfLaTeX has no Greek in text.
 _GREEK = "αβγδεζηθκλμνξπρστφχψωΔΣ"
 _GREEK_NAMES = (
@@ -23,6 +25,7 @@ _LATEX = {
     "*": "{*}",
     "±": r"$\pm$",
     "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
     "−": "$-$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
@@ -76,21 +79,24 @@ def as_markdown(table: Table) -> str:
     return "\n".join([f"## {markdown_text(table.title)}", "", *lines, ""])
 
 
-def as_latex(table: Table) -> str:
-    """A floating table that needs ``booktabs``."""
+def as_latex(table: Table, legend: str = "", label: str = "") -> str:
+    """A floating table that needs ``booktabs`` and ``graphicx``. A wide one shrinks to fit."""
+    caption = f"{table.title}. {legend}" if legend else table.title
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     header, *rows = (" & ".join(row) + r" \\" for row in _rendered(table, latex_text))
     lines = [
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{latex_text(table.title)}}}",
+        rf"\caption{{{latex_text(caption)}}}",
+        *([rf"\label{{tab:{slug(label)}}}"] if label else []),
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
         header,
         r"\midrule",
         *rows,
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join([*lines, ""])

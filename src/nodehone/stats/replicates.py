@@ -1,6 +1,7 @@
 """Tests of paired differences and of ranks. Plain functions of arrays; no database is needed."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,22 +50,63 @@ def corrected_interval(
     return Interval(float(mean), float(mean - margin), float(mean + margin), float(p_value))
 
 
+@dataclass(frozen=True)
+class Differences:
+    """Mean differences over ``n`` replicates, with standard errors and degrees of freedom."""
+
+    mean: Floats
+    n: Floats
+    error: Floats
+    freedom: Floats
+
+    @classmethod
+    def of_replicates(
+        cls, mean: ArrayLike, sd: ArrayLike, n: ArrayLike, overlap: ArrayLike
+    ) -> Self:
+        """From the replicates alone. One replicate gives no error."""
+        mean, sd, n = (np.asarray(value, dtype=np.float64) for value in (mean, sd, n))
+        return cls(
+            mean, n, sd * np.sqrt(1 / n + np.asarray(overlap)), np.where(n > 1, n - 1, np.nan)
+        )
+
+    @classmethod
+    def of_nodes(cls, mean: Floats, sd: Floats, n: Floats, jackknives: Floats) -> Self:
+        """From the test nodes' ``jackknives`` [differences, buckets] and the replicates together.
+
+        The two variances add, with Satterthwaite's degrees of freedom. Those of the jackknife
+        follow from its fourth moment, so that a difference which rests on a few nodes has few.
+        """
+        buckets = jackknives.shape[1]
+        squares = np.square(jackknives - jackknives.mean(axis=1, keepdims=True))
+        of_nodes = (buckets - 1) * squares.mean(axis=1)
+        of_replicates = np.where(n > 1, sd**2 / n, 0)
+        # Half the variance of the estimated variance.
+        noise = np.maximum(of_nodes**2 / (buckets - 1), (buckets - 1) * squares.var(axis=1) / 2)
+        noise += of_replicates**2 / np.maximum(n - 1, 1)
+        variance = of_nodes + of_replicates
+        freedom = np.divide(variance**2, noise, out=np.ones(len(n)), where=noise > 0)
+        return cls(mean, n, np.sqrt(variance), freedom)
+
+    def test(self, significance: ArrayLike = SIGNIFICANCE) -> tuple[Floats, Floats]:
+        """Half-widths and p-values.
+
+        Equal differences give t no scale. If they are all 0 the half-width is 0 and p is 1;
+        otherwise there is no interval, and p is that of the exact sign test.
+        """
+        constant = self.error <= _ROUNDING * np.maximum(1, np.abs(self.mean))
+        identical = constant & (np.abs(self.mean) <= _ROUNDING)
+        error = np.where(constant, np.nan, self.error)
+        margin = -special.stdtrit(self.freedom, np.asarray(significance) / 2) * error
+        p_value = 2 * special.stdtr(self.freedom, -np.abs(self.mean) / error)
+        p_value = np.where(constant, np.where(self.n > 1, 0.5 ** (self.n - 1), np.nan), p_value)
+        return np.where(identical, 0.0, margin), np.where(identical, 1.0, p_value)
+
+
 def corrected_t(
     mean: ArrayLike, sd: ArrayLike, n: ArrayLike, overlap: ArrayLike, significance: ArrayLike
 ) -> tuple[Floats, Floats]:
-    """Half-widths and p-values, elementwise, for ``n`` differences of this ``mean`` and ``sd``.
-
-    One difference has neither. Equal differences give t no scale. If they are all 0 the half-width
-    is 0 and p is 1; otherwise there is no interval, and p is that of the exact sign test.
-    """
-    mean, sd, n = (np.asarray(value, dtype=np.float64) for value in (mean, sd, n))
-    freedom = np.where(n > 1, n - 1, np.nan)
-    constant = (n > 1) & (sd <= _ROUNDING * np.maximum(1, np.abs(mean)))
-    identical = constant & (np.abs(mean) <= _ROUNDING)
-    error = np.where(constant, np.nan, sd * np.sqrt(1 / n + np.asarray(overlap)))
-    margin = -special.stdtrit(freedom, np.asarray(significance) / 2) * error
-    p_value = np.where(constant, 0.5**freedom, 2 * special.stdtr(freedom, -np.abs(mean) / error))
-    return np.where(identical, 0.0, margin), np.where(identical, 1.0, p_value)
+    """Half-widths and p-values, elementwise, for ``n`` differences of this ``mean`` and ``sd``."""
+    return Differences.of_replicates(mean, sd, n, overlap).test(significance)
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -22,7 +22,7 @@ from nodehone.store.records import Conflict, Manifest, Record
 from nodehone.store.user_objects import carry_over, claim_objects
 from nodehone.store.versions import check_version
 
-VERSION = 1
+VERSION = 2
 DATABASE = "results.duckdb"
 SQL_FOLDER = Path(__file__).with_name("sql")
 _MEMORY_LIMIT = "2GiB"
@@ -143,6 +143,7 @@ def _insert(connection: Connection, table: str, rows: list[dict[str, Any]]) -> N
 
 _SHARD_COLUMNS = {
     "metric": "job, severity, draw, part, name, value, reason",
+    "jackknife": "job, severity, draw, name, jackknife",
     "trial": "job, severity, draw, name, trial, params, value, selected",
     "curve": "job, severity, draw, part, name, series, x, value, weight",
     "fit": "job, severity, draw, name, params",

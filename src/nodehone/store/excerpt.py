@@ -21,6 +21,7 @@ _MAIN_PAIRS = """pair IN (
 # What to leave out, the least missed first, with the rows of each table that stay.
 _OMISSIONS: dict[str, dict[str, str]] = {
     "trials": {"trial_rows": "false"},
+    "jackknives": {"jackknife_rows": "false"},
     "curves": {"curve_rows": "false"},
     "fitted parameters": {"fit_rows": "false"},
     "the runs of jobs without metrics": {"records": _SCORED, "entries": "listed"},

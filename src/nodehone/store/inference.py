@@ -8,40 +8,44 @@ import pandas as pd
 
 from nodehone.stats.replicates import (
     SIGNIFICANCE,
-    corrected_t,
+    Differences,
     critical_difference,
     friedman_p_value,
     holm,
 )
+from nodehone.store.paired import paired_tests
+
+_SIDES = """
+SELECT pair, ids[1] AS one, ids[2] AS other
+FROM (SELECT pair, unnest(sides) AS ids FROM paired_replicates)
+ORDER BY ALL
+"""
 
 
 def add_statistics(connection: duckdb.DuckDBPyConnection) -> None:
     """Test ``stored.pairs`` and ``stored.places``. Call it after the scripts have made them."""
-    pairs = connection.sql("SELECT pair, family, difference, sd, n, overlap FROM stored.pairs").df()
-    if len(pairs):
-        connection.from_df(_pair_tests(pairs)).insert_into("stored.pair_tests")
+    family = connection.sql("SELECT family FROM stored.pairs ORDER BY pair").df().family
+    if len(family):
+        tests = _adjusted(paired_tests(connection, connection.sql(_SIDES).df()), family)
+        connection.from_df(tests).insert_into("stored.pair_tests")
     places = connection.sql("SELECT contest, dataset, method, place FROM stored.places").df()
     if len(places):
         connection.from_df(_rank_tests(places)).insert_into("stored.rank_tests")
 
 
-def _pair_tests(pairs: pd.DataFrame) -> pd.DataFrame:
-    summary = (pairs.difference, pairs.sd, pairs.n, pairs.overlap)
-    margin, p_value = corrected_t(*summary, SIGNIFICANCE)
-    families = pd.Series(p_value).groupby(pairs.family)
-    tests = np.maximum(families.transform("count"), 1)
+def _adjusted(tests: pd.DataFrame, family: pd.Series) -> pd.DataFrame:
+    p_value = tests.p_value.to_numpy()
+    families = tests.p_value.groupby(family)
     p_adjusted = np.empty_like(p_value)
     for members in families.indices.values():
         p_adjusted[members] = holm(p_value[members])
-    return pd.DataFrame(
-        {
-            "pair": pairs.pair,
-            "margin": margin,
-            "simultaneous_margin": corrected_t(*summary, SIGNIFICANCE / tests)[0],
-            "p_value": p_value,
-            "p_adjusted": p_adjusted,
-            "significant": p_adjusted < SIGNIFICANCE,
-        }
+    differences = Differences(*tests[["difference", "n", "error", "freedom"]].to_numpy().T)
+    level = SIGNIFICANCE / np.maximum(families.transform("count"), 1)
+    return tests[["pair", "difference", "n", "covers", "margin"]].assign(
+        simultaneous_margin=differences.test(level)[0],
+        p_value=p_value,
+        p_adjusted=p_adjusted,
+        significant=p_adjusted < SIGNIFICANCE,
     )
 
 

@@ -15,13 +15,14 @@ from nodehone.core.errors import InapplicableError
 from nodehone.core.method import Fitted
 from nodehone.core.types import Array, Options
 from nodehone.data.corruption import Condition
+from nodehone.metrics.jackknife import Jackknives
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.store.versions import check_version, damaged
 
-VERSION = 1
+VERSION = 2
 _VERSION_KEY = b"nodehone.shard.version"
 
-# `kind` says which of the later columns a row uses: metric, trial, curve, fit or skip.
+# `kind` says which of the later columns a row uses: metric, jackknife, trial, curve, fit or skip.
 SCHEMA = pa.schema(
     [
         ("job", pa.string()),
@@ -39,6 +40,7 @@ SCHEMA = pa.schema(
         ("series", pa.string()),
         ("x", pa.float64()),
         ("weight", pa.float64()),
+        ("jackknife", pa.list_(pa.float32())),  # since version 2
     ],
     metadata={_VERSION_KEY: str(VERSION)},
 )
@@ -68,6 +70,12 @@ class ShardWriter:
         for name, value in metrics.items():
             reason = None if math.isfinite(value) else f"undefined here: it came to {value}"
             self._add("metric", at, part=part, name=name, value=_finite(value), reason=reason)
+
+    def add_jackknives(self, at: Condition, jackknives: Jackknives) -> None:
+        """Those of test metrics. One that is undefined without some bucket is left out."""
+        for name, changes in jackknives.items():
+            if np.isfinite(changes).all():
+                self._add("jackknife", at, part="test", name=name, jackknife=changes)
 
     def replace_metric(self, part: str, name: str, value: float) -> None:
         for row in self._rows:
@@ -126,6 +134,9 @@ def read_shard(path: Path) -> pa.Table:
     except (pa.ArrowException, OSError, KeyError, TypeError) as error:
         raise damaged(path, error) from error
     check_version(path, version, VERSION)
+    if version == 1:
+        added = SCHEMA.field("jackknife")
+        table = table.append_column(added, pa.nulls(table.num_rows, added.type))
     return table
 
 

@@ -29,12 +29,16 @@ def command(
     """Show a study's jobs, trials and downloads, with rough time and disk. Runs nothing."""
     from nodehone.study.config import load_study, read_config
     from nodehone.study.forecast import forecast_of
+    from nodehone.study.power import weaknesses
 
     path = _config_path(configfile, preset)
     config = read_config(path) | ({"results_dir": str(results)} if results else {})
     study = load_study(config, path.name)
     forecast = forecast_of(study)
     _print_tables(forecast)
+    for design in study.designs:
+        for weakness in weaknesses(design):
+            print(f"Warning: {weakness}")
     if not forecast.total.to_run:
         print(f"Nothing is left to run in {study.locations.results}.")
         return

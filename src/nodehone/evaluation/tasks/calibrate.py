@@ -8,7 +8,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.types import Floats, Ints
 from nodehone.evaluation.bench import Bench, Cell
 from nodehone.evaluation.task import task
-from nodehone.pipeline.measure import STANDARD, measure
+from nodehone.pipeline.measure import STANDARD
 
 _DIAGRAM_BINS = 20
 _FARTHEST = 4  # this distance stands for all greater ones, and for nodes out of reach
@@ -27,8 +27,7 @@ _METRICS = (
 def evaluate(bench: Bench) -> None:
     for cell in bench.cells():
         output = cell.output()
-        for part in ("val", "test"):
-            cell.add_metrics(part, measure(output, bench.labels(part), _METRICS))
+        cell.score(output, _METRICS)
         probs, test = output.prediction, bench.labels("test")
         _add_reliability(cell, probs[test.index], test.values)
         if len(bench.split.train):

@@ -1,5 +1,6 @@
 """Which labels, or which interval, hold the truth with the stated probability?"""
 
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -8,20 +9,23 @@ from pydantic import Field
 from nodehone.conformal import chains
 from nodehone.conformal.classwise import Classwise
 from nodehone.conformal.decide import Decide
+from nodehone.conformal.jackknife import decision_jackknives, set_jackknives
 from nodehone.conformal.outcomes import Outcomes, draw_splits, true_scores
 from nodehone.conformal.procedure import NO_GUARANTEE, Calibration, Procedure
 from nodehone.conformal.scores import SetScores
 from nodehone.core.errors import InapplicableError, InputError
-from nodehone.core.types import Ints, OpenFraction
+from nodehone.core.types import Floats, Ints, OpenFraction
 from nodehone.evaluation.bench import Bench, Cell
 from nodehone.evaluation.schema import BackboneChoice, Choice, Experiment, HowMany
 from nodehone.evaluation.task import ChainSetup, league_by_labels, task
 from nodehone.metrics.coverage import coverage_error, coverage_sd
 from nodehone.metrics.groups import group_coverage, node_groups
-from nodehone.metrics.slabs import worst_slab_coverage
+from nodehone.metrics.jackknife import jackknife_of_mean
+from nodehone.metrics.slabs import held_out_in_worst_slab
 
 UNGUARANTEED = "no guarantee"
 _USUAL_CALIBRATION_SIZE = 1_000
+_SLOPE_REPEATS = 10  # enough to see how a metric moves with the level
 
 CalibrationKind = Literal["uniform", "stratified", "clean", "val"]
 
@@ -110,19 +114,59 @@ def evaluate(
         if cell.condition.severity == 0:
             clean = true
         source = clean if calibration == "clean" and clean is not None else true
-        calibrated = Calibration.sorted(nodes, source[nodes], dataset.labels[nodes])
-        thresholds = procedure.thresholds(calibrated, test, miscoverage, rng_of(cell, "draws"))
-        outcomes = Outcomes.of(scores, true, test, thresholds, dataset.labels)
+        divisions = _Divisions(cell, scores, true, nodes, source[nodes], test)
         if isinstance(procedure, Decide):  # its sets of one class are no rivals to those that cover
-            cell.add_metrics("test", outcomes.decisions())
+            _add_decisions(divisions, procedure)
             continue
-
-        cell.add_metrics("test", outcomes.metrics(label_spread(bench)))
-        cell.add_metrics("test", {"tied_share": outcomes.tied_share(calibrated)})
+        outcomes = _add_sets(divisions, procedure, miscoverage)
         if outcomes.served.any():
             _add_law(cell, outcomes, procedure, sizes, miscoverage)
             _add_slabs(cell, outcomes, slab_directions)
             _add_groups(cell, outcomes, groups)
+
+
+@dataclass(frozen=True, eq=False)
+class _Divisions:
+    """A cell's pool, divided R times into calibration ``nodes`` and ``test`` nodes."""
+
+    cell: Cell
+    scores: SetScores
+    true: Floats
+    nodes: Ints
+    node_scores: Floats
+    test: Ints
+
+    def calibration(self, repeats: int | None = None) -> Calibration:
+        nodes, labels = self.nodes[:repeats], self.cell.bench.dataset.labels
+        return Calibration.sorted(nodes, self.node_scores[:repeats], labels[nodes])
+
+    def outcomes(self, procedure: Procedure, level: float, repeats: int | None = None) -> Outcomes:
+        test, rng = self.test[:repeats], rng_of(self.cell, "draws")
+        thresholds = procedure.thresholds(self.calibration(repeats), test, level, rng)
+        return Outcomes.of(self.scores, self.true, test, thresholds, self.cell.bench.dataset.labels)
+
+
+def _add_sets(divisions: _Divisions, procedure: Procedure, miscoverage: float) -> Outcomes:
+    cell, count = divisions.cell, divisions.nodes.shape[1]
+    outcomes, spread = divisions.outcomes(procedure, miscoverage), label_spread(cell.bench)
+
+    def metrics_at(level: float) -> dict[str, float]:
+        return divisions.outcomes(procedure, level, _SLOPE_REPEATS).metrics(spread)
+
+    cell.add_metrics("test", outcomes.metrics(spread))
+    cell.add_metrics("test", {"tied_share": outcomes.tied_share(divisions.calibration())})
+    cell.add_jackknives(set_jackknives(outcomes, metrics_at, miscoverage, count, spread))
+    return outcomes
+
+
+def _add_decisions(divisions: _Divisions, procedure: Decide) -> None:
+    def metrics_at(level: float) -> dict[str, float]:
+        other = replace(procedure, max_error=level)
+        return divisions.outcomes(other, level, _SLOPE_REPEATS).decisions()
+
+    outcomes = divisions.outcomes(procedure, procedure.max_error)
+    divisions.cell.add_metrics("test", outcomes.decisions())
+    divisions.cell.add_jackknives(decision_jackknives(outcomes, metrics_at, procedure.max_error))
 
 
 def rng_of(cell: Cell, *purpose: str | int) -> np.random.Generator:
@@ -179,16 +223,17 @@ def _add_slabs(cell: Cell, outcomes: Outcomes, directions: int) -> None:
     name = next(name for name in ("embeddings", "values", "logits") if name in cell.untouched)
     points, rng = cell.untouched[name], rng_of(cell, "slabs")
     axes = rng.standard_normal((directions, points.shape[1])).astype(points.dtype)
-    rates = np.array(
-        [
-            worst_slab_coverage(axes @ points[nodes[served]].T, covered[served])
-            for nodes, covered, served in zip(
-                outcomes.test, outcomes.covered, outcomes.served, strict=True
-            )
-        ]
-    )
-    found = rates[~np.isnan(rates)]
-    cell.add_metrics("test", {"worst_slab_coverage": found.mean() if len(found) else np.nan})
+    members, hits = [], []
+    for split, served in enumerate(outcomes.served):
+        nodes, covered = outcomes.test[split, served], outcomes.covered[split, served]
+        if len(inside := held_out_in_worst_slab(axes @ points[nodes].T, covered)):
+            members.append(nodes[inside])
+            hits.append(covered[inside])
+    rate = float(np.mean([own.mean() for own in hits])) if hits else np.nan
+    cell.add_metrics("test", {"worst_slab_coverage": rate})
+    if hits:
+        changes = jackknife_of_mean(np.concatenate(hits), np.concatenate(members))
+        cell.add_jackknives({"worst_slab_coverage": changes})
 
 
 def _add_groups(cell: Cell, outcomes: Outcomes, groups: dict[str, Ints]) -> None:
@@ -197,3 +242,7 @@ def _add_groups(cell: Cell, outcomes: Outcomes, groups: dict[str, Ints]) -> None
         group, coverage, nodes = group_coverage(members, tested, covered)
         cell.add_curve("coverage_by_group", group, coverage, series=name, weight=nodes)
         cell.add_metrics("test", {f"worst_{name}_coverage": min(coverage, default=np.nan)})
+        if len(group):
+            worst = members[tested] == group[coverage.argmin()]
+            changes = jackknife_of_mean(covered[worst], tested[worst])
+            cell.add_jackknives({f"worst_{name}_coverage": changes})

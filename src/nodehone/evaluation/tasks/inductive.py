@@ -1,6 +1,7 @@
 """Does the coverage still hold as the graph grows?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -10,7 +11,9 @@ from pydantic import Field
 
 from nodehone.conformal import chains
 from nodehone.conformal.arrival import Arrival, grow
+from nodehone.conformal.jackknife import set_jackknives
 from nodehone.conformal.outcomes import Outcomes, true_scores
+from nodehone.conformal.procedure import Calibration
 from nodehone.conformal.timeline import Timeline
 from nodehone.core.dataset import UNLABELLED, Dataset
 from nodehone.core.errors import InapplicableError, InputError
@@ -29,6 +32,7 @@ from nodehone.evaluation.tasks.conformal import (
     rng_of,
 )
 from nodehone.metrics.coverage import coverage_error
+from nodehone.metrics.jackknife import BUCKETS, Jackknives
 from nodehone.pipeline.inputs import method_inputs
 from nodehone.pipeline.output import Output
 from nodehone.pipeline.pipeline import Pipeline
@@ -113,6 +117,7 @@ def evaluate(
         budget = calibration_size or len(bench.split.train)
         histories = [follow(order, budget, shares) for order in range(orders)]
         _add_growth(cell, histories, shares, miscoverage)
+        _add_jackknives(cell, histories, miscoverage)
         _add_times(cell, [history.timeline for history in histories], shares)
         for size in calibration_sizes:
             _add_size(cell, size, [follow(order, size, np.ones(1)) for order in range(orders)])
@@ -122,6 +127,7 @@ class History(NamedTuple):
     """One order of arrival: the metrics at each checkpoint, and what became of each node."""
 
     metrics: list[dict[str, float]]
+    jackknives: list[Jackknives]
     timeline: Timeline
 
 
@@ -146,7 +152,7 @@ def _follow(
         return pipeline.apply(_inputs(bench, data, *grown.at(time), seed))
 
     stale = None if pipeline.rescores else output_at(grown.calibrated_at).calibration(known)
-    outcomes, metrics = [], []
+    outcomes, metrics, jackknives = [], [], []
     for output in map(output_at, grown.steps_at(shares).tolist()):
         present, procedure = len(output.prediction), output.procedure
         test = later[later < present][None]
@@ -166,7 +172,19 @@ def _follow(
                 "calibration_size": len(known),
             }
         )
-    return History(metrics, Timeline.of(outcomes))
+        metrics_at = partial(_metrics_at, cell, output, calibration, true, test)
+        in_whole_graph = replace(outcomes[-1], test=grown.nodes[test])
+        jackknives.append(
+            set_jackknives(in_whole_graph, metrics_at, miscoverage, len(known), label_spread(bench))
+        )
+    return History(metrics, jackknives, Timeline.of(outcomes))
+
+
+def _metrics_at(
+    cell: Cell, output: Output, calibration: Calibration, true: Floats, test: Ints, level: float
+) -> dict[str, float]:
+    thresholds = output.procedure.thresholds(calibration, test, level, rng_of(cell, "draws"))
+    return Outcomes.of(output.scores, true, test, thresholds).metrics(label_spread(cell.bench))
 
 
 def _inputs(bench: Bench, data: Dataset, present: Ints, graph: Graph, seed: int) -> Inputs:
@@ -217,6 +235,23 @@ def _add_growth(cell: Cell, histories: list[History], shares: Floats, miscoverag
             "coverage_error": coverage_error(by_order[~np.isnan(by_order)], lawful_sd),
         },
     )
+
+
+def _add_jackknives(cell: Cell, histories: list[History], miscoverage: float) -> None:
+    """They average as the metrics do. The deviation's is that of coverage at the worst time."""
+    absent = np.full(BUCKETS, np.nan)
+    tables = {
+        name: np.array([[own.get(name, absent) for own in h.jackknives] for h in histories])
+        for name in {name for h in histories for own in h.jackknives for name in own}
+    }
+    found = {name: _mean(tables[name].reshape(-1, BUCKETS), 0) for name in sorted(tables)}
+    if "coverage" in tables:
+        over_time = _mean(tables["coverage"], 0)
+        deviations = _mean(_tables(histories)["coverage"], 0) - (1 - miscoverage)
+        worst = np.nanargmax(np.abs(deviations))
+        found["coverage_deviation"] = np.copysign(1, deviations[worst]) * over_time[worst]
+        found["final_coverage"] = over_time[-1]
+    cell.add_jackknives(found)
 
 
 def _add_times(cell: Cell, timelines: list[Timeline], shares: Floats) -> None:

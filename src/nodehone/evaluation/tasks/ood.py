@@ -7,15 +7,15 @@ from annotated_types import MinLen
 from pydantic import Field, TypeAdapter, field_validator
 
 from nodehone.core.errors import InputError
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Bools, Floats, Ints
 from nodehone.data.corruption import CLEAN, CORRUPTIONS
 from nodehone.data.corruptions.ood_held_out import LAST_KNOWN_YEAR, OOD_PART
 from nodehone.evaluation.bench import Bench, Cell
 from nodehone.evaluation.schema import BackboneChoice, CorruptionChoice, Experiment, HowMany, Text
 from nodehone.evaluation.task import ChainSetup, league_by_labels, task
 from nodehone.metrics.detection import detection_scores
+from nodehone.metrics.jackknife import jackknives
 from nodehone.ood.chains import OOD_SLOTS, check_scores
-from nodehone.pipeline.measure import measure
 from nodehone.pipeline.output import Output
 
 _HISTOGRAM_BINS = 40
@@ -79,15 +79,16 @@ def evaluate(bench: Bench) -> None:
     reference, *cells = bench.cells()
     pipeline, test = reference.fit_chain(), bench.labels("test")
     ordinary = pipeline.apply(reference.untouched)
-    clean, id_accuracy = _scores(ordinary), measure(ordinary, test, ["accuracy"])["accuracy"]
+    clean = _scores(ordinary)
     changes = CORRUPTIONS.get(bench.noise_field.kind).changes
     for cell in cells:
         if cell.condition.severity == reference.condition.severity:
             continue
         scores = _scores(pipeline.apply(cell.untouched)) if changes else clean
-        unusual = {name: scores[nodes] for name, nodes in _ood_sets(cell).items()}
-        _add_metrics(cell, clean[test.index], unusual)
-        cell.add_metrics("test", {"id_accuracy": id_accuracy})
+        sets = _ood_sets(cell)
+        unusual = {name: scores[nodes] for name, nodes in sets.items()}
+        _add_metrics(cell, clean[test.index], unusual, [test.index, *sets.values()])
+        cell.score_unshifted(ordinary, test)
         _add_curves(cell, clean[test.index], unusual)
 
 
@@ -114,14 +115,25 @@ def _ood_sets(cell: Cell) -> dict[str, Ints]:
     return sets
 
 
-def _add_metrics(cell: Cell, ordinary: Floats, unusual: dict[str, Floats]) -> None:
+def _add_metrics(
+    cell: Cell, ordinary: Floats, unusual: dict[str, Floats], node_sets: list[Ints]
+) -> None:
+    def score(kept: Bools, *kept_of_sets: Bools) -> dict[str, float]:
+        sets = zip(unusual, kept_of_sets, strict=True)
+        return _metrics(ordinary[kept], {name: unusual[name][own] for name, own in sets})
+
+    cell.add_metrics("test", _metrics(ordinary, unusual))
+    cell.add_jackknives(jackknives(score, *node_sets))
+
+
+def _metrics(ordinary: Floats, unusual: dict[str, Floats]) -> dict[str, float]:
     """Several sets give the mean of their metrics, and each its own as ``auroc:ES``."""
     by_set = {name: detection_scores(ordinary, scores) for name, scores in unusual.items()}
     each = list(by_set.values())
-    cell.add_metrics("test", {key: float(np.mean([m[key] for m in each])) for key in each[0]})
+    metrics = {key: float(np.mean([own[key] for own in each])) for key in each[0]}
     if len(by_set) > 1:
-        for name, metrics in by_set.items():
-            cell.add_metrics("test", {f"{key}:{name}": value for key, value in metrics.items()})
+        metrics |= {f"{key}:{name}": own[key] for name, own in by_set.items() for key in own}
+    return metrics
 
 
 def _add_curves(cell: Cell, ordinary: Floats, unusual: dict[str, Floats]) -> None:

@@ -2,7 +2,6 @@
 
 from nodehone.evaluation.bench import Bench
 from nodehone.evaluation.task import task
-from nodehone.pipeline.measure import measure
 
 
 @task(
@@ -14,6 +13,4 @@ from nodehone.pipeline.measure import measure
 )
 def evaluate(bench: Bench) -> None:
     for cell in bench.cells():
-        output = cell.output()
-        for part in ("val", "test"):
-            cell.add_metrics(part, measure(output, bench.labels(part)))
+        cell.score(cell.output())

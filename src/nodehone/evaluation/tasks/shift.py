@@ -43,10 +43,9 @@ def evaluate(bench: Bench) -> None:
     unshifted = "id_val" in split.extra and np.array_equal(split.val, split.extra["id_val"])
     for cell in bench.cells():
         output = cell.output()
-        cell.add_metrics("val", measure(output, bench.labels("val"), _METRICS))
-        test = measure(output, bench.labels("test"), _METRICS)
-        test["shifted_validation"] = float(not unshifted)
+        cell.score(output, _METRICS)
+        cell.add_metrics("test", {"shifted_validation": float(not unshifted)})
         if "id_test" in split.extra:
-            test["id_accuracy"] = measure(output, bench.labels("id_test"))["accuracy"]
-            test["accuracy_drop"] = test["id_accuracy"] - test["accuracy"]
-        cell.add_metrics("test", test)
+            before = cell.score_unshifted(output, bench.labels("id_test"))
+            after = measure(output, bench.labels("test"), ["accuracy"])["accuracy"]
+            cell.add_metrics("test", {"accuracy_drop": before - after})

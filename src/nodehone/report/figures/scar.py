@@ -10,7 +10,7 @@ from nodehone.report.leaderboard import heading_of, number_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, panels
 from nodehone.report.tables import Bold, Table, TableCell
-from nodehone.stats.replicates import SIGNIFICANCE, corrected_t
+from nodehone.store.paired import paired_intervals
 
 _METRICS = ("ece20", "nll", "brier", "accuracy")
 
@@ -20,44 +20,38 @@ def scar_against_temperature(reader: ExperimentReader) -> Iterator[Exhibit]:
     """Full SCAR differs in its backbone and its method, so no view of comparisons holds this."""
     pairs = reader.query(
         """
-        WITH own AS (FROM stored.replicates WHERE experiment = $experiment),
-        sizes AS (
-            SELECT dataset, max(overlap) AS overlap FROM stored.pairs
-            WHERE experiment = $experiment GROUP BY ALL
-        )
-        SELECT dataset, plain.backbone, corruption, severity, metric, overlap, count(*) AS n,
-               avg(scar.value - plain.value) AS mean, stddev_samp(scar.value - plain.value) AS sd
-        FROM own AS scar
-        JOIN own AS plain USING (dataset, corruption, severity, metric, replicate)
-        JOIN sizes USING (dataset)
-        WHERE scar.backbone = plain.backbone || '/scar' AND scar.method = 'scar'
-          AND plain.method = 'temperature' AND list_contains($metrics, metric)
-        GROUP BY ALL ORDER BY ALL
+        SELECT experiment, dataset, corruption, severity, metric, backbone, method,
+               backbone[:-6] AS baseline_backbone, 'temperature' AS baseline
+        FROM leaderboard
+        WHERE experiment = $experiment AND backbone LIKE '%/scar' AND method = 'scar'
+          AND list_contains($metrics, metric)
         """,
         metrics=list(_METRICS),
     )
     if pairs.empty:
         return
-    pairs["margin"], _ = corrected_t(pairs["mean"], pairs.sd, pairs.n, pairs.overlap, SIGNIFICANCE)
+    pairs = pairs.join(paired_intervals(reader.connection, pairs)).dropna(subset="difference")
+    if pairs.empty:
+        return
     body: list[list[TableCell]] = []
     for _, rows in pairs.groupby(["dataset", "backbone", "severity"]):
         cell, by_metric = rows.iloc[0], rows.set_index("metric")
-        names = [cell.dataset, cell.backbone, rung_name(cell.corruption, cell.severity)]
+        names = [cell.dataset, cell.baseline_backbone, rung_name(cell.corruption, cell.severity)]
         differences = (_difference(reader, name, by_metric) for name in _METRICS)
-        body.append([*names, str(cell.n), *differences])
+        body.append([*names, f"{cell.n:g}", *differences])
     header = ["Data set", "Backbone", "Inputs", "n", *map(heading_of, map(reader.metric, _METRICS))]
     yield Exhibit(
         "scar_against_temperature",
         "Both levels of SCAR, minus temperature scaling of the plain backbone from the same start: "
         "the mean of n paired differences, and its 95% interval. Bold intervals exclude 0; they "
-        "are not adjusted for their number. Seeds on one split say nothing of other test nodes.",
+        "are not adjusted for their number.",
         Table("SCAR minus temperature scaling", header, body, text_columns=3),
     )
 
 
 def _difference(reader: ExperimentReader, name: str, by_metric: pd.DataFrame) -> TableCell:
     metric = reader.metric(name)
-    mean, margin = by_metric["mean"][name], by_metric["margin"][name]
+    mean, margin = by_metric.difference[name], (by_metric.ci_high - by_metric.ci_low)[name] / 2
     text = number_text(mean, metric, sign="+")
     if pd.isna(margin):
         return text

@@ -13,9 +13,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 import nodehone
 from nodehone.core.files import write_text
 from nodehone.report import advice
+from nodehone.report.conclusion import conclusion
 from nodehone.report.html.comparison import comparison_sections
 from nodehone.report.html.section import Block, Section
-from nodehone.report.html.study import conclusion, experiment_section
+from nodehone.report.html.study import experiment_section
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import STYLE
 from nodehone.report.tables import Bold, Table, TableCell

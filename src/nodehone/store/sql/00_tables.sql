@@ -37,6 +37,10 @@ CREATE TABLE stored.metric_rows (
     reason VARCHAR
 );
 
+CREATE TABLE stored.jackknife_rows (
+    job VARCHAR, severity DOUBLE, draw INTEGER, metric VARCHAR, changes FLOAT[]
+);
+
 CREATE TABLE stored.trial_rows (
     job VARCHAR, severity DOUBLE, draw INTEGER, step VARCHAR, trial INTEGER, params VARCHAR,
     value DOUBLE, selected BOOLEAN

@@ -6,6 +6,14 @@ JOIN stored.experiments USING (experiment)
 JOIN stored.metric_rows USING (job)
 WHERE listed;
 
+CREATE VIEW jackknives AS
+SELECT experiment, task, dataset, split, backbone, seed, corruption, severity, draw, method,
+       metric, changes
+FROM stored.entries
+JOIN stored.experiments USING (experiment)
+JOIN stored.jackknife_rows USING (job)
+WHERE listed;
+
 CREATE VIEW trials AS
 SELECT experiment, task, dataset, split, backbone, seed, corruption, severity, draw, method,
        trial, params, value, selected, step

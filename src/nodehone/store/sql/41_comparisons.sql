@@ -1,7 +1,7 @@
 -- Paired differences between methods on one backbone, and between backbones under one method.
 -- The `axis` says which of the two are the rivals; the other is `held` fixed. P-values are adjusted
 -- over a `family`: the pairs of one cell and metric within one league, or between two.
-CREATE TABLE stored.pairs AS
+CREATE TEMP TABLE paired_replicates AS
 WITH entrants AS (
     SELECT replicates.*, axis,
            CASE axis WHEN 'method' THEN method ELSE backbone END AS rival,
@@ -11,50 +11,42 @@ WITH entrants AS (
     LEFT JOIN stored.unranked USING (experiment, dataset, backbone, corruption, severity, method)
     CROSS JOIN (VALUES ('method'), ('backbone')) AS axes (axis)
     WHERE value IS NOT NULL
-), sizes AS (
-    SELECT experiment, dataset,
-           sum((details ->> 'test')::DOUBLE)
-           / sum((details ->> 'train')::DOUBLE + (details ->> 'val')::DOUBLE) AS test_to_train
-    FROM runs
-    WHERE stage = 'split' AND status = 'done'
-    GROUP BY ALL
-), differences AS (
+), pairs AS (
     SELECT axis, experiment, dataset, held, corruption, severity, metric, spread_over,
            one.rival, other.rival AS baseline, one.league, other.league AS baseline_league,
-           one.ranked AND other.ranked AS ranked, avg(one.value - other.value) AS difference,
-           stddev_samp(one.value - other.value) AS sd, count(*) AS n
+           one.ranked AND other.ranked AS ranked, list([one.id, other.id]) AS sides
     FROM entrants AS one
     JOIN entrants AS other
         USING (axis, experiment, dataset, held, corruption, severity, metric, spread_over, replicate)
     WHERE one.rival < other.rival
     GROUP BY ALL
 )
-SELECT differences.*,
-       -- Seeds on a single split are independent, so they need no correction.
-       CASE spread_over WHEN 'splits' THEN test_to_train ELSE 0 END AS overlap,
-       row_number() OVER () AS pair,
-       dense_rank() OVER (
+SELECT *, row_number() OVER () AS pair FROM pairs;
+
+CREATE TABLE stored.pairs AS
+SELECT * EXCLUDE (sides), dense_rank() OVER (
            ORDER BY axis, experiment, dataset, held, corruption, severity, metric,
                     least(league, baseline_league), greatest(league, baseline_league)
        ) AS family
-FROM differences
-LEFT JOIN sizes USING (experiment, dataset);
+FROM paired_replicates;
 
 -- store/inference.py fills this, after all scripts: read it through views only.
 CREATE TABLE stored.pair_tests (
-    pair BIGINT, margin DOUBLE, simultaneous_margin DOUBLE, p_value DOUBLE, p_adjusted DOUBLE,
-    significant BOOLEAN
+    pair BIGINT, difference DOUBLE, n BIGINT, covers VARCHAR, margin DOUBLE,
+    simultaneous_margin DOUBLE, p_value DOUBLE, p_adjusted DOUBLE, significant BOOLEAN
 );
 
 CREATE VIEW stored.tested_pairs AS
-WITH both_ways AS (
-    FROM stored.pairs
+WITH one_way AS (
+    FROM stored.pairs JOIN stored.pair_tests USING (pair)
+), both_ways AS (
+    FROM one_way
     UNION ALL
     SELECT * REPLACE (
         baseline AS rival, rival AS baseline, baseline_league AS league, league AS baseline_league,
         0 - difference AS difference
     )
-    FROM stored.pairs
+    FROM one_way
 )
 SELECT axis, experiment, dataset, held, corruption, severity, rival, baseline, metric, difference,
        difference - margin AS ci_low, difference + margin AS ci_high, p_adjusted,
@@ -63,9 +55,8 @@ SELECT axis, experiment, dataset, held, corruption, severity, rival, baseline, m
        END AS winner,
        significant, p_value, difference - simultaneous_margin AS simultaneous_low,
        difference + simultaneous_margin AS simultaneous_high, n, spread_over, league,
-       baseline_league
+       baseline_league, covers
 FROM both_ways
-JOIN stored.pair_tests USING (pair)
 LEFT JOIN stored.metrics ON metrics.name = both_ways.metric;
 
 CREATE VIEW comparisons AS
