@@ -1,7 +1,7 @@
 """A user's prediction, graph and labels, as the inputs of a chain."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,8 +21,6 @@ from nodehone.store.fitted_chain import FittedChain
 @dataclass(frozen=True, eq=False)
 class Problem(Contents):
     """What was read, and what methods may see of it."""
-
-    stopped: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     @cached_property
     def inputs(self) -> Inputs:
