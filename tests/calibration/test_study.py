@@ -1,6 +1,7 @@
 """The task ``calibrate``: chains, skips, SCAR's recipe, the splits and the exhibits."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -150,6 +151,14 @@ def test_a_label_budget_is_balanced():
     assert len({*split.train, *split.val, *split.test}) == 65
     with pytest.raises(InputError, match="only 75 labelled nodes are left"):
         label_budget(dataset, 0, rng, per_class=5)
+
+
+def test_a_label_budget_leaves_a_rare_class_its_share_of_the_validation_nodes():
+    rare = (np.arange(3000) < 600).astype(int)
+    dataset = replace(load_csbm(nodes=3000, classes=2, features=4), labels=rare)
+    split = label_budget(dataset, 0, np.random.default_rng(0), per_class=100, test=None)
+    assert len(split.test) == 2300
+    assert rare[split.val].mean() == pytest.approx(500 / 2800, abs=0.05)
 
 
 def test_every_published_figure_names_a_row_of_a_preset():

@@ -46,16 +46,20 @@ def label_budget(
     *,
     per_class: PositiveCount = 20,
     val: PositiveCount = 500,
-    test: PositiveCount = 1000,
+    test: PositiveCount | None = 1000,
 ) -> Split:
-    """A random split in the public one's style. A small class gives all the nodes that it has."""
+    """A random split in the public one's style. A small class gives all the nodes that it has.
+
+    With ``test`` None, all remaining nodes are test nodes.
+    """
     nodes = rng.permutation(dataset.labelled)
     members = (nodes[dataset.labels[nodes] == c] for c in range(_classes(dataset, "label_budget")))
     train = np.concatenate([of_class[:per_class] for of_class in members])
-    others = nodes[~np.isin(nodes, train)]
-    if len(others) < val + test:
+    # Shuffled again, as training has just taken the rare classes from the front.
+    others = rng.permutation(nodes[~np.isin(nodes, train)])
+    if len(others) < val + (test or 1):
         raise InputError(
             f'The split "label_budget" has val: {val} and test: {test}, but only {len(others)} '
             "labelled nodes are left after the training nodes; lower them."
         )
-    return Split(np.sort(train), np.sort(others[:val]), np.sort(others[val : val + test]))
+    return Split(np.sort(train), np.sort(others[:val]), np.sort(others[val:][:test]))
