@@ -70,9 +70,27 @@ def test_boosted_predicts_values_and_two_quantiles(tmp_path):
         np.testing.assert_allclose(column, oracle.predict(rows), atol=1e-5)
 
 
-@pytest.mark.parametrize("links", [[0, 0, 1], [0, 1, 5], [7, 1, 1]])
-def test_damaged_trees_are_refused_before_the_kernel_reads_them(links):
-    trees = Trees(np.array([[0, 0]]), np.array([links, [-1, 0, 0]]), np.zeros(2))
+@pytest.mark.parametrize("classes", [2, 3])
+def test_trees_read_from_private_fields_give_the_public_decision_function(classes):
+    data = load_csbm(nodes=200, classes=classes, features=6)
+    model = HistGradientBoostingClassifier(max_iter=8).fit(data.features, data.labels)
+    expected = model.decision_function(data.features).reshape(200, -1)
+    outputs = expected.shape[1]
+    found = Trees.of(model, np.arange(outputs)).scores(data.features, outputs)
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        *({"links": [fork, [-1, 0, 0]]} for fork in ([0, 0, 1], [0, 1, 5], [7, 1, 1])),
+        *({"roots": roots} for roots in ([[0]], [0, 0], [[0, 1]], [[0.0, 0.0]])),
+        {"values": [[0.0], [0.0]]},
+    ],
+)
+def test_damaged_trees_are_refused_before_the_kernel_reads_them(damage):
+    whole = {"roots": [[0, 0]], "links": [[0, 1, 1], [-1, 0, 0]], "values": [0.0, 0.0]}
+    trees = Trees(**{name: np.array(rows) for name, rows in (whole | damage).items()})
     with pytest.raises(ArtifactError, match="damaged"):
         trees.scores(np.zeros((1, 1)), 1)
 

@@ -55,20 +55,23 @@ class Trees(NamedTuple):
 
     def scores(self, rows: Floats, outputs: int) -> Floats:
         """[rows, outputs]."""
-        self._check(rows.shape[1], outputs)
+        if not self._stay_in_bounds(rows.shape[1], outputs):
+            raise ArtifactError("The stored trees are damaged, or read other inputs; fit again.")
         sums = np.zeros((len(rows), outputs))
         add_leaves(np.ascontiguousarray(rows, np.float32), *self, sums)
         return sums
 
-    def _check(self, columns: int, outputs: int) -> None:
+    def _stay_in_bounds(self, columns: int, outputs: int) -> bool:
         """The kernel checks no bounds, and the arrays may come from a file."""
-        count = len(self.values)
+        count = self.values.size
+        shapes = (self.roots.shape[1:], self.links.shape, self.values.shape)
+        if shapes != ((2,), (count, 3), (count,)):
+            return False
         forks = np.flatnonzero(self.links[:, 0] >= 0)
         children = self.links[forks, 1:]
-        if not (
-            self.links.shape == (count, 3)
+        return bool(
+            self.roots.dtype.kind == self.links.dtype.kind == "i"
             and (self.links[:, 0] < columns).all()
             and ((forks[:, None] < children) & (children < count)).all()
             and ((self.roots >= 0) & (self.roots < (count, outputs))).all()
-        ):
-            raise ArtifactError("The stored trees are damaged, or read other inputs; fit again.")
+        )
