@@ -33,7 +33,9 @@ PAIRS = TOY.edges[:, TOY.edges[0] < TOY.edges[1]]
 WEIGHTS = np.random.default_rng(0).lognormal(size=PAIRS.shape[1]).astype(np.float32)
 ADJACENCY = sparse.coo_array((WEIGHTS, tuple(PAIRS)), shape=(300, 300))
 ORACLED = ["appnp", "ppr_prob", "pts", "pts_normalized", "pts_once", "logit_sharp", "lame"]
-COMPILED = [name for name, m in METHODS.entries().items() if m.slot == "refine" and m.score_trials]
+REFINERS = {name: m for name, m in METHODS.entries().items() if m.slot == "refine"}
+# Those that put validation labels in have tests of their own.
+COMPILED = [name for name, m in REFINERS.items() if m.score_trials and not m.learns]
 READ_THE_GRAPH = [name for name, method in METHODS.entries().items() if "graph" in method.inputs()]
 Q = np.array([[0.9, 0.1], [0.4, 0.6], [0.3, 0.7]])
 
