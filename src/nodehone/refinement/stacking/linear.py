@@ -40,7 +40,7 @@ class Linear(NamedTuple):
         degree = views.degrees[:, 0].astype(np.float64)
         typical, per_degree = degree.mean(), _inverse(degree.std())
         size = _inverse(np.sqrt(np.square(views.by_class).mean(axis=(0, 2), dtype=np.float64)))
-        plain = views.by_class.transpose(0, 2, 1) * size
+        plain = np.multiply(views.by_class.transpose(0, 2, 1), size, order="C")
         design = np.dstack([plain, plain * ((degree - typical) * per_degree)[:, None, None]])
 
         groups = [0, *[1] * (count - 1), *[2] * count]

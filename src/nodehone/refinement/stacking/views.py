@@ -16,6 +16,7 @@ from nodehone.kernels.trials import lanes_for
 
 _FLOOR = 1e-6
 _RIDGE = 10.0
+_SMOOTH, _SHARP = Setting.restarting(0.1, 10), Setting.restarting(0.1, 10, 2.0)
 _FEW_CLASSES = 8  # with more, one set of labels fills half a vector, and lanes gain little
 
 
@@ -74,6 +75,7 @@ class Surroundings:
         others = (np.log1p(edges.sum(axis=1)) for _, edges in self.other_edges)
         self.degrees = np.column_stack([own, self._mean(own), *others])
         self.features = np.hstack([features, near := self._mean(features), self._mean(near)])
+        self.smooth = self._spread(self.probs[:, :, None], 1, _SMOOTH)(np.arange(len(probs)), 0)
 
     def _mean(self, values: Floats) -> Floats:
         return self.adjacency @ values / np.where(self.degree > 0, self.degree, 1)
@@ -100,10 +102,9 @@ class Surroundings:
                 beliefs[labels.index, :, lane] = known[labels.index, :, lane]
             errors = beliefs - self.probs[:, :, None]
             readers = [
-                self._spread(beliefs, len(batch), Setting.restarting(0.1, 10)),
-                self._spread(beliefs, len(batch), Setting.restarting(0.1, 10, 2.0)),
-                self._spread(errors, len(batch), Setting.restarting(0.2, 10)),
-                self._spread(known, len(batch), Setting.restarting(0.1, 10)),
+                self._spread(beliefs, len(batch), _SHARP),
+                self._spread(errors, len(batch), _SMOOTH),
+                self._spread(known, len(batch), _SMOOTH),
             ]
             for lane, labels in enumerate(batch):
                 own = (np.ascontiguousarray(each[:, :, lane]) for each in (known, beliefs))
@@ -158,7 +159,8 @@ class Sight:
         around, shares = self.around, self._shares
         classes, edges, degree = len(shares), around.adjacency[nodes], around.degree[nodes]
         probs, near, votes = around.probs[nodes], self._near[nodes], edges @ self.known
-        smooth, sharp, errors, reached = (read(nodes, self.lane) for read in self.spreads)
+        sharp, errors, reached = (read(nodes, self.lane) for read in self.spreads)
+        smooth = np.maximum(around.smooth[nodes] + errors, 0)  # Z is Q plus the errors
 
         def log(rows: Floats) -> Floats:
             return np.log(rows + np.float32(0.05 / classes))
