@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
+from nodehone.api._arguments import READING, Arguments, read_arguments
 from nodehone.conformal.chains import CONFORMAL_SLOTS, SPLIT, check_labels, completed
 from nodehone.core.chain import Chain, option_takers, parse_chain
-from nodehone.core.checks import as_numpy, checked_index, like
 from nodehone.core.inputs import Inputs
 from nodehone.core.options import checked_options
 from nodehone.core.plugins import load_plugins
-from nodehone.core.types import Count, Floats, Ints, OpenFraction, Options, PositiveCount
+from nodehone.core.types import Count, OpenFraction, Options, PositiveCount
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.pipeline.output import Output
 from nodehone.pipeline.pipeline import MISCOVERAGE, Pipeline
 from nodehone.pipeline.samplers import Sampler
 from nodehone.pipeline.search import Budget
-from nodehone.pipeline.user_inputs import READOUTS, Form, calibration_labels, user_inputs
+from nodehone.pipeline.user_inputs import READOUTS, Form
 
 
 def _settings(
@@ -34,7 +34,7 @@ def _settings(
 
 @dataclass(frozen=True)
 class Request:
-    """``readouts`` are the keywords that describe the model, and are no method's options."""
+    """``readouts`` are the keywords that describe the inputs, and are no method's options."""
 
     chain: Chain
     budget: Budget
@@ -55,7 +55,8 @@ class Request:
         """``function`` is the caller's name, for messages."""
         load_plugins()
         takers = option_takers(complete(parse_chain(method, slots, {})))
-        readouts = {k: v for k, v in keywords.items() if k in READOUTS and k not in takers}
+        ours = {*READOUTS, *READING} - set(takers)
+        readouts = {key: value for key, value in keywords.items() if key in ours}
         options = {key: value for key, value in keywords.items() if key not in readouts}
         chain = complete(parse_chain(method, slots, options, complete=complete))
         objective = settings.pop("objective", None)
@@ -93,8 +94,7 @@ class Request:
         for step in self.chain:
             check_labels(step.method, regression=regression)
 
-    def inputs(self, prediction: Any, form: Form, **given: Any) -> Inputs:
-        """See :func:`~nodehone.pipeline.user_inputs.user_inputs`."""
+    def read(self, prediction: Any, form: Form, **given: Any) -> Arguments:
         self.check_labels(regression=form == "values")
         # Neural calibrators name `train`, but read it only if they are told to stop on it.
         reads_train = any(
@@ -103,8 +103,8 @@ class Request:
             for step in self.chain
         )
         given = self.readouts | {name: v for name, v in given.items() if v is not None}
-        return user_inputs(
-            prediction, form, seed=self.budget.seed, reads_train=reads_train, **given
+        return read_arguments(
+            prediction, form, stacklevel=4, seed=self.budget.seed, reads_train=reads_train, **given
         )
 
     def fit(self, inputs: Inputs) -> Pipeline:
@@ -120,23 +120,8 @@ def noted(pipeline: Pipeline, inputs: Inputs, stacklevel: int = 3) -> Output:
     return output
 
 
-def regions(
-    request: Request, inputs: Inputs, labels: Any, calibration_index: Any, test_index: Any
-) -> Any:
+def regions(request: Request, given: Arguments) -> Any:
     """The sets or intervals of the tested nodes."""
-    known = calibration_labels(inputs, labels, calibration_index)
-    test = tested(inputs, test_index)
-    output = noted(request.fit(inputs), inputs, stacklevel=4)
+    known, test = given.calibration(), given.tested()
+    output = noted(request.fit(given.inputs), given.inputs, stacklevel=4)
     return output.regions(output.calibration(known), test)
-
-
-def tested(inputs: Inputs, test_index: Any) -> Ints | None:
-    if test_index is None:
-        return None
-    return checked_index(test_index, len(inputs.prediction), "test_index")
-
-
-def values_like(values: Floats, original: Any) -> Any:
-    """``values`` with the columns, as well as the kind, of ``original``."""
-    shape = as_numpy(original, "values").shape
-    return like(values[:, 0] if len(shape) == 1 else values[:, -shape[1] :], original)

@@ -65,7 +65,7 @@ def calibrate(
         trials=trials,
         seed=seed,
     )
-    inputs = request.inputs(
+    inputs = request.read(
         logits,
         "logits",
         edge_index=edge_index,
@@ -79,7 +79,7 @@ def calibrate(
         bias=bias,
         model=model,
         spelling="`{}=`",
-    )
+    ).inputs
     warn_of_probabilities(inputs["logits"])
     pipeline = request.fit(inputs)
     for params in pipeline.params.values():

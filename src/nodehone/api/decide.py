@@ -4,16 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from nodehone.api._arguments import read_arguments
 from nodehone.conformal.decide import MAX_ERROR, least_confidence
-from nodehone.core.checks import checked_index, like
+from nodehone.core.checks import like
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options
 from nodehone.core.types import OpenFraction
-from nodehone.pipeline.user_inputs import calibration_labels, user_inputs
 
 
 def decide(
-    probs: Any, labels: Any, calibration_index: Any, test_index: Any, max_error: float = MAX_ERROR
+    probs: Any,
+    labels: Any,
+    calibration_index: Any,
+    test_index: Any,
+    max_error: float = MAX_ERROR,
+    **reading: Any,
 ) -> Any:
     """Which test nodes can be given their likeliest class without a person's look.
 
@@ -25,6 +30,7 @@ def decide(
         probs: [N, C], a NumPy array or a tensor.
         labels: [N]. Only those of the calibration nodes are read.
         calibration_index, test_index: Ids or masks. The bound is for the test nodes together.
+        **reading: Keywords of :func:`nodehone.compare` that say how to read, such as ``columns``.
 
     Returns:
         One boolean for each test node, of the kind of ``probs``.
@@ -34,9 +40,11 @@ def decide(
     array([ True,  True])
     """
     level = checked_options({"max_error": max_error}, _options, where="decide")["max_error"]
-    inputs = user_inputs(probs, "probs")
-    known = calibration_labels(inputs, labels, calibration_index)
-    test = checked_index(test_index, len(inputs.prediction), "test_index")
+    indices = {"calibration_index": calibration_index, "test_index": test_index}
+    given = read_arguments(probs, "probs", labels=labels, **indices, **reading)
+    inputs, known = given.inputs, given.calibration()
+    if (test := given.tested()) is None:
+        raise InputError("test_index is None; pass the nodes to decide, as ids or a mask.")
     if len(shared := np.intersect1d(known.index, test)):
         raise InputError(
             f"Node {shared[0]} is in calibration_index and test_index, which voids the bound; "

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nodehone.api._request import Request, noted, tested
+from nodehone.api._request import Request, noted
 from nodehone.conformal.chains import GROWTH_SLOTS, NODEEX
 from nodehone.conformal.procedure import Calibration
 from nodehone.core.checks import like
@@ -12,10 +12,11 @@ from nodehone.core.roles import Labels
 from nodehone.core.types import Options
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.pipeline.pipeline import Pipeline
-from nodehone.pipeline.user_inputs import Form, calibration_labels
+from nodehone.pipeline.user_inputs import Form
 
 # What the first graph's inputs say of its nodes, which keep their ids.
 _LASTING = ("train", "train_index", "val", "val_index", "folds", "gram", "bias")
+_HOW_READ = ("kind", "classes", "drop_unknown", "encoding")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class GrowingPredictor:
     _form: Form
     _directed: bool
     _shape: tuple[int, ...]
+    _names: dict[str, list[str]]
     _lasting: Options
     _labels: Labels
     _first: Calibration
@@ -46,24 +48,32 @@ class GrowingPredictor:
         Nodes keep their ids, and new ones follow them. Choose when to ask without looking at the
         sets: keeping a node's smallest set over time voids the guarantee.
         """
-        inputs = self._request.inputs(
+        given = self._request.read(
             prediction,
             self._form,
             edge_index=edge_index,
             edge_weight=edge_weight,
             directed=self._directed,
             features=features,
+            test_index=test_index,
             **readouts,
-        ).with_values(**self._lasting)
+        )
+        inputs = given.inputs.with_values(**self._lasting)
         shape = inputs.prediction.shape
         if shape[0] < self._shape[0] or (self._form != "values" and shape[1] != self._shape[1]):
             raise InputError(
                 f"prediction has shape {list(shape)}, but had {list(self._shape)} at "
                 "calibration; pass every node, the earlier ones first, with the same classes."
             )
+        for what, earlier in self._names.items():
+            if given.names.get(what, earlier)[: len(earlier)] != earlier:
+                raise InputError(
+                    f"prediction has its {what} in another order than at calibration; pass the "
+                    "earlier ones first, as they were."
+                )
         output = noted(self._pipeline, inputs)
         calibration = output.calibration(self._labels) if self._pipeline.rescores else self._first
-        return like(output.regions(calibration, tested(inputs, test_index)), prediction)
+        return like(output.regions(calibration, given.tested()), prediction)
 
 
 def growing_predictor(
@@ -116,7 +126,7 @@ def growing_predictor(
         trials=trials,
     )
     form: Form = "values" if regression else request.probs_form
-    inputs = request.inputs(
+    given = request.read(
         prediction,
         form,
         edge_index=edge_index,
@@ -125,16 +135,18 @@ def growing_predictor(
         labels=labels,
         train_index=train_index,
         val_index=val_index,
+        calibration_index=calibration_index,
         features=features,
     )
-    known = calibration_labels(inputs, labels, calibration_index)
+    inputs, known = given.inputs, given.calibration()
     pipeline = request.fit(inputs)
     return GrowingPredictor(
-        replace(request, readouts={}),
+        replace(request, readouts={k: v for k, v in request.readouts.items() if k in _HOW_READ}),
         pipeline.bare(),
         form,
         directed,
         inputs.prediction.shape,
+        given.names,
         {name: inputs[name] for name in _LASTING if name in inputs},
         known,
         pipeline.apply(inputs).calibration(known),

@@ -46,7 +46,7 @@ def predict_intervals(
     request = Request.conformal(
         "predict_intervals", method, options, regression=True, miscoverage=miscoverage, **settings
     )
-    inputs = request.inputs(
+    given = request.read(
         values,
         "values",
         edge_index=edge_index,
@@ -55,7 +55,9 @@ def predict_intervals(
         labels=labels,
         train_index=train_index,
         val_index=val_index,
+        calibration_index=calibration_index,
+        test_index=test_index,
         features=features,
         embeddings=embeddings,
     )
-    return like(regions(request, inputs, labels, calibration_index, test_index), values)
+    return like(regions(request, given), values)

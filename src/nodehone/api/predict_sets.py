@@ -64,7 +64,7 @@ def predict_sets(
     request = Request.conformal(
         "predict_sets", method, options, regression=False, miscoverage=miscoverage, **settings
     )
-    inputs = request.inputs(
+    given = request.read(
         probs,
         request.probs_form,
         edge_index=edge_index,
@@ -73,7 +73,9 @@ def predict_sets(
         labels=labels,
         train_index=train_index,
         val_index=val_index,
+        calibration_index=calibration_index,
+        test_index=test_index,
         features=features,
         embeddings=embeddings,
     )
-    return like(regions(request, inputs, labels, calibration_index, test_index), probs)
+    return like(regions(request, given), probs)

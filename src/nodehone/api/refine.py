@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nodehone.api._request import Request, noted, values_like
+from nodehone.api._request import Request, noted
 from nodehone.core.checks import like
 from nodehone.pipeline.objectives import ObjectiveName
 
@@ -23,6 +23,10 @@ def refine(
     **params: Any,
 ) -> Any:
     """Use the graph to make a prediction more accurate.
+
+    Here and in the other functions, an input may also be whatever :func:`nodehone.compare` takes,
+    with its keywords for reading, such as ``columns``. One column of scores means two classes.
+    Results follow the prediction's rows and columns.
 
     Args:
         probs: [N, C], a NumPy array or a tensor; for a refiner of values, [N]. It is left
@@ -48,7 +52,7 @@ def refine(
     request = Request.of(
         "refine", method, ["refine"], params, objective=objective, trials=trials, seed=seed
     )
-    inputs = request.inputs(
+    given = request.read(
         probs,
         "values" if request.for_values else request.probs_form,
         edge_index=edge_index,
@@ -58,6 +62,8 @@ def refine(
         train_index=train_index,
         val_index=val_index,
     )
-    refined = noted(request.fit(inputs), inputs).prediction
-    refined = refined.copy() if refined is inputs.prediction else refined
-    return values_like(refined, probs) if request.for_values else like(refined, probs)
+    refined = noted(request.fit(given.inputs), given.inputs).prediction
+    refined = refined.copy() if refined is given.inputs.prediction else refined
+    if request.for_values:
+        refined = refined[:, -given.width :] if given.width else refined[:, 0]
+    return like(refined, probs)

@@ -75,7 +75,7 @@ def tune(
     )
     if val_index is None:
         raise InputError("val_index is None; pass the nodes to tune on, as ids or a mask.")
-    inputs = request.inputs(
+    inputs = request.read(
         probs,
         "values" if request.for_values else request.probs_form,
         edge_index=edge_index,
@@ -84,7 +84,7 @@ def tune(
         labels=labels,
         train_index=train_index,
         val_index=val_index,
-    )
+    ).inputs
     pipeline, name = request.fit(inputs), objective_on(inputs, request.objective).name
     # The search runs in float32; the score is that of the float64 result which `refine` gives.
     score = measure(noted(pipeline, inputs), inputs["val"], [name])[name]

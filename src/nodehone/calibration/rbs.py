@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nodehone.calibration.temperature import COLDEST, HOTTEST, best_temperature
+from nodehone.calibration.temperature import best_temperature, bounds
 from nodehone.core.graph import Graph
 from nodehone.core.method import WEIGHTED, calibrator
 from nodehone.core.probability import softmax
@@ -26,7 +26,7 @@ def fit(logits: Floats, graph: Graph, val: Labels, *, bins: PositiveCount = 3) -
     temperatures = np.full(bins, best_temperature(rows, val.values))
     for number in np.flatnonzero(np.bincount(bin_ids) >= _FEWEST_NODES):
         own = best_temperature(rows[bin_ids == number], val.values[bin_ids == number])
-        if COLDEST < own < HOTTEST:
+        if own not in bounds(rows[bin_ids == number]):
             temperatures[number] = own
     return {"temperatures": temperatures}
 

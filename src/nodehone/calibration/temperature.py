@@ -13,8 +13,14 @@ from nodehone.core.types import Floats, Ints, Options, Positive
 COLDEST, HOTTEST = 0.01, 100.0
 
 
+def bounds(logits: Floats) -> tuple[float, float]:
+    """The range of T. It stretches for logits on an unusual scale, so that scaling them is moot."""
+    spread = float(np.ptp(logits, axis=1).mean())
+    return COLDEST * (spread if 0 < spread < 0.05 else 1), HOTTEST * (spread if spread > 50 else 1)
+
+
 def best_temperature(logits: Floats, labels: Ints) -> float:
-    """The T from 0.01 to 100 of least NLL. That is convex in 1/T, so its slope has one zero."""
+    """The T of least NLL within its bounds. That is convex in 1/T, so its slope has one zero."""
     margins = logits.astype(np.float64) - logits[np.arange(len(labels)), labels, None]
 
     def slope(log_temperature: float) -> float:
@@ -23,7 +29,7 @@ def best_temperature(logits: Floats, labels: Ints) -> float:
     start = slope(0)
     if start == 0:
         return 1.0
-    bound = HOTTEST if start > 0 else COLDEST
+    bound = bounds(logits)[start > 0]
     if np.sign(slope(math.log(bound))) != -np.sign(start):
         return bound
     return math.exp(brentq(slope, 0, math.log(bound), xtol=1e-12))
@@ -34,7 +40,7 @@ def fit(logits: Floats, val: Labels, *, temperature: Positive | None = None) -> 
     if temperature is not None:
         return {"temperature": temperature}
     best = best_temperature(logits[val.index], val.values)
-    return {"temperature": best, "on_bound": best in (COLDEST, HOTTEST)}
+    return {"temperature": best, "on_bound": best in bounds(logits[val.index])}
 
 
 @calibrator("temperature", fit=fit, traits=("keeps_argmax",))

@@ -1,5 +1,6 @@
 """Checks on users' arrays. Each returns a NumPy array that the rest of the code can trust."""
 
+import os
 import sys
 from typing import Any
 
@@ -19,6 +20,20 @@ WEIGHT_RULE = (
 def is_tensor(value: Any) -> bool:
     torch = sys.modules.get("torch")  # nobody holds a tensor without having imported torch
     return torch is not None and isinstance(value, torch.Tensor)
+
+
+def is_dense(value: Any) -> bool:
+    """Whether it is an array, a tensor or a list, with no ids and no gaps."""
+    if is_tensor(value):
+        return value.dim() > 0 and str(value.layout) == "torch.strided"
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0 and not np.ma.isMaskedArray(value)
+    return isinstance(value, list | tuple | range)
+
+
+def is_table(value: Any) -> bool:
+    """Whether it is a file or a data frame."""
+    return isinstance(value, str | os.PathLike) or hasattr(value, "columns")
 
 
 def as_numpy(value: Any, where: str) -> Array:

@@ -131,7 +131,13 @@ def method(name: str, slot: str = "", **declaration: Any) -> Callable[[F], F]:
     def register(function: F) -> F:
         if "+" in name:
             raise InputError(f'The method name "{name}" holds "+", which joins chains; rename it.')
-        METHODS.add(name, Method(name, slot, function, **declaration))
+        declared = Method(name, slot, function, **declaration)
+        if declared.neutral and (lacking := declared.space.keys() - declared.neutral.keys()):
+            raise InputError(
+                f'The `neutral` of "{name}" lacks "{min(lacking)}"; give it a value for each key '
+                "of its `space`."
+            )
+        METHODS.add(name, declared)
         return function
 
     return register

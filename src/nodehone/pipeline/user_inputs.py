@@ -53,7 +53,8 @@ def user_inputs(
 
     ``edge_index`` may be a :class:`Graph` already. ``spelling`` shows a keyword in messages.
     """
-    name, matrix = _checked_prediction(prediction, form)
+    name, matrix = checked_prediction(prediction, form)
+    matrix = matrix.astype(np.float64, copy=False)  # in single precision, scores would tie
     nodes, shape = len(matrix), matrix.shape[:1] if form == "values" else matrix.shape
     given = Inputs(absent=_reasons(spelling)).with_values(**{name: matrix})
     if edge_index is not None:
@@ -98,7 +99,7 @@ def _reasons(spelling: str) -> dict[str, str]:
     return reasons | dict.fromkeys(("chaos_energy", "anchor_spread"), _FROM_A_NETWORK)
 
 
-def _checked_prediction(prediction: Any, form: Form) -> tuple[str, Floats]:
+def checked_prediction(prediction: Any, form: Form) -> tuple[str, Floats]:
     """It, and its name as a model's output."""
     if form == "values":
         return "logits", _checked_values(prediction)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from nodehone.conformal.quantile import conformal_rank
 from nodehone.core.graph import Graph
 from nodehone.core.roles import Labels
+from nodehone.core.threads import PROCESS_STATE
 from nodehone.core.types import Floats, Options
 from nodehone.models.graph_data import GraphData
 from nodehone.models.regression import quantile_loss
@@ -73,8 +74,8 @@ def train_corrector(
     data = GraphData(given, graph, torch.device("cpu"))
     # Propagating before the standardisation keeps the first layer affine in the prediction.
     gathered = torch.as_tensor((graph.symmetric() @ prediction - centre) / scale).float()
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with PROCESS_STATE, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
         first, second = nn.Linear(given.shape[1], hidden), nn.Linear(hidden, given.shape[1])
     layers = nn.ModuleList([first, second])
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from nodehone.core.checks import is_table
 from nodehone.core.dataset import UNLABELLED, labelled
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.types import Array, Floats, Ints
@@ -13,7 +14,7 @@ from nodehone.data.readers.classes import match_classes
 from nodehone.data.readers.edges import read_edges
 from nodehone.data.readers.evidence import check_every_column_is_a_class, class_order_warnings
 from nodehone.data.readers.features import in_node_order, read_features
-from nodehone.data.readers.formats import are_same, is_path
+from nodehone.data.readers.formats import are_same
 from nodehone.data.readers.labels import LabelTable
 from nodehone.data.readers.limits import within_memory
 from nodehone.data.readers.matrix import Matrix
@@ -170,8 +171,10 @@ def _further_matrices(
 ) -> dict[str, Matrix]:
     """The features, and any embeddings that come as a table."""
     embeddings = given.readouts.get("embeddings")
-    is_table = is_path(embeddings) or hasattr(embeddings, "columns")
-    sources = {"features": given.features, "embeddings": embeddings if is_table else None}
+    sources = {
+        "features": given.features,
+        "embeddings": embeddings if is_table(embeddings) else None,
+    }
     matrices = {}
     for name, source in sources.items():
         if source is None:
