@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from nodehone.execution.workflow import Jobs
+from nodehone.execution.workflow import Jobs, checked_config
 
 # A config given with --configfile stands alone; nothing of the default study leaks into it.
 if not workflow.overwrite_configfiles and Path("config.yaml").exists():
 
-    configfile: "config.yaml"
+    configfile: checked_config("config.yaml")
 
 
 JOBS = Jobs(config, workflow)

@@ -12,7 +12,7 @@ from nodehone.core.chain import Chain, option_takers, parse_chain
 from nodehone.core.inputs import Inputs
 from nodehone.core.options import checked_options
 from nodehone.core.plugins import load_plugins
-from nodehone.core.types import Count, OpenFraction, Options, PositiveCount
+from nodehone.core.types import Count, OpenFraction, Options, TrialCount
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.pipeline.output import Output
 from nodehone.pipeline.pipeline import MISCOVERAGE, Pipeline
@@ -25,7 +25,7 @@ def _settings(
     *,
     objective: ObjectiveName,
     miscoverage: OpenFraction,
-    trials: PositiveCount,
+    trials: TrialCount,
     sampler: Sampler,
     seed: Count,
 ) -> None:

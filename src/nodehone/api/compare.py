@@ -21,7 +21,7 @@ from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options
 from nodehone.core.plugins import load_plugins
 from nodehone.core.threads import PROCESS_STATE
-from nodehone.core.types import Count, OpenFraction, Positive, PositiveCount
+from nodehone.core.types import Count, OpenFraction, Positive, TrialCount
 from nodehone.data.readers.formats import is_path
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
@@ -188,7 +188,7 @@ def compare(
 def _options(
     *,
     miscoverage: OpenFraction,
-    trials: PositiveCount | None,
+    trials: TrialCount | None,
     seconds: Positive,
     seed: Count,
     objective: ObjectiveName | None,

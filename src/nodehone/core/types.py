@@ -21,3 +21,4 @@ NonNegative = Annotated[float, Ge(0)]
 Positive = Annotated[float, Gt(0)]
 Count = Annotated[int, Ge(0)]
 PositiveCount = Annotated[int, Ge(1)]
+TrialCount = Annotated[int, Ge(1), Le(100_000)]  # every trial is kept

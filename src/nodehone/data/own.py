@@ -70,6 +70,25 @@ def load_own(
     if "file" in files:
         return load_npz(files["file"], regression=regression, directed=directed)
     reading = Reading(ReadingOptions.of(columns, drop_unknown, unlabelled, encoding))
+    dataset = _read_tables(files, reading, regression, directed)[0]
+    print(reading.summary, *reading.warnings, *reading.notes, sep="\n")
+    return dataset
+
+
+def own_names(
+    files: Mapping[str, Path], *, regression: bool = False, directed: bool = False, **options: Any
+) -> tuple[list[str] | None, list[str] | None]:
+    """The ids of the data set's nodes and the names of its classes, in its order, if it has any."""
+    if "file" in files:
+        return None, None
+    reading = Reading(ReadingOptions.of(**options))
+    _, nodes, classes = _read_tables(files, reading, regression, directed)
+    return nodes.names if nodes.named else None, classes
+
+
+def _read_tables(
+    files: Mapping[str, Path], reading: Reading, regression: bool, directed: bool
+) -> tuple[Dataset, Nodes, list[str] | None]:
     match = match_with([partial(edges.load_edges, files["edges_file"], reading)])
     taken: set[int] = set()
     if are_same(files["features_file"], files["labels_file"]):
@@ -82,8 +101,8 @@ def load_own(
     nodes = nodes.counted_as([*links.ends, table.ids], reading)
     of_row = table.nodes(nodes, reading)
     table = table.only(of_row >= 0)
-    values, blank = (table.targets(), np.nan) if regression else (_classes(table)[1], UNLABELLED)
-    labels = table.by_node(values, of_row, nodes, blank)
+    classes, values = (None, table.targets()) if regression else _classes(table)
+    labels = table.by_node(values, of_row, nodes, np.nan if regression else UNLABELLED)
     rows, origin = features.in_node_order(matrix, nodes, reading, labels)
     dataset = Dataset.of(rows, labels, links.graph(nodes, reading, directed=directed))
     if _has_split(table):
@@ -95,8 +114,7 @@ def load_own(
     reading.count("features", rows.shape[1], origin)
     reading.count("edges", dataset.graph.num_edges, links.origin)
     reading.count("labels", len(dataset.labelled), table.origin)
-    print(reading.summary, *reading.warnings, *reading.notes, sep="\n")
-    return dataset
+    return dataset, nodes, classes
 
 
 def _label_table(

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-from annotated_types import Ge, MinLen
+from annotated_types import Ge, Le, MinLen
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from nodehone.core.types import NonNegative, Options
+from nodehone.core.types import NonNegative, Options, TrialCount
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.pipeline.samplers import Sampler
 
@@ -18,6 +18,7 @@ def _not_boolean(value: Any) -> Any:
 
 Text = Annotated[str, MinLen(1)]
 HowMany = Annotated[int, Ge(1), BeforeValidator(_not_boolean)]
+Trials = Annotated[TrialCount, BeforeValidator(_not_boolean)]
 
 
 class Section(BaseModel):
@@ -62,7 +63,7 @@ class CorruptionChoice(Section):
 
     kind: Text = "gaussian"
     severities: Annotated[list[NonNegative], MinLen(1)] | None = None
-    draws: HowMany = 3
+    draws: Annotated[HowMany, Le(10_000)] = 3
 
     @model_validator(mode="before")
     @classmethod
@@ -85,7 +86,7 @@ class Experiment(Section):
     backbones: Annotated[list[BackboneChoice], MinLen(1)] = [BackboneChoice(name="mlp")]
     corruption: CorruptionChoice = CorruptionChoice(kind="none")
     objective: ObjectiveName | None = None
-    trials: HowMany = 250
+    trials: Trials = 250
     sampler: Sampler = "rustuna"
     analyses: list[Choice] = []
 

@@ -18,6 +18,7 @@ from nodehone.execution import fork_server, launch, preflight, reruns
 from nodehone.store.housekeeping import BUILD_NOTE, claim_folder
 from nodehone.store.progress import Inspector
 from nodehone.study.config import load_study
+from nodehone.study.config_file import as_written, for_snakemake
 from nodehone.study.job import Job
 from nodehone.study.plan import Plan, plan_study
 from nodehone.study.resources import DATABASE_RESOURCES, Resources
@@ -45,6 +46,11 @@ def _stopping_on_bad_input() -> Iterator[None]:
         sys.exit(1)
 
 
+def checked_config(name: str) -> str:
+    with _stopping_on_bad_input():
+        return str(for_snakemake(Path(name)))
+
+
 class Jobs:
     """Answers for the job that the wildcard ``{job}`` names."""
 
@@ -52,7 +58,7 @@ class Jobs:
         gc.set_threshold(100_000)  # the plan and the DAG are many objects, and all live long
         origin = Path((workflow.configfiles or ["config.yaml"])[-1]).name
         with _stopping_on_bad_input():
-            study = load_study(config, origin)
+            study = load_study(as_written(config, workflow.configfiles), origin)
             self.plan = plan_study(study)
         # A conda environment or a container brings its own Python, which the server is not.
         self._deployed = bool(workflow.deployment_settings.deployment_method)

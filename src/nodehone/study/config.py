@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-import yaml
 from annotated_types import MinLen
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -16,10 +15,12 @@ from nodehone.core.options import advice
 from nodehone.core.plugins import load_plugins
 from nodehone.evaluation.schema import Experiment, Section, Text
 from nodehone.evaluation.task import TASKS
+from nodehone.study.config_file import read_config as read_config
 from nodehone.study.design import Design, check_distinct, design_of
 from nodehone.study.job import Locations
 
 M = TypeVar("M", bound=BaseModel)
+MAX_JOBS = 250_000  # Snakemake takes minutes, and gigabytes, just to plan so many
 
 
 def _plain_path(path: str) -> str:
@@ -55,17 +56,6 @@ class Study:
         return self.locations
 
 
-def read_config(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML or JSON file."""
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise ConfigError(f"{path} cannot be read: {error}") from error
-    if not isinstance(content, dict):
-        raise ConfigError(f"{path} holds no mapping; it needs at least `experiments:`.")
-    return content
-
-
 def load_study(config: Mapping[str, Any], origin: str = "config") -> Study:
     """Validate and coerce ``config``. Errors start with ``origin``, the name of its file."""
     try:
@@ -79,6 +69,7 @@ def _study(raw: Mapping[str, Any]) -> Study:
     load_plugins(config.plugins)
     designs = [_design(entry, f"experiments[{n}]") for n, entry in enumerate(config.experiments)]
     check_distinct([design.experiment.name for design in designs], "experiments", key="name")
+    _check_size(designs)
     results = os.path.normpath(Path(config.results_dir).expanduser())
     mirror = config.data_mirror or os.environ.get("NODEHONE_DATA_MIRROR") or None
     locations = Locations(
@@ -88,6 +79,19 @@ def _study(raw: Mapping[str, Any]) -> Study:
         plugins=config.plugins,
     )
     return Study(locations, config.device, designs, config.fork_server)
+
+
+def _check_size(designs: list[Design]) -> None:
+    def jobs(design: Design) -> int:
+        backbones = sum(data.splits * len(data.models) for data in design.data)
+        each = 2 + len(design.chains) + len(design.analyses)  # after training and predicting
+        return backbones * design.experiment.seeds * each
+
+    if (total := sum(map(jobs, designs))) > MAX_JOBS:
+        raise InputError(
+            f"experiments come to {total:,} jobs, but the limit is {MAX_JOBS:,}; lower `splits` or "
+            f'`seeds` in "{max(designs, key=jobs).experiment.name}", or run it in parts.'
+        )
 
 
 def _design(entry: Mapping[str, Any], where: str) -> Design:

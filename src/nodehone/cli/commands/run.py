@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ import typer
 
 from nodehone.core.errors import InputError
 from nodehone.study import bundle
+from nodehone.study.config_file import for_snakemake
 
 SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -58,7 +60,18 @@ def snakemake_arguments(flags: list[str], preset: str | None, profiles: list[str
         "--snakefile",
         str(bundle.SNAKEFILE),
     ]
-    return [*ours, *flags]
+    return [*ours, *_with_checked_configs(flags)]
+
+
+def _with_checked_configs(flags: list[str]) -> Iterator[str]:
+    """Snakemake opens these files before any code of ours runs, and fails with a traceback."""
+    option = ""
+    for flag in flags:
+        name, equals, value = flag.partition("=") if flag.startswith("-") else ("", "", flag)
+        option = name or option
+        if option.startswith("--configfile") and Path(value).is_file():
+            value = str(for_snakemake(Path(value)))
+        yield name + equals + value
 
 
 def _profile(name: str) -> str:

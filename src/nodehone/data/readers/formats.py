@@ -272,7 +272,8 @@ def _from_matrix_market(text: str, name: str) -> Content:
     *shape, entries, layout, _, _ = mminfo(io.BytesIO(data))
     if layout == "array":
         check_values(math.prod(shape), name)
-    check_sparse(shape, min(entries, len(data)), name)
-    check_values(entries, name)
+    check_sparse(shape, entries, name)
+    if entries > len(data):
+        raise ValueError(f"it announces {entries:,} entries, but is too short for them")
     matrix = mmread(io.BytesIO(data))
     return sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix

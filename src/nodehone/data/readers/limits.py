@@ -9,7 +9,7 @@ MAX_BYTES = 16 * 2**30  # of one file, once unpacked
 MAX_VALUES = 10**9  # in one table or array; ogbn-products' features are a quarter of it
 MAX_CLASSES = 1000
 MAX_COLUMNS = 100_000  # of a text file; the parser's cost grows with each
-MAX_CELLS = 5 * 10**7  # of a workbook
+MAX_CELLS = 2 * 10**7  # of a workbook
 # Up to this size a file may be packed any number of times over, and beyond it _MAX_RATIO times.
 _FREE_BYTES, _MAX_RATIO = 2**29, 100
 # Likewise for a sparse matrix's side, and how many times longer it is than the list of entries.

@@ -16,7 +16,7 @@ from nodehone.conformal.scores import SetScores
 from nodehone.core.errors import InapplicableError, InputError
 from nodehone.core.types import Floats, Ints, OpenFraction
 from nodehone.evaluation.bench import Bench, Cell
-from nodehone.evaluation.schema import BackboneChoice, Choice, Experiment, HowMany
+from nodehone.evaluation.schema import BackboneChoice, Choice, Experiment, HowMany, Trials
 from nodehone.evaluation.task import ChainSetup, league_by_labels, task
 from nodehone.metrics.coverage import coverage_error, coverage_sd
 from nodehone.metrics.groups import group_coverage, node_groups
@@ -34,7 +34,7 @@ class SetsExperiment(Experiment):
     """The keys that both conformal tasks have."""
 
     backbones: list[BackboneChoice] = Field([BackboneChoice(name="gcn")], min_length=1)
-    trials: HowMany = 50
+    trials: Trials = 50
     miscoverage: OpenFraction = 0.1
     calibration_size: HowMany | None = None
 
