@@ -13,7 +13,7 @@ from nodehone.core.inputs import Inputs
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.execution.runner import run_job
 from nodehone.store.database import open_database
-from nodehone.study.config import load_study
+from nodehone.study.config import load_study, read_config
 from nodehone.study.plan import plan_study
 
 ROOT = Path(__file__).parents[1]
@@ -41,6 +41,37 @@ def tiny_experiment(**changes):
 def planned(results, *experiments, **settings):
     config = {"results_dir": str(results), "experiments": list(experiments), **settings}
     return plan_study(load_study(config))
+
+
+def preset_cells(names):
+    """(experiment, dataset, corruption, severity, backbone, method) of these experiments."""
+    entries = [
+        entry | {"datasets": list(map(_without_file, entry["datasets"]))}
+        for preset in (ROOT / "workflow" / "presets").glob("*.yaml")
+        for entry in read_config(preset)["experiments"]
+        if entry["name"] in names
+    ]
+    return {
+        (
+            design.experiment.name,
+            data.label,
+            design.noise.corruption.name,
+            level,
+            model.label,
+            chain,
+        )
+        for design in load_study({"experiments": entries}).designs
+        for data in design.data
+        for model in data.models
+        for level in design.noise.severities
+        for chain in design.chains
+    }
+
+
+def _without_file(dataset):
+    if isinstance(dataset, dict) and "file" in dataset:
+        return {"name": "csbm", "label": dataset["name"]}
+    return dataset
 
 
 def run_study(results, *experiments, report=False, **settings):

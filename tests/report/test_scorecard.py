@@ -8,9 +8,8 @@ from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import as_markdown
 from nodehone.store.database import open_database
 from nodehone.store.published import read_published
-from nodehone.study.config import load_study, read_config
 
-from support import ROOT, query
+from support import preset_cells, query
 
 CELL = ["experiment", "dataset", "backbone", "corruption", "severity", "method", "metric"]
 
@@ -71,24 +70,7 @@ def test_the_pts_figures_give_the_papers_means_over_nine_graphs(method, means):
 
 def test_every_comparable_figure_names_a_cell_of_a_preset():
     """A misspelt name would leave a figure "not run" for ever. A preset may omit a method."""
-    figures, cells = read_published().query("comparable"), set()
-    entries = [
-        entry | {"datasets": [without_file(dataset) for dataset in entry["datasets"]]}
-        for preset in (ROOT / "workflow" / "presets").glob("*.yaml")
-        for entry in read_config(preset)["experiments"]
-        if entry["name"] in set(figures.experiment)
-    ]
-    for design in load_study({"experiments": entries}).designs:
-        cells |= {
-            (design.experiment.name, data.label, model.label, design.noise.corruption.name, level)
-            for data in design.data
-            for model in data.models
-            for level in design.noise.severities
-        }
-    assert set(figures[CELL[:5]].itertuples(index=False, name=None)) - cells == set()
-
-
-def without_file(dataset):
-    if isinstance(dataset, dict) and "file" in dataset:
-        return {"name": "csbm", "label": dataset["name"]}
-    return dataset
+    figures = read_published().query("comparable")
+    named = figures[["experiment", "dataset", "corruption", "severity", "backbone"]]
+    cells = {cell[:5] for cell in preset_cells(set(figures.experiment))}
+    assert set(named.itertuples(index=False, name=None)) - cells == set()

@@ -22,7 +22,8 @@ _NAMED = 4  # a longer list is cut
 
 def conclusion(reader: ExperimentReader) -> list[str]:
     """Who leads each league and by how much, what is missing, and what was reproduced."""
-    return [*_ranking(reader), *_gaps(without_result(reader)), *_reproduced(reader)]
+    gaps = _gaps(without_result(reader))
+    return [*_ranking(reader), *gaps, *_claimed(reader), *_reproduced(reader)]
 
 
 def _ranking(reader: ExperimentReader) -> Iterator[str]:
@@ -128,6 +129,15 @@ def _gaps(absent: pd.DataFrame) -> Iterator[str]:
         yield f"The ranking is incomplete: of its jobs, {states} ({_listed(names)})."
     for (method, reason), rows in absent[absent.status == "no value"].groupby(["method", "reason"]):
         yield f"{method} has no value on {_listed(rows.dataset.unique())}: {reason}."
+
+
+def _claimed(reader: ExperimentReader) -> Iterator[str]:
+    counts = reader.query(
+        "SELECT count(*) || ' ' || verdict AS tally FROM claims WHERE experiment = $experiment "
+        "AND verdict <> 'not run' GROUP BY verdict ORDER BY verdict = 'supported' DESC, verdict"
+    )
+    if len(counts):
+        yield f"The papers' claims that it tests: {_listed(counts.tally)}."
 
 
 def _reproduced(reader: ExperimentReader) -> Iterator[str]:

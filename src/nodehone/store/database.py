@@ -13,6 +13,7 @@ import pyarrow as pa
 from nodehone.core.errors import ArtifactError, InputError
 from nodehone.metrics.catalog import METRICS
 from nodehone.store import shards
+from nodehone.store.claims import add_claims
 from nodehone.store.housekeeping import log_of, scratch_folder
 from nodehone.store.inference import add_statistics
 from nodehone.store.progress import NETWORK_STAGES, Inspector, State, torch_warnings
@@ -113,6 +114,7 @@ def _fill(connection: Connection, results: Path, manifests: Sequence[Manifest]) 
         connection.execute(script.read_text(encoding="utf-8"))
     add_statistics(connection)
     add_published(connection)
+    add_claims(connection)
     add_recommendation(connection, results)
     claim_objects(connection)
     networks = (states[e.job] for m in manifests for e in m.entries if e.stage in NETWORK_STAGES)

@@ -1,4 +1,4 @@
-"""Each published figure beside ours."""
+"""Each published claim and figure beside ours."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +14,26 @@ from nodehone.report.tables import Bold, Table, TableCell
 _VERDICTS = ("reproduced", "differs", "not run", "not comparable")
 _NAMES = ("Data set", "Backbone", "Corruption", "Method", "Metric", "Verdict", "Note")
 _NUMBERS = ("Published", "Ours", "n", "Difference", "Tolerance")
+_CLAIM_VERDICTS = ("supported", "contradicted", "inconclusive", "not run")
+_CLAIM_NAMES = ("Claim", "Data set", "Measured on", "Metric", "Verdict", "Note")
+_CLAIM_NUMBERS = ("Published", "Ours", "Interval", "n")
+
+
+@exhibits
+def claims(reader: ExperimentReader) -> Iterator[Exhibit]:
+    """One table for each paper whose claims this experiment tests."""
+    tested = reader.query("FROM claims WHERE experiment = $experiment ORDER BY position")
+    for paper, rows in tested.groupby("paper", sort=False):
+        title = f"Claims of {paper}: {_tally(rows.verdict, _CLAIM_VERDICTS)}"
+        body = [_claim_row(row, reader.metric(str(row.metric))) for row in rows.itertuples()]
+        yield Exhibit(
+            f"claims_{paper}",
+            "Each claim as a difference: from a baseline, with its paired 95% interval, or of "
+            "coverage from its target, with a band of four standard errors. A lead is supported "
+            "if its interval excludes 0 and reaches half the published lead, and contradicted if "
+            "it falls short of that half.",
+            Table(title, [*_CLAIM_NAMES, *_CLAIM_NUMBERS], body, len(_CLAIM_NAMES)),
+        )
 
 
 @exhibits
@@ -22,8 +42,7 @@ def scorecard(reader: ExperimentReader) -> Iterator[Exhibit]:
     figures = reader.query("FROM reproduction WHERE experiment = $experiment ORDER BY position")
     metrics = {name: reader.metric(name) for name in figures.metric.unique()}
     for paper, rows in figures.groupby("paper", sort=False):
-        counts = rows.verdict.value_counts()
-        tally = ", ".join(f"{counts[name]} {name}" for name in _VERDICTS if name in counts)
+        tally = _tally(rows.verdict, _VERDICTS)
         body = [_row(row, metrics[str(row.metric)]) for row in rows.itertuples()]
         yield Exhibit(
             f"scorecard_{paper}",
@@ -32,6 +51,33 @@ def scorecard(reader: ExperimentReader) -> Iterator[Exhibit]:
             "is reproduced if the difference is within its tolerance.",
             Table(f"Scorecard of {paper}: {tally}", [*_NAMES, *_NUMBERS], body, len(_NAMES)),
         )
+
+
+def _tally(verdicts: pd.Series, order: tuple[str, ...]) -> str:
+    counts = verdicts.value_counts()
+    return ", ".join(f"{counts[name]} {name}" for name in order if name in counts)
+
+
+def _claim_row(row: Any, metric: Metric) -> list[TableCell]:
+    sides = f"{row.method} on {row.backbone}"
+    if pd.notna(row.baseline):
+        sides += f", against {row.baseline} on {row.baseline_backbone}"
+    published, ours, low, high = (
+        number_text(value, metric, sign="+")
+        for value in (row.published, row.measured, row.ci_low, row.ci_high)
+    )
+    return [
+        row.claim,
+        row.dataset,
+        sides,
+        heading_of(metric),
+        Bold(row.verdict) if row.verdict == "contradicted" else row.verdict,
+        row.note if pd.notna(row.note) else "",
+        published,
+        ours,
+        low and f"{low} to {high}",
+        f"{row.n:.0f}" if ours else "",
+    ]
 
 
 def _row(row: Any, metric: Metric) -> list[TableCell]:
