@@ -7,8 +7,8 @@ results_dir: results
 experiments:
   - &few
     name: stack_few
-    task: calibrate
-    datasets: &few_by_accuracy
+    task: refine
+    datasets:
       - cora
       - citeseer
       - cora_tape
@@ -16,69 +16,69 @@ experiments:
       - photo
       - { name: chameleon_filtered, split: { name: label_budget, val: 390, test: null } }
       - squirrel_filtered
-    split: &few_labels { name: label_budget, test: null }
+    split: { name: label_budget, test: null }
     splits: 5
     seeds: 1
     backbones: [logistic]
     objective: accuracy
     trials: 100
     methods:
-      - temperature
-      - pts+temperature
-      - compatible_propagation+temperature
-      - correct_smooth_all+temperature
+      - none
+      - pts
+      - compatible_propagation
+      - correct_smooth_all
       - { name: stack, label: stack_train_only, use_features: false, spread_val: false }
       - { name: stack, label: stack_no_features, use_features: false }
       - stack
   - &many
     <<: *few
     name: stack_many
-    datasets: &many_by_accuracy
-      [cora, citeseer, cora_tape, pubmed, photo, chameleon_filtered, squirrel_filtered]
+    datasets: [cora, citeseer, cora_tape, pubmed, photo, chameleon_filtered, squirrel_filtered]
     split: random
-  - &few_by_auc
+  - &few_twitch
     <<: *few
     name: stack_few_twitch
     datasets: [twitch_de]
-    split: &few_of_two { name: label_budget, per_class: 100, test: null }
+    split: { name: label_budget, per_class: 100, test: null }
     objective: roc_auc
-  - { <<: *few_by_auc, name: stack_many_twitch, split: random }
-  - &boosted
-    <<: *few_by_auc
+  - &many_twitch { <<: *few_twitch, name: stack_many_twitch, split: random }
+  - &few_boosted
+    <<: *few_twitch
     name: stack_few_boosted
     datasets: [minesweeper, tolokers]
     backbones: [boosted]
-  - { <<: *boosted, name: stack_many_boosted, split: random }
+  - &many_boosted { <<: *few_boosted, name: stack_many_boosted, split: random }
+
+  # The same rivals after a temperature, for their NLL.
+  - <<:
+      - &tempered
+        task: calibrate
+        methods:
+          [pts+temperature, compatible_propagation+temperature, correct_smooth_all+temperature]
+      - *few
+    name: stack_few_nll
+  - { <<: [*tempered, *many], name: stack_many_nll }
+  - { <<: [*tempered, *few_twitch], name: stack_few_twitch_nll }
+  - { <<: [*tempered, *many_twitch], name: stack_many_twitch_nll }
+  - { <<: [*tempered, *few_boosted], name: stack_few_boosted_nll }
+  - { <<: [*tempered, *many_boosted], name: stack_many_boosted_nll }
 
   # The splits on which GNNs are published.
-  - name: stack_official
-    task: refine
-    datasets: [minesweeper, tolokers]
-    split: public
-    seeds: 1
-    backbones: [boosted]
-    objective: roc_auc
-    methods: [none, stack]
+  - { <<: *few_boosted, name: stack_official, split: public, splits: 10, methods: [none, stack] }
 
   # After networks, of which the GCN has used the graph already.
-  - &networks
+  - <<:
+      - &networks
+        splits: 3
+        backbones:
+          - { name: mlp, hidden: 64, layers: 2, epochs: 200, patience: 50 }
+          - { name: gcn, hidden: 64, epochs: 200, patience: 50 }
+        methods: [none, correct_smooth_all, stack]
+      - *few
     name: stack_few_networks
-    task: refine
-    datasets: *few_by_accuracy
-    split: *few_labels
-    splits: 3
-    seeds: 1
-    backbones:
-      - { name: mlp, hidden: 64, layers: 2, epochs: 200, patience: 50 }
-      - { name: gcn, hidden: 64, epochs: 200, patience: 50 }
-    objective: accuracy
-    trials: 100
-    methods: [none, correct_smooth_all, stack]
-  - { <<: *networks, name: stack_many_networks, datasets: *many_by_accuracy, split: random }
+  - { <<: [*networks, *many], name: stack_many_networks }
   - &networks_by_auc
-    <<: *networks
+    <<: [*networks, *few_twitch]
     name: stack_few_networks_auc
     datasets: [minesweeper, tolokers, twitch_de]
-    split: *few_of_two
-    objective: roc_auc
   - { <<: *networks_by_auc, name: stack_many_networks_auc, split: random }

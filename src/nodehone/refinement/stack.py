@@ -75,7 +75,7 @@ def fit(
 
     most = int(np.clip(_LESSON_ENTRIES // classes, *_LESSON_NODES))
     taught = np.argsort(val.index)[np.sort(rng.permutation(len(val))[:most])]
-    every = range(folds.max() + 1)
+    every = range(max(folds.max() + 1, 2))  # a lone label's head learns on an empty fold
     members = [val[taught[folds[taught] == fold]] for fold in every]
     pairs = list(combinations_with_replacement(every, 2))
     labelings = [_known(train, val, ~np.isin(folds, pair) & spread_val) for pair in pairs]
