@@ -3,7 +3,7 @@
     python benchmarks/advice.py [tolokers] [few_labels] [guarantees] [election] [--draws N]
 
 Every figure is taken on the nodes whose labels `compare` did not get. The graphs come from
-NODEHONE_DATA_MIRROR, if that is set.
+NODEHONE_DATA_MIRROR, if that is set. `few_labels` needs a mirror with the rebuilt Cora-TAPE.
 """
 
 import argparse
@@ -26,6 +26,7 @@ from nodehone.core.dataset import Dataset, dense
 from nodehone.core.probability import softmax
 from nodehone.core.types import Array, Ints
 from nodehone.data.download import download
+from nodehone.data.npz import load_npz
 from nodehone.data.source import SOURCES
 from nodehone.data.sources.csbm import load_csbm
 
@@ -84,8 +85,8 @@ def _errors(probs: Array, labels: Ints, decided: Ints) -> float:
 
 def few_labels(draws: int = 10) -> None:
     """Logistic regression on 20 nodes a class of Cora-TAPE, whose labels `compare` does not get."""
-    data = load("cora_tape")
-    x, y = normalize(scale(dense(data.features))), data.labels
+    data = load_npz(Path(os.environ["NODEHONE_DATA_MIRROR"], "cora-tape", "cora_tape.npz"))
+    x, y = normalize(scale(dense(data.features).astype(float))), data.labels
 
     def drawn(seed: int, count: int) -> dict[str, Any]:
         order = np.random.default_rng([seed, 1]).permutation(len(y))

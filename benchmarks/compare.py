@@ -1,6 +1,6 @@
 """`nodehone compare` on Cora, and its growth up to the size of ogbn-arxiv.
 
-    python benchmarks/compare.py [cora] [growth] [budget]
+    python benchmarks/compare.py [cora] [growth] [arxiv]
 
 Each timed run is the whole command in a new process, on CSV files and one thread. CPU time is
 printed beside wall time, since only the first is fair on a busy machine.
@@ -25,6 +25,7 @@ from nodehone.core.types import Floats, Ints
 from nodehone.data.download import download
 from nodehone.data.source import SOURCES
 from nodehone.data.sources.csbm import load_csbm
+from nodehone.store.database import open_database
 
 ARXIV_NODES, ARXIV_DEGREE, ARXIV_CLASSES = 169_343, 13.8, 40
 CORA_LABELS = 1_000
@@ -140,13 +141,16 @@ def growth(folder: Path) -> None:
     print(f"CPU time grows as nodes to the power {slope:.2f}")
 
 
-def budget(folder: Path) -> None:
+def arxiv(folder: Path) -> None:
+    """Default options, but for the budget, which is wall time and would bind on a busy machine."""
     synthetic(folder, ARXIV_NODES)
-    print(f"{ARXIV_NODES:,} nodes, --seconds 120: {run(folder, '--seconds=120')}  {advice(folder)}")
+    print(f"{ARXIV_NODES:,} nodes: {run(folder, '--seconds=1e6')}  {advice(folder)}")
+    with open_database(folder / "out") as connection:
+        connection.sql("SELECT method, status, round(cpu_seconds, 1) AS cpu FROM runs").show()
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cora, growth, budget)}
+    parts = {part.__name__: part for part in (cora, growth, arxiv)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

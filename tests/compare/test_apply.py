@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import nodehone
@@ -55,6 +56,47 @@ def test_a_chain_keeps_the_training_labels_that_it_spreads(own, tmp_path):
     assert "If an id now means another node" in smaller.warnings[0]
 
 
+@pytest.fixture(scope="module")
+def stacked(own):
+    """A chain with ``stack``, fitted before the last 300 hidden nodes arrived."""
+    predictions, edges, labels = own.frames().values()
+    later = own.ids[own.hidden[-300:]]
+    early = predictions[~predictions.node.isin(later)], edges[~edges.isin(later).any(axis=1)]
+    result = nodehone.compare(*early, labels, methods="stack")
+    assert result.recommendation.refiner == "stack"
+    return early, result
+
+
+def test_stack_finds_its_labels_by_id_and_takes_new_ones_in(own, stacked, tmp_path):
+    (early, result), (predictions, edges, _) = stacked, own.frames().values()
+    result.chain.write(tmp_path / "chain.npz")
+    again = nodehone.apply(tmp_path, early[0][::-1], early[1])
+    np.testing.assert_allclose(again.probs[::-1], result.probs, atol=1e-12)
+
+    new, asked = own.hidden[:600], own.hidden[600:]
+    labels = pd.Series(own.classes[own.truth[new]], own.ids[new])
+    grown, told = (nodehone.apply(tmp_path, predictions, edges, more) for more in (None, labels))
+    assert (grown.guaranteed, told.guaranteed) == (False, True)
+    assert "took in 420 new labels" in " ".join(told.notes)
+    blind, informed = (
+        nodehone.metrics.nll(r.probs[asked], own.truth[asked]) for r in (grown, told)
+    )
+    assert informed < blind < 0.4
+    assert told.sets[asked, own.truth[asked]].mean() == pytest.approx(0.9, abs=0.07)
+
+
+def test_stack_refuses_ids_that_mean_other_nodes(own, stacked):
+    labels, chain = own.frames()["labels"], stacked[1].chain
+    for ids, sign in [
+        (np.char.add("new", own.ids), "only 0 of its 420 validation nodes"),
+        (np.roll(own.ids, 1), r"only \d\d? of \d+ edges that those nodes had"),
+    ]:
+        with pytest.raises(InputError, match=sign):
+            nodehone.apply(chain, *list(replace(own, ids=ids).frames().values())[:2])
+    with pytest.raises(InputError, match="gives another class to"):
+        nodehone.apply(chain, *stacked[0], labels.assign(label=np.roll(labels.label, 1)))
+
+
 def test_what_does_not_fit_the_chain_is_refused(own, compared):
     predictions, edges, labels = own.frames().values()
     spent = labels[labels.node.isin(compared.result.chain.seen)]
@@ -84,6 +126,29 @@ def test_a_version_1_recommendation_still_loads(tmp_path):
     assert query(tmp_path, "SELECT chain, gain FROM recommendation") == [("pts+tps", 0.25)]
     assert query(tmp_path, "SELECT method FROM candidates WHERE chosen") == [("pts",)]
     assert query(tmp_path, 'SELECT node, "set" FROM predictions') == [("007", ["cat", "NA"])]
+
+
+def test_a_version_2_folder_still_loads_and_runs(tmp_path):
+    """`compare` on a ring of 60 nodes, whose first half are cats, with ppr_prob and classwise."""
+    shutil.copytree(FIXTURE.with_name("compare_v2"), tmp_path, dirs_exist_ok=True)
+    build_database(tmp_path)
+    stored = "SELECT chain, verdict, by_class[1].name, len(curves) > 0 FROM recommendation"
+    assert query(tmp_path, stored) == [("ppr_prob+tps+classwise", "use this", "cat", True)]
+    assert query(tmp_path, "SELECT verdict FROM candidates WHERE method = 'ppr_prob'") == [
+        ("chosen",)
+    ]
+    nodes = np.arange(60)
+    cat = np.where((nodes < 30) ^ (nodes % 3 == 0), 0.6, 0.4) + nodes / 1e4
+    applied = nodehone.apply(tmp_path, np.stack([cat, 1 - cat], 1), [nodes, np.roll(nodes, 1)])
+    columns = ["prediction", "set", "decided", "unusual"]
+    saved = query(tmp_path, 'SELECT prediction, "set", decided, unusual FROM predictions')
+    assert saved == list(map(tuple, applied.predictions[columns].to_numpy()))
+
+
+def test_a_version_1_folder_can_be_written_over(compared, tmp_path):
+    shutil.copytree(FIXTURE, tmp_path, dirs_exist_ok=True)
+    result = nodehone.compare(**compared.files, out=tmp_path, methods="tps")
+    assert FittedChain.read(tmp_path).name == result.chain.name == "tps"
 
 
 def test_a_damaged_or_newer_chain_is_refused(tmp_path, monkeypatch):

@@ -67,6 +67,7 @@ def compare(
     *,
     out: str | Path | None = None,
     train: Any = None,
+    stopped: Any = None,
     features: Any = None,
     kind: Kind | None = None,
     classes: Sequence[Any] = (),
@@ -103,6 +104,8 @@ def compare(
         out: A folder for the database, the predictions, the report and the fitted chain. Without
             it nothing is written.
         train: The nodes that the model was trained on, as ids or a mask.
+        stopped: Those that stopped its training early. If they can be spared, they calibrate
+            nothing. A ``val_mask``, or `val` in a `split` column, marks them too.
         features: A row for each node, for the methods that read features.
         kind: What the predictions are, if that should not be inferred.
         classes: The classes' names, in the order of the columns.
@@ -142,7 +145,7 @@ def compare(
     folder = None if out is None else Path(out).expanduser()
     if folder is not None:
         outputs = (DATABASE, PREDICTIONS, PREDICTIONS_CSV, CHAIN, RECOMMENDATION, REPORT)
-        check_outputs(folder, outputs, (*models.values(), edges, labels, train, features))
+        check_outputs(folder, outputs, (*models.values(), edges, labels, train, stopped, features))
 
     notes: list[str] = []
     if is_data(edges):
@@ -155,6 +158,7 @@ def compare(
     sources = Given(None, edges, labels, train, features, kind, classes, edge_weight, directed)
     sources = replace(
         checked_given(sources),
+        stopped=stopped,
         regression=True if regression is None and objective == "rmse" else regression,
         options=ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
     )

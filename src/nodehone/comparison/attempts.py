@@ -40,7 +40,7 @@ class Attempt:
     Attributes:
         cut_short: Whether the time budget ended its search, or left it out.
         held_out, test: The prediction at the judges, out of fold, and at the test nodes.
-        val_size, size: For a score, the mean size of the judges' sets, and that of all sets.
+        val_size, size: For a score, the size of the judges' sets, and that of all untrained nodes'.
     """
 
     rival: Rival
@@ -183,17 +183,18 @@ class Trying:
     def _refined(
         self, start: Pipeline, attempt: Attempt, budget: Budget
     ) -> tuple[Pipeline, Floats]:
-        step, inputs, rows = attempt.rival.step, attempt.inputs, None
+        """The fitted refiner, and its rows at the judges, out of fold."""
+        step, inputs = attempt.rival.step, attempt.inputs
         objective = OBJECTIVES["nll"] if attempt.rival.for_nll else self.goal.objective
+        search = FoldedSearch(objective, self.judges)
         if _is_searched(step):
-            search = FoldedSearch(objective, self.judges)
             found = start.extend((step,), self.judged(inputs), budget, search.objective)
-            pipeline, rows = found.extend((), inputs, budget), search.rows
+            pipeline = found.extend((), inputs, budget)
         else:
             pipeline = start.extend((step,), inputs, budget, objective)
-        return pipeline, pipeline.apply(inputs).prediction[
-            self.judges.index
-        ] if rows is None else rows
+        if search.rows is not None:
+            return pipeline, search.rows
+        return pipeline, pipeline.apply(inputs).prediction[self.judges.index]
 
     def judged(self, inputs: Inputs) -> Inputs:
         """``inputs`` with the judges alone as validation nodes."""

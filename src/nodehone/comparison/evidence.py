@@ -44,8 +44,8 @@ class Evidence:
         goal, (before, after), truth = self.goal, self._rows.values(), self.test
 
         def paired(name: str) -> Measure:
-            values = (goal.estimate(name, rows, truth)[0] for rows in (before, after))
-            return Measure(name, *values, *goal.difference(name, after, before, truth)[1:])
+            old, new = (goal.estimate(name, rows, truth)[0] for rows in (before, after))
+            return Measure(name, old, new, *goal.difference(name, after, before, truth)[1:])
 
         if goal.rare is None:
             r2 = Measure("r2", *(metrics.r2(rows, truth.values) for rows in (before, after)))
@@ -72,8 +72,9 @@ class Evidence:
             sums, counts = (np.bincount(classes, w, len(names)) for w in (marks, None))
             return [float(s / n) if n else None for s, n in zip(sums, counts, strict=True)]
 
+        counted = (old[nodes.problem.untrained], new[nodes.problem.untrained], test.values)
         columns = [
-            *(np.bincount(c, minlength=len(names)).tolist() for c in (old, new, test.values)),
+            *(np.bincount(classes, minlength=len(names)).tolist() for classes in counted),
             *(shares(given[test.index] == test.values, test.values) for given in (old, new)),
             shares(nodes.regions[val.index, val.values], val.values),
             shares(nodes.decided[val.index] & (new[val.index] != val.values), val.values),
@@ -128,11 +129,10 @@ class Evidence:
         if not self.by_class:
             return []
         shares = np.bincount(self.val.values, minlength=len(self.by_class)) / len(self.val)
+        counts = shares * len(self.nodes.problem.untrained)
         gone = [
             each
-            for each, expected in zip(
-                self.by_class, shares * len(self.nodes.prediction), strict=True
-            )
+            for each, expected in zip(self.by_class, counts, strict=True)
             if each.predicted_before >= _FEWEST_NODES
             and each.predicted < _VANISHED * min(each.predicted_before, expected or np.inf)
         ]
@@ -151,7 +151,7 @@ class Evidence:
         own, found = self.by_class[rare], []
         if (own.recall or 0) < (own.recall_before or 0) - _LOST_RECALL and own.predicted_before:
             risk = self.nodes.prediction[:, rare]
-            cut = np.sort(risk)[-own.predicted_before]
+            cut = np.sort(risk[self.nodes.problem.untrained])[-own.predicted_before]
             recall = np.mean(risk[self.test.index[self.test.values == rare]] >= cut)
             found.append(
                 f'The recall of the class "{own.name}" falls from {own.recall_before:.0%} to '
@@ -172,7 +172,7 @@ def _from_the_top(scores: Floats, marks: Bools) -> tuple[Ints, Ints]:
     """At each distinct score, the nodes that have it or more, and how many of those are marked."""
     order = np.argsort(-scores, kind="stable")
     ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    return ends + 1, np.cumsum(marks[order])[ends]
+    return ends + 1, np.cumsum(marks[order], dtype=np.int64)[ends]
 
 
 def _thinned(x: Floats, y: Floats) -> tuple[list[float], list[float]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from nodehone.comparison.goal import Goal, sign_of
 from nodehone.core.probability import floored_log, softmax
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng
-from nodehone.core.types import Floats
+from nodehone.core.types import Floats, Ints
+from nodehone.pipeline.folds import folds_of
 from nodehone.report.advice import change_text, metric_name
-from nodehone.stats.nodes import adjusted_p_values
+from nodehone.stats.nodes import Estimate, adjusted_p_values, mean
 
 _NEGLIGIBLE = 1e-3  # with many labels, even a loss that matters to nobody is clear
+_OF_RANKS = ("roc_auc", "average_precision")
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,29 @@ class Judge:
         further = ("nll", "roc_auc") if self.goal.rare is not None else ()
         return list(dict.fromkeys((self.goal.name, *further)))
 
+    @cached_property
+    def _ranked_folds(self) -> list[Ints]:
+        """The places of each fold's nodes, for the folds in which there is anything to rank."""
+        folds, labels = folds_of(self.truth.index), self.truth.values
+        places = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+        return [each for each in places if np.ptp(labels[each])] or [np.arange(len(labels))]
+
+    def _merits(self, metric: str, rows: Floats) -> Floats:
+        """Ranks are taken within a fold. Each fold's rows come from another fit, so ranking them
+        together would count against any method that is fitted, even one that keeps the order.
+        """
+        if metric not in _OF_RANKS:
+            return self.goal.merits(metric, rows, self.truth)
+        folds = self._ranked_folds
+        return np.concatenate([self.goal.merits(metric, rows[f], self.truth[f]) for f in folds])
+
     def merit(self, metric: str, rows: Floats) -> float:
-        return float(self.goal.merits(metric, rows, self.truth).mean())
+        return float(self._merits(metric, rows).mean())
+
+    def gain(self, metric: str, rows: Floats, baseline: Floats) -> Estimate:
+        if metric not in _OF_RANKS:
+            return self.goal.gain(metric, rows, baseline, self.truth)
+        return mean(self._merits(metric, rows) - self._merits(metric, baseline))
 
     def value(self, metric: str, rows: Floats) -> float:
         return sign_of(metric) * self.merit(metric, rows)
@@ -44,7 +68,7 @@ class Judge:
 
     def p_values(self, metric: str, rivals: Sequence[Floats], baseline: Floats) -> Floats:
         """For each rival: might it be no better than ``baseline``? Trying many is paid for."""
-        merits = np.stack([self.goal.merits(metric, r, self.truth) for r in (baseline, *rivals)], 1)
+        merits = np.stack([self._merits(metric, rows) for rows in (baseline, *rivals)], axis=1)
         gains = merits[:, 1:] - merits[:, :1]
         gains[np.abs(gains) < 1e-6] = 0  # a search runs in float32
         return adjusted_p_values(gains, derive_rng("choice", metric, self.seed))
@@ -52,7 +76,7 @@ class Judge:
     def shortfall(self, metrics: Iterable[str], rows: Floats, baseline: Floats) -> str | None:
         """The first of ``metrics`` in which ``rows`` are clearly worse, in words."""
         for metric in metrics:
-            gain, _, high = self.goal.gain(metric, rows, baseline, self.truth)
+            gain, _, high = self.gain(metric, rows, baseline)
             if high < 0 and gain < -_NEGLIGIBLE * abs(self.merit(metric, baseline)):
                 return f"{metric_name(metric)} is worse by {change_text(-gain, metric)}"
         return None

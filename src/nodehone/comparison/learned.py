@@ -47,7 +47,7 @@ def _affinities(affinity: Floats, classes: Sequence[str]) -> Iterator[str]:
     """The pair of classes that attracts most, and the one that repels most."""
     parts = []
     for place, sign in ((affinity.argmax(), 1), (affinity.argmin(), -1)):
-        first, second = np.unravel_index(place, affinity.shape)
+        first, second = divmod(int(place), len(affinity))
         if sign * affinity[first, second] >= np.log(_NOTABLE):
             pair = f'within "{classes[first]}"'
             if first != second:

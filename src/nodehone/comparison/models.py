@@ -59,10 +59,10 @@ def read_models(given: Given, models: Mapping[str, Any], notes: list[str]) -> di
                 raise
             raise InputError(f'With the model "{name}": {error}') from error
         first_name, first = next(iter(problems.items()), (name, problem))
-        parts = {"nodes": lambda p: list(p.nodes.names), "classes": lambda p: p.classes}
-        if differing := [part for part, of in parts.items() if of(problem) != of(first)]:
+        if problem.nodes.names != first.nodes.names or problem.classes != first.classes:
+            differing = "nodes" if problem.classes == first.classes else "classes"
             raise InputError(
-                f'The models "{first_name}" and "{name}" have different {differing[0]}; give each '
+                f'The models "{first_name}" and "{name}" have different {differing}; give each '
                 "a row for every node, and a column for every class."
             )
         shared: dict[str, Any] = {"graph": first.graph, "features": first.features}

@@ -17,7 +17,9 @@ from nodehone.core.files import write_text
 from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.data.readers.formats import is_path
 from nodehone.report.tables import as_csv
+from nodehone.store.fitted_chain import CHAIN
 from nodehone.store.output_folder import check_folder
+from nodehone.store.recommendation import PREDICTIONS, RECOMMENDATION
 
 PREDICTIONS_CSV = "predictions.csv"
 _MOST_CLASS_COLUMNS = 20
@@ -106,7 +108,9 @@ def check_outputs(out: Path, names: Sequence[str], inputs: Iterable[Any]) -> Non
 def _is_earlier_result(path: Path) -> bool:
     """Whether a study wrote it, or it is in a folder that has no receipt."""
     if path.name != PREDICTIONS_CSV:
-        return any(path.parent.glob(f"experiments/*/{'[0-9a-f]' * 16}.json"))
+        folder = path.parent
+        compared = all((folder / name).is_file() for name in (RECOMMENDATION, PREDICTIONS, CHAIN))
+        return compared or any(folder.glob(f"experiments/*/{'[0-9a-f]' * 16}.json"))
     if not path.is_file():
         return False
     with path.open("rb") as file:

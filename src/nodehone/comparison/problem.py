@@ -54,6 +54,11 @@ class Problem(Contents):
         """The labelled nodes that the model was not trained on."""
         return np.setdiff1d(labelled(self.labels), self.train)
 
+    @cached_property
+    def untrained(self) -> Ints:
+        """The nodes that figures for the whole graph are about: training nodes would flatter."""
+        return np.setdiff1d(np.arange(len(self.nodes)), self.train)
+
     def unweighted(self) -> Self:
         return replace(self, graph=self.graph and self.graph.unweighted())
 

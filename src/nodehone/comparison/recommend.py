@@ -15,7 +15,7 @@ from nodehone.comparison.learned import learned
 from nodehone.comparison.node_table import NodeTable
 from nodehone.comparison.options import SLOTS, CompareOptions, rivals_for
 from nodehone.comparison.problem import Problem
-from nodehone.comparison.regions import choose_score, mean_size, regions_of
+from nodehone.comparison.regions import choose_score, regions_of, size_of
 from nodehone.comparison.reuse import node_table, reusable
 from nodehone.comparison.screening import open_nodes, screened
 from nodehone.comparison.selection import Round, Selection
@@ -139,19 +139,19 @@ def _figures(trying: Trying, evidence: Evidence, winner: Attempt) -> dict[str, A
 
 def _sizes(trying: Trying, nodes: NodeTable, scoring: Round, asked: Ints) -> dict[str, Any]:
     """The size before is that of the plainest score on the user's own predictions."""
-    options, regions = trying.options, nodes.regions
-    assert regions is not None
+    assert nodes.regions is not None
+    options, untrained = trying.options, trying.problem.untrained
     plain = [s for s in scoring.attempts[0].chain if s.method.slot in ("score", "conformal")]
     own = Pipeline(miscoverage=options.miscoverage).extend(tuple(plain), trying.inputs, Budget())
     sizes = {
         "miscoverage": options.miscoverage,
-        "set_size": mean_size(regions),
-        "set_size_before": mean_size(regions_of(own.apply(trying.inputs), trying.truth)),
+        "set_size": size_of(nodes.regions[untrained]),
+        "set_size_before": size_of(regions_of(own.apply(trying.inputs), trying.truth)[untrained]),
     }
     if nodes.decided is None:
         return sizes
     return sizes | {
-        "empty_sets": int(np.count_nonzero(~regions.any(axis=1))),
+        "empty_sets": int(np.count_nonzero(~nodes.regions.any(axis=1))),
         "max_error": options.max_error,
         "decided_share": float(nodes.decided[asked].mean()),
     }
@@ -159,6 +159,8 @@ def _sizes(trying: Trying, nodes: NodeTable, scoring: Round, asked: Ints) -> dic
 
 def _chain_notes(chain: FittedChain) -> list[str]:
     notes = ["The chain does better without the edges' weights, and drops them."] * chain.unweighted
+    if "features" in chain.fingerprints:
+        notes.append("The chain reads the features, so give `features` when you apply it.")
     if any(params.get("smoothed") for _, params in chain.steps):
         notes.append("Many nodes share a score, so ties at the threshold are broken at random.")
     return notes

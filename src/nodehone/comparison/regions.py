@@ -32,11 +32,11 @@ def regions_of(output: Output, calibration: Labels, nodes: Ints | None = None) -
         return output.regions(output.calibration(calibration), nodes)
 
 
-def mean_size(regions: Array) -> float:
-    """Of sets, or of intervals."""
+def size_of(regions: Array) -> float:
+    """The mean size of sets, or the median length of intervals, as in a study."""
     if regions.dtype == bool:
         return np.count_nonzero(regions) / len(regions)
-    return float(np.maximum(regions[:, 1] - regions[:, 0], 0).mean())
+    return float(np.median(np.maximum(regions[:, 1] - regions[:, 0], 0)))
 
 
 def procedure_for(trying: Trying, rows: Floats) -> Chain:
@@ -91,13 +91,14 @@ def _verdict(attempt: Attempt, winner: Attempt) -> tuple[str, str]:
 def _measured(trying: Trying, attempt: Attempt, *, plain: bool) -> Attempt:
     output, judges, truth = attempt.output, trying.judges, trying.truth
     scores, miscoverage = output.scores, trying.options.miscoverage
-    true = scores.of(truth.index, truth.values)
+    true, nodes = scores.of(truth.index, truth.values), trying.problem.untrained
     if not plain:
-        size = (mean_size(regions_of(output, truth)), np.nan, np.nan)
+        size = (size_of(regions_of(output, truth)[nodes]), np.nan, np.nan)
     elif isinstance(scores, Band):
-        radii, widths = node_stats.threshold_range(true, miscoverage), scores.high - scores.low
-        value, low, high = (float(np.maximum(widths + 2 * r, 0).mean()) for r in radii)
+        width = float(np.median((scores.high - scores.low)[nodes]))
+        radii = node_stats.threshold_range(true, miscoverage)
+        value, low, high = (max(width + 2 * radius, 0) for radius in radii)
         size = (value, low, high)
     else:
-        size = node_stats.set_size(scores.matrix, true, miscoverage)
-    return replace(attempt, size=size, val_size=mean_size(regions_of(output, judges, judges.index)))
+        size = node_stats.set_size(scores.matrix[nodes], true, miscoverage)
+    return replace(attempt, size=size, val_size=size_of(regions_of(output, judges, judges.index)))

@@ -46,15 +46,12 @@ def divide(problem: Problem, seed: int) -> Split:
             "If a label such as -1 or NA is a class, list the classes in `classes`."
         )
     nodes = derive_rng("compare", seed).permutation(fresh)
-    count, others = (
-        min(round(TEST_SHARE * len(nodes)), _MOST_TEST),
-        ~np.isin(nodes, problem.stopped),
-    )
-    pool = nodes[others] if others.sum() >= min(count, _ENOUGH_TEST) else nodes
+    count = min(round(TEST_SHARE * len(nodes)), _MOST_TEST)
+    others = nodes[~np.isin(nodes, problem.stopped)]
+    pool = others if len(others) >= min(count, _ENOUGH_TEST) else nodes
     test = np.sort(pool[-count:])
-    return Split(
-        np.intersect1d(problem.train, labelled(problem.labels)), np.setdiff1d(fresh, test), test
-    )
+    train = np.intersect1d(problem.train, labelled(problem.labels))
+    return Split(train, np.setdiff1d(fresh, test), test)
 
 
 def judges_of(problem: Problem, split: Split, seed: int) -> Labels:

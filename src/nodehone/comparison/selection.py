@@ -102,7 +102,7 @@ class Selection:
         rivals = (
             attempt for attempt, is_tied in zip(refinement.attempts, tied, strict=True) if is_tied
         )
-        best = (goal.gain(goal.name, a.held_out, self._own, truth)[2] for a in rivals)
+        best = (self.judge.gain(goal.name, a.held_out, self._own)[2] for a in rivals)
         return any(high > _WORTH_KNOWING * scale for high in best)
 
     @property
@@ -130,13 +130,13 @@ class Selection:
     def _best_kept(self, attempts: Iterable[Attempt], metric: str) -> list[Attempt]:
         """Only the likely winner keeps its output, which is as large as the prediction."""
         done: list[Attempt] = []
-        best, leader = -np.inf, 0
+        best = -np.inf
         for attempt in attempts:
             merit = self.judge.merit(metric, attempt.held_out) if attempt.pipeline else -np.inf
-            done.append(attempt if merit > best else attempt.let_go())
             if merit > best:
-                done[:-1] = [a.let_go() if n == leader else a for n, a in enumerate(done[:-1])]
-                best, leader = merit, len(done) - 1
+                done, best = [*map(Attempt.let_go, done), attempt], merit
+            else:
+                done.append(attempt.let_go())
         return done
 
     def _harm(self, rows: Floats, *, tempered: bool = False) -> str | None:

@@ -69,7 +69,8 @@ class ClassThresholds(Thresholds):
     def of_classes(self, classes: Ints) -> Thresholds:
         """For test nodes [R, m], the threshold of one class each."""
         parts = (self.value, self.inclusive, self.ess)
-        return Thresholds(*(np.take_along_axis(p, classes[..., None], -1)[..., 0] for p in parts))
+        taken: list[Array] = [np.take_along_axis(p, classes[..., None], -1)[..., 0] for p in parts]
+        return Thresholds(*taken)
 
 
 def rank_from_above(reference: Floats, scores: Floats) -> Ints:

@@ -90,14 +90,14 @@ def _with_interval(change: float | None, low: float | None, high: float | None, 
     return f"{change_text(change, metric, signed=True)} (95% interval {ends})"
 
 
-def _changes(advice: Recommendation) -> bool:
+def changes(advice: Recommendation) -> bool:
     return advice.refiner != UNTOUCHED or advice.calibrator != UNTOUCHED
 
 
 def _moved(advice: Recommendation, measure: Measure | None) -> str:
     if measure is None:
         return ""
-    values = (measure.before, measure.after) if _changes(advice) else (measure.after,)
+    values = (measure.before, measure.after) if changes(advice) else (measure.after,)
     return (
         f"{metric_name(measure.metric)} {' → '.join(value_text(v, measure.metric) for v in values)}"
     )
@@ -134,7 +134,7 @@ def plain_words(advice: Recommendation) -> str:
 
 def plain_gain(advice: Recommendation) -> str:
     metric = advice.objective if advice.refiner != UNTOUCHED else "nll"
-    if not _changes(advice) or (measure := advice.measure(metric)) is None:
+    if not changes(advice) or (measure := advice.measure(metric)) is None:
         return ""
     name, (before, after) = metric_name(metric), (measure.before, measure.after)
     return (
@@ -220,10 +220,7 @@ def _sets(advice: Recommendation) -> Finding:
 
 def _intervals(advice: Recommendation) -> Finding:
     before, after = advice.set_size_before, advice.set_size
-    figure, detail = (
-        f"length {_number(after)}",
-        _coverage(advice),
-    )
+    figure, detail = f"length {_number(after)}", _coverage(advice)
     if before and before != after and math.isfinite(before):
         figure = f"length {_number(before)} → {_number(after)}"
         detail = (

@@ -20,6 +20,7 @@ VERSION = 2
 CHAIN = "chain.npz"
 _KIND = "fitted chain"
 _IN_HEADER = ("classes", "columns", "seed", "fingerprints")
+_ARRAYS = ("calibration_scores", "seen", "known_edges")
 _SETTINGS = ("directed", "unweighted", "max_error")
 
 
@@ -97,10 +98,9 @@ class FittedChain:
         return self.seen
 
     def write(self, path: str | Path) -> None:
-        arrays = [("calibration_scores", self.calibration_scores), ("seen", self.seen)]
+        arrays = [(name, getattr(self, name)) for name in _ARRAYS]
         arrays += grouped("labels", self.labels)
         arrays += grouped("screen", self.screen._asdict() if self.screen else {})
-        arrays += grouped("known", {"edges": self.known_edges})
         steps = []
         for number, (method, params) in enumerate(self.steps):
             learned = {key: value for key, value in params.items() if isinstance(value, np.ndarray)}
@@ -145,9 +145,8 @@ def _of_version_1(file: ArrayFile) -> dict[str, Any]:
 
 
 def _of_version_2(file: ArrayFile) -> dict[str, Any]:
-    arrays = {name: file[name] for name in ("calibration_scores", "seen")}
-    arrays |= {f"known_{name}": array for name, array in file.group("known").items()}
-    settings = {name: file.header[name] for name in _SETTINGS if name in file.header}
+    arrays = {name: file[name] for name in _ARRAYS}
+    settings = {name: file.header[name] for name in _SETTINGS}
     screen = file.group("screen")
     return {**arrays, **settings, "screen": Screen(**screen) if screen else None}
 

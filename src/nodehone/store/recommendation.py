@@ -71,7 +71,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class ClassFigures:
-    """How many of all nodes are given a class, and how its labelled nodes fare.
+    """How many nodes are given a class, training nodes aside, and how its labelled nodes fare.
 
     Attributes:
         recall_before, recall: On its test nodes.
@@ -123,7 +123,7 @@ class Recommendation:
 
     Attributes:
         gain: In the ``objective``, so that more is better; a rate's gain is a fraction.
-        set_size: The mean over all nodes; for values, the intervals' length.
+        set_size: The mean, training nodes aside; for values, the intervals' median length.
         choice_nodes: 0, since cross-validation on the validation nodes chooses.
         verdict: "use this", "nothing helps" or "too few labels to tell".
         rare_class: The class with the fewest labels, if the classes are uneven.
@@ -191,7 +191,8 @@ class Recommendation:
         if "verdict" not in content:
             content = content | _added_in_version_2(content)
         lists = {name: [kind(**r) for r in content.get(name, ())] for name, kind in _ROWS.items()}
-        return cls(**content | lists)
+        values: dict[str, Any] = {**content, **lists}
+        return cls(**values)
 
 
 _ROWS = {"measures": Measure, "by_class": ClassFigures, "models": ModelFigures, "curves": Curve}

@@ -35,6 +35,9 @@ def command(
     labels: Annotated[Path, typer.Option(help="A node id and its true class or value a row.")],
     out: Annotated[Path, typer.Option(help="The folder to write.")],
     train: TrainOption = None,
+    stopped: Annotated[
+        Path | None, typer.Option(help="The nodes that stopped your model's training early.")
+    ] = None,
     features: FeaturesOption = None,
     kind: KindOption = None,
     columns: ColumnsOption = None,
@@ -85,6 +88,7 @@ def command(
             labels,
             out=out,
             train=train,
+            stopped=stopped,
             features=features,
             kind=cast(Any, kind and kind.value),
             columns=columns,

@@ -39,8 +39,8 @@ _STAGES = {
     ),
 }
 _SIZE_RULE = (
-    "The mean size over all nodes, at the threshold that the test nodes set. The size on the "
-    "validation nodes decided."
+    "Sizes are over all nodes but the training nodes, at the threshold that the test nodes set. "
+    "The size on the validation nodes decided."
 )
 
 
@@ -95,7 +95,7 @@ def _measures(found: Recommendation) -> Exhibit:
             [
                 Bold(title) if each.metric == found.objective else title,
                 *(advice.value_text(value, each.metric) for value in (each.before, each.after)),
-                "" if None in ends or each.before == each.after else interval,
+                interval if None not in ends and advice.changes(found) else "",
                 advice.meaning(each.metric),
             ]
         )
@@ -114,9 +114,9 @@ def _stage_exhibits(reader: ExperimentReader, stage: str, rows: pd.DataFrame) ->
     yield Exhibit(stage, _SIZE_RULE if stage == "score" else _RULE, table)
     if stage == "refine" and len(rivals := ranked[ranked.difference.notna()]):
         yield gains_exhibit(rivals, metric)
-    if not measured.all():
-        body = [[row.label, NOT_TRIED, row.reason] for row in rows[~measured].itertuples()]
-        yield Exhibit("absent", "", Table("Not measured", ["Method", "Verdict", "Why"], body, 3))  # type: ignore[arg-type]
+    if len(absent := rows.loc[~measured, ["label", "reason"]]):
+        body = [[label, NOT_TRIED, why.replace("`", "")] for label, why in absent.to_numpy()]
+        yield Exhibit("absent", "", Table("Not measured", ["Method", "Verdict", "Why"], body, 3))
 
 
 def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
@@ -141,7 +141,8 @@ def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
         }
 
     body = [cells(row) for row in rows.itertuples()]
-    return Table(title, list(body[0]), [list(row.values()) for row in body], 3)
+    header = [name for name in body[0] if any(row[name] for row in body)]
+    return Table(title, header, [[row[name] for name in header] for row in body], 3)
 
 
 def _settings(params: dict[str, Any]) -> str:
@@ -160,7 +161,8 @@ def _node_blocks(reader: ExperimentReader, found: Recommendation) -> list[Block]
             "the surest",
             "SELECT node, prediction_before, prediction, coalesce(label, ''), "
             "printf('%.1f', 100 * confidence) FROM predictions "
-            "WHERE prediction <> prediction_before ORDER BY confidence DESC, node",
+            "WHERE prediction <> prediction_before "
+            "ORDER BY label IS NOT NULL, confidence DESC, node",
         )
     else:
         title, header = "Changed values", ["Node", "Before", "Now", "Low", "High", "Label"]
@@ -169,10 +171,13 @@ def _node_blocks(reader: ExperimentReader, found: Recommendation) -> list[Block]
             "SELECT node, coalesce(printf('%.5g', COLUMNS(['prediction_before', 'prediction', "
             "'low', 'high', 'label'])), '') FROM (SELECT node, prediction_before, prediction, low, "
             "high, label FROM predictions) WHERE prediction <> prediction_before "
-            "ORDER BY abs(prediction - prediction_before) DESC, node",
+            "ORDER BY label IS NOT NULL, abs(prediction - prediction_before) DESC, node",
         )
     changed = reader.connection.execute(sql).fetchall()
-    caption = f"All {len(changed):,} changes, {order} first. Type an id or a class to find it."
+    caption = (
+        f"All {len(changed):,} changes: unlabelled nodes come first, and among them {order}. "
+        "Type an id to find its node."
+    )
     shown = list(map(list, changed[:_CHANGES_WRITTEN]))
     table = Table(title, header, shown, 4 if found.classes else 1)
     return [
@@ -193,9 +198,10 @@ def _classes(found: Recommendation) -> Exhibit:
     header = ["Class", "Predicted before", "Predicted now", "Test nodes", "Recall before (%)"]
     header += ["Recall now (%)", "Covered (%)", "Wrongly decided (%)"]
     caption = (
-        "How many nodes of the graph are given each class, and the share of its test nodes that is "
-        "recognised. The last two columns are shares of its validation nodes, which set no "
-        f"threshold. {found.empty_sets:,} of {found.nodes:,} sets are empty: no class is plausible "
-        "enough, so treat such a node as uncertain."
+        "How many nodes are given each class, training nodes aside, and the share of its test "
+        "nodes that is recognised. The last two columns are shares of its validation nodes, which "
+        f"set no threshold. {found.empty_sets:,} of {found.nodes:,} sets are empty."
     )
+    if found.empty_sets:
+        caption += " No class is plausible enough there, so treat such a node as uncertain."
     return Exhibit("classes", caption, Table("Classes", header, rows))
