@@ -1,7 +1,7 @@
 # The default study. It needs no network, and about a minute on two cores. The digits' graph is built
 # from their clean pixels, so refinement undoes noise there far better than on a real graph.
 # docs/config.md lists every key, and workflow/presets/ holds larger studies:
-#   snakemake --cores 2 --configfile workflow/presets/NAME.yaml
+#   nodehone run --preset NAME
 
 results_dir: results
 data_mirror: null # a folder or URL that stands in for the data sets' own hosts

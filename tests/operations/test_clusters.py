@@ -40,7 +40,8 @@ def test_the_generic_profile_groups_jobs_and_asks_for_more_on_a_retry(results, u
     submit = "sh submit.sh {name} {threads} {resources.mem_mb} {resources.runtime} {resources.gpu}"
     flags = ["--cluster-generic-submit-cmd", submit, "--seconds-between-status-checks=1"]
     flags += ["--until", "database"]
-    output_of([*RUN, "--profile", "generic", *flags], folder, env=environment(extra("executors")))
+    command = [*RUN, "--profile", "generic", *flags]
+    assert "Ran 4 of 4 jobs" in output_of(command, folder, env=environment(extra("executors")))
 
     first, retry, database = (line.split() for line in (folder / "submissions").open())
     assert first[1:] == ["2", "2000", "30", "0"]  # both splits, side by side

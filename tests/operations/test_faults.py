@@ -1,5 +1,7 @@
 """Damaged files and failing methods, through Snakemake."""
 
+import re
+
 import numpy as np
 
 from nodehone.store.housekeeping import claim_folder
@@ -55,6 +57,12 @@ def test_failing_methods_do_not_cost_the_rest(results):
 
     output = output_of([*RUN, "--keep-going"], folder, status=1)
     assert "`nodehone status` says what failed" in output
+    fragile = r"failed: evaluate fragile on csbm, .* \(and 1 more alike\)\n  RuntimeError: out of"
+    assert re.search(fragile, output)
+    assert re.search(r"unfinished: evaluate doomed .*\n .* was killed", output)
+    assert re.search(r"The\sranking\sis\sincomplete(.|\n)*\n  pts_once +\d", output)
+    assert query(results, "SELECT count(*) FROM runs WHERE method = 'pts_once'") == [(0,)]
+    assert len(output.splitlines()) <= 40
     assert 'The experiment "tiny" replaces one of that name with other methods, trials' in output
 
     status = invoke("status", "--results", results)

@@ -81,7 +81,8 @@ def test_init_run_and_compare_work_once_installed(origin, tmp_path):
     config = yaml.safe_load((study / "config.yaml").read_bytes())
     config["experiments"][0] |= tiny_experiment(corruption=None)
     (study / "config.yaml").write_text(yaml.safe_dump(config))
-    assert str(package / "bundled" / "profiles" / "default") in nodehone("run", "--cores", "1")
+    assert nodehone("run", "--cores", "1").endswith("Report: results/report.html\n")
+    assert str(package / "bundled" / "profiles" / "default") in nodehone("run", "--dry-run")
     assert query(study / "results", "SELECT DISTINCT method FROM leaderboard") == [("none",)]
     assert (study / "results" / "report.html").exists()
 

@@ -1,4 +1,4 @@
-"""The plan in the form that Snakemake's rules ask for. No other module knows its objects."""
+"""The plan in the form that Snakemake's rules ask for. No other module knows its DAG."""
 
 import gc
 import json
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from nodehone.core.errors import InputError
 from nodehone.core.files import slug
@@ -54,15 +54,18 @@ def checked_config(name: str) -> str:
 class Jobs:
     """Answers for the job that the wildcard ``{job}`` names."""
 
+    current: ClassVar["Jobs | None"] = None  # that of this process's Snakefile, for its watcher
+
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         gc.set_threshold(100_000)  # the plan and the DAG are many objects, and all live long
         origin = Path((workflow.configfiles or ["config.yaml"])[-1]).name
         with _stopping_on_bad_input():
-            study = load_study(as_written(config, workflow.configfiles), origin)
-            self.plan = plan_study(study)
+            self.study = load_study(as_written(config, workflow.configfiles), origin)
+            self.plan = plan_study(self.study)
+        Jobs.current = self
         # A conda environment or a container brings its own Python, which the server is not.
         self._deployed = bool(workflow.deployment_settings.deployment_method)
-        self._forks = study.fork_server and not self._deployed
+        self._forks = self.study.fork_server and not self._deployed
         self.results = self.plan.locations.results
         self._workflow = workflow
         self._inspected = not workflow.is_main_process

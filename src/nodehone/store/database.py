@@ -61,6 +61,14 @@ def build_database(results: Path, manifests: Sequence[Manifest] | None = None) -
 
 
 @contextmanager
+def draft_database(results: Path, manifests: Sequence[Manifest]) -> Iterator[Connection]:
+    """What :func:`build_database` would write, gone again when the block ends."""
+    with scratch_folder(results) as scratch, create_database(scratch / "draft.duckdb") as draft:
+        _fill(draft, results, manifests)
+        yield draft
+
+
+@contextmanager
 def create_database(path: Path, **settings: Any) -> Iterator[Connection]:
     """A new, empty file that DuckDB 1.x can open."""
     settings |= {

@@ -77,6 +77,11 @@ def forecast_of(study: Study) -> Forecast:
     return forecast
 
 
+def seconds_by_job(study: Study, plan: Plan) -> dict[str, float]:
+    """Each job's estimated CPU time, by its name."""
+    return {load.job.name: load.cpu_seconds() for _, _, load in _jobs(study, plan)}
+
+
 # Jobs of one kind differ only in their split and seed.
 _Kind = tuple[str | None, ...]
 

@@ -28,13 +28,18 @@ def command(
     profile: Annotated[
         list[str] | None, typer.Option(help="slurm, generic, or a Snakemake profile of your own.")
     ] = None,
+    snakemake_output: Annotated[
+        bool, typer.Option("--snakemake-output", help="Show Snakemake's own output instead.")
+    ] = False,
 ) -> None:
     """Run or resume the study in ./config.yaml. Any other flag goes to Snakemake.
 
     For example --cores 4, --configfile FILE, --dry-run or --keep-going.
     """
     arguments = snakemake_arguments(context.args, preset, profile or [])
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *arguments])
+    arguments = ["--snakemake-output"] * snakemake_output + arguments
+    main = [sys.executable, "-P", "-m", "nodehone.execution.main"]
+    os.execv(sys.executable, [*main, "snakemake", *arguments])
 
 
 def snakemake_arguments(flags: list[str], preset: str | None, profiles: list[str]) -> list[str]:

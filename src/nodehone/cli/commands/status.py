@@ -1,16 +1,11 @@
 """``nodehone status``."""
 
 from collections import Counter
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import Annotated, get_args
 
 import typer
 
 from nodehone.cli.locations import ResultsOption, results_folder
-
-if TYPE_CHECKING:
-    from nodehone.store.progress import State
-    from nodehone.store.records import Entry
 
 _SHOWN_PROBLEMS = 10
 
@@ -24,6 +19,7 @@ def command(
     from rich.table import Table
 
     from nodehone.store.housekeeping import is_running
+    from nodehone.store.problems import problem_texts
     from nodehone.store.progress import Inspector, Status, manifests_in
 
     folder = results_folder(results)
@@ -52,19 +48,10 @@ def command(
         print("Complete." if finished == len(states) else "The study's own command resumes it.")
 
     bad = ("failed", "damaged") if running else ("failed", "damaged", "unfinished")
-    entries = {entry.job: entry for manifest in manifests for entry in manifest.entries}
-    problems = [job for job, state in states.items() if state.status in bad]
-    for job in problems if show_all else problems[:_SHOWN_PROBLEMS]:
-        print(_described(folder, entries[job], states[job]))
+    troubled = {job: state for job, state in states.items() if state.status in bad}
+    problems = problem_texts(folder, manifests, troubled)
+    for text in problems if show_all else problems[:_SHOWN_PROBLEMS]:
+        print(f"\n{text}")
     if not show_all and len(problems) > _SHOWN_PROBLEMS:
         print(f"\n... and {len(problems) - _SHOWN_PROBLEMS} more; --all lists them.")
     raise typer.Exit(1 if problems else 0)
-
-
-def _described(folder: Path, entry: "Entry", state: "State") -> str:
-    names = {name: getattr(entry, name) for name in ("split", "backbone", "seed")}
-    place = [entry.dataset, *(f"{k} {value}" for k, value in names.items() if value is not None)]
-    job = f"{entry.stage} {entry.method}" if entry.method else entry.stage
-    log = folder / "logs" / Path(entry.output).with_suffix(".log")
-    file = folder / entry.output if state.status == "damaged" else log
-    return f"\n{state.status}: {job} on {', '.join(place)}\n  {state.reason}\n  {file}"
