@@ -3,10 +3,10 @@ CORES ?= all
 BIN := .venv/bin
 INSTALL_APART := $(BIN)/pip install --quiet --no-deps --target
 
-.PHONY: run test lint setup extras
+.PHONY: run test lint setup extras lowest
 
 run: setup  # the default study; add CONFIG=workflow/presets/NAME.yaml for another
-	$(BIN)/snakemake --cores $(CORES) $(if $(CONFIG),--configfile $(CONFIG))
+	@$(BIN)/nodehone run $(FLAGS) --cores $(CORES) $(if $(CONFIG),--configfile $(CONFIG))
 
 test: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
@@ -20,10 +20,16 @@ lint: setup
 setup: .venv/installed
 
 .venv/installed: requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements.txt
-	$(BIN)/pip install --quiet --no-deps --editable .
-	touch $@
+	@echo "Setting up .venv, once"
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python scripts/install.py
+	@touch $@
+
+# A tiny study of each task, and `compare`, on the lowest versions that pyproject.toml allows.
+lowest:
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/python scripts/install.py --lowest
+	.venv-lowest/bin/python -I scripts/try_every_task.py
 
 # For the tests of clusters and of old clients, and on no other path: the Slurm plugin slows every
 # start of Snakemake, and an environment holds only one DuckDB.
