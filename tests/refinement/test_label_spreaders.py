@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LinearRegression
 
 import nodehone
 from nodehone.core.errors import InapplicableError
 from nodehone.core.graph import Graph
-from nodehone.metrics import accuracy, rmse
+from nodehone.metrics import accuracy, r2, rmse
 from nodehone.pipeline.folds import folds_of
 
 from support import PATH_EDGES, toy_arrays
@@ -126,3 +127,13 @@ def test_correct_smooth_all_is_tuned_on_training_labels_and_run_on_all():
             TOY.test_index
         ],
     )
+
+
+def test_residual_propagation_explains_the_county_election(real_graph):
+    data = real_graph("county_election")
+    x, y = data.features, data.labels
+    train, val, test = np.split(np.random.default_rng(0).permutation(len(y)), [646, 1292])
+    before = LinearRegression().fit(x[train], y[train]).predict(x)
+    known = {"labels": y, "train_index": train, "val_index": val, "trials": 20}
+    after = nodehone.refine(before, data.graph.edge_index, "residual_propagation", **known)
+    assert r2(before[test], y[test]) < 0.42 < 0.617 < r2(after[test], y[test])
