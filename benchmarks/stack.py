@@ -1,10 +1,10 @@
 """Time and peak memory of ``stack``, on Cora and on graphs up to the size of ogbn-arxiv.
 
-    python benchmarks/stack.py [cora] [growth]
+    python benchmarks/stack.py [cora] [growth] [values]
 
 A time is that of one call of ``refine``: checking the inputs, fitting, and refining every node, on
 one thread and with the kernels compiled. Each size has a process of its own, and its peak includes
-the interpreter and the inputs.
+the interpreter and the inputs. ``values`` gives the R² of ``residual_propagation``.
 """
 
 import os
@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.preprocessing import normalize
 from timing import timed
 
@@ -28,10 +28,18 @@ from nodehone.core.types import Ints
 from nodehone.data.download import download
 from nodehone.data.source import SOURCES
 from nodehone.data.sources.csbm import load_csbm
-from nodehone.metrics import accuracy
+from nodehone.metrics import accuracy, r2
 
 NODES, DEGREE, CLASSES, FEATURES, LABELS = 169_343, 13.8, 40, 128, 30_000
 SCALES = (0.1, 0.3, 1)
+WITH_VALUES = ("county_election", "county_unemployment", "county_income", "chicago")
+
+
+def load(name: str) -> Dataset:
+    source = SOURCES.get(name)
+    with tempfile.TemporaryDirectory() as folder:
+        download(source.files, Path(folder), os.environ.get("NODEHONE_DATA_MIRROR"))
+        return source.load(Path(folder))
 
 
 def arguments(data: Dataset, train: Ints, val: Ints) -> dict[str, Any]:
@@ -56,10 +64,7 @@ def measure(given: dict[str, Any]) -> tuple[float, str]:
 
 
 def cora() -> str:
-    source = SOURCES.get("cora")
-    with tempfile.TemporaryDirectory() as folder:
-        download(source.files, Path(folder), os.environ.get("NODEHONE_DATA_MIRROR"))
-        data = source.load(Path(folder))
+    data = load("cora")
     split = data.supplied["public"][0]
     given = arguments(data, split.train, split.val)
     seconds, gain = sorted(measure(given) for _ in range(5))[2]
@@ -85,8 +90,26 @@ def at_scale(scale: float) -> str:
     )
 
 
+def values() -> str:
+    """A linear model on ten 20/20/60 splits."""
+    lines = []
+    for name in WITH_VALUES:
+        data, scores = load(name), []
+        x, y, fifth = data.features, data.labels, len(data.labels) // 5
+        for seed in range(10):
+            nodes = np.random.default_rng(seed).permutation(len(y))
+            train, val, test = np.split(nodes, [fifth, 2 * fifth])
+            before = LinearRegression().fit(x[train], y[train]).predict(x)
+            known = {"labels": y, "train_index": train, "val_index": val}
+            after = nodehone.refine(before, data.graph.edge_index, "residual_propagation", **known)
+            scores.append([r2(predicted[test], y[test]) for predicted in (before, after)])
+        lines.append("{}: R² {:.3f} → {:.3f}".format(name, *np.mean(scores, axis=0)))
+    return "\n".join(lines)
+
+
 def main() -> None:
-    parts = {"cora": [cora], "growth": [partial(at_scale, scale) for scale in SCALES]}
+    growth = [partial(at_scale, scale) for scale in SCALES]
+    parts = {"cora": [cora], "growth": growth, "values": [values]}
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for name in sys.argv[1:] or parts:

@@ -27,8 +27,8 @@ _SPARSE_FROM, _SPARSE_SHARE = 900, 0.05
 
 # The unit below is one search trial of `pts`: some 50 sharpened steps over the graph.
 _LINEAR = ("appnp", "ppr_prob", "pts_once")
-_UNITS_A_TRIAL = {"correct_smooth": 4.0, "correct_smooth_pts": 5.0}
-_UNITS_A_CELL = {"graph_tv": 15_000.0}
+_UNITS_A_TRIAL = {"correct_smooth": 4.0, "correct_smooth_all": 4.0, "correct_smooth_pts": 5.0}
+_UNITS_A_CELL = {"graph_tv": 15_000.0, "stack": 150.0}
 _UNITS_A_SLOW_FIT, _UNITS_A_FIT, _UNITS_AN_ANALYSIS = 1_000.0, 10.0, 50.0
 
 
