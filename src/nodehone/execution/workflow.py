@@ -233,7 +233,7 @@ class Jobs:
 def _group_name(job: Job, plan: Plan) -> str:
     if job.derived:
         return "rendering"
-    if job.stage == "predict":  # it follows its training at once
+    if job.stage == "predict" and "checkpoint" in job.inputs:  # it follows its training at once
         job = plan.jobs[job.inputs["checkpoint"].removesuffix(".npz")]
     match job.stage:
         case "evaluate":

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from nodehone.core.chain import Chain, chain_name, roles_of
 from nodehone.core.files import digest, sha256_of, slug
 from nodehone.core.method import PREDICTION_SLOTS, UNTOUCHED
 from nodehone.data.own import load_own
+from nodehone.data.predictions_file import read_readouts
 from nodehone.evaluation.task import TASKS, ChainSetup, Task
 from nodehone.pipeline.objectives import objective_for
 from nodehone.store.records import Entry
@@ -17,6 +18,7 @@ from nodehone.study.design import DataDesign, Design, ModelDesign
 from nodehone.study.devices import analysis_can_use_gpu, evaluation_can_use_gpu
 from nodehone.study.identity import Code, CodeIdentity, source_of
 from nodehone.study.job import Job
+from nodehone.study.outside import OutsideModel
 from nodehone.study.resources import Resources, resources_for, threads_for
 
 _OUTPUTS = {
@@ -35,7 +37,7 @@ _OUTPUTS = {
 class _Backbone:
     """One trained backbone: the jobs that its methods read, and its names in the results."""
 
-    model: ModelDesign
+    model: ModelDesign | OutsideModel
     inputs: dict[str, Job]
     spec: specs.BenchSpec
     names: dict[str, Any]
@@ -58,7 +60,8 @@ class DatasetPlanner:
         for number in range(self.data.splits):
             split = self._split(dataset, number)
             for model in self.data.models:
-                for seed in range(self.design.experiment.seeds):
+                seeds = self.design.experiment.seeds
+                for seed in range(model.seeds(seeds) if isinstance(model, OutsideModel) else seeds):
                     unit = self._unit(dataset, split, number, model, seed)
                     shards = {
                         label: self._evaluate(unit, chain, self.design.task, label)
@@ -117,7 +120,7 @@ class DatasetPlanner:
         return self._add("split", stem, {"dataset": dataset}, spec, code, None, **names)
 
     def _unit(
-        self, dataset: Job, split: Job, number: int, model: ModelDesign, seed: int
+        self, dataset: Job, split: Job, number: int, model: ModelDesign | OutsideModel, seed: int
     ) -> _Backbone:
         noise, data = self.design.noise, {"dataset": dataset, "split": split}
         kind = noise.corruption.name
@@ -135,11 +138,17 @@ class DatasetPlanner:
             **names,
         )
         names |= {"backbone": model.label, "recipe": model.recipe.name, "seed": seed}
-        stem = f"split{number}-{slug(model.backbone.name)}-seed{seed}"
+        name = "file" if isinstance(model, OutsideModel) else model.backbone.name
+        stem = f"split{number}-{slug(name)}-seed{seed}"
         # Torch's sums depend on its thread count, so that comes from the graph, not from --cores.
         threads = threads_for(self.data.size)
         device = "cpu" if model.recipe.only_for else self.device  # scikit-learn uses no GPU
         torch_spec = specs.TorchSpec(seed_parts=parts, device=device, threads=threads)
+        inputs = {**data, "noise_field": noise_field}
+        spec: specs.BenchSpec = {"severities": noise.severities, "draws": noise.draws, **torch_spec}
+        unit = _Backbone(model, inputs, spec, names | {"corruption": kind}, stem)
+        if isinstance(model, OutsideModel):
+            return replace(unit, inputs={**inputs, "prediction": self._read(unit, model)})
         train_spec: specs.TrainSpec = {
             "backbone": model.backbone.name,
             "recipe": model.recipe.name,
@@ -150,19 +159,29 @@ class DatasetPlanner:
         checkpoint = self._add(
             "train",
             stem,
-            {**data, "noise_field": noise_field} if model.recipe.exposed else data,
+            inputs if model.recipe.exposed else data,
             train_spec,
             [model.backbone.build, model.recipe.train],
             **names,
         )
-        inputs = {**data, "noise_field": noise_field, "checkpoint": checkpoint}
-        spec: specs.BenchSpec = {"severities": noise.severities, "draws": noise.draws, **torch_spec}
-        return _Backbone(model, inputs, spec, names | {"corruption": kind}, stem)
+        return replace(unit, inputs={**inputs, "checkpoint": checkpoint})
+
+    def _read(self, unit: _Backbone, model: OutsideModel) -> Job:
+        path = model.path(unit.names["split"], unit.names["seed"])
+        file = specs.PredictionsFile(
+            checksum=sha256_of(path), kind=model.kind, dataset_options=self.data.options
+        )
+        spec: specs.PredictSpec = {**unit.spec, "content": "prediction", "file": file}
+        hints = {"file": str(path), "files": {k: str(p) for k, p in self.data.files.items()}}
+        stem = f"{unit.stem}-prediction"
+        return self._add("predict", stem, unit.inputs, spec, [read_readouts], hints, **unit.names)
 
     def _cached(
         self, unit: _Backbone, chains: Iterable[Chain], needs: Iterable[str]
     ) -> dict[str, Job]:
         """The inputs from which a job builds its bench."""
+        if "prediction" in unit.inputs:
+            return dict(unit.inputs)
         read = {*needs, *(name for chain in chains for s in chain for name in s.method.inputs())}
         inputs = {**unit.inputs, "prediction": self._predict(unit, "prediction")}
         if "embeddings" in read:  # they dwarf the logits, so they have a file of their own
@@ -170,7 +189,7 @@ class DatasetPlanner:
         return inputs
 
     def _predict(self, unit: _Backbone, content: Literal["prediction", "embeddings"]) -> Job:
-        spec: specs.PredictSpec = {**unit.spec, "content": content}
+        spec: specs.PredictSpec = {**unit.spec, "content": content, "file": None}
         return self._add("predict", f"{unit.stem}-{content}", unit.inputs, spec, **unit.names)
 
     def _evaluate(

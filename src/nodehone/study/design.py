@@ -18,6 +18,7 @@ from nodehone.evaluation.schema import BackboneChoice, CorruptionChoice, Dataset
 from nodehone.evaluation.task import ANALYSES, Analysis, ChainSetup, Task
 from nodehone.models.declaration import BACKBONES, RECIPES, Backbone, Recipe, model_options
 from nodehone.pipeline.objectives import objective_for
+from nodehone.study.outside import KEY, OutsideModel
 
 _DEFAULT_SPLITS = 3
 
@@ -43,7 +44,7 @@ class DataDesign:
     split: SplitKind
     split_options: Options
     splits: int
-    models: tuple[ModelDesign, ...] = ()
+    models: tuple[ModelDesign | OutsideModel, ...] = ()
 
     @property
     def is_regression(self) -> bool:
@@ -104,6 +105,7 @@ def design_of(experiment: Experiment, task: Task, where: str) -> Design:
         analyses[named.label or named.name] = (analysis, options)
 
     noise = _noise(experiment.corruption, f"{where}.corruption")
+    _check_outside(experiment, task, data, noise, where)
     return Design(experiment, task, data, noise, dict(zip(labels, chains, strict=True)), analyses)
 
 
@@ -164,7 +166,7 @@ def _resized(size: Size, options: Options) -> Size:
 
 def _models(
     choices: Sequence[BackboneChoice], data: DataDesign, task: Task, parent: str
-) -> tuple[ModelDesign, ...]:
+) -> tuple[ModelDesign | OutsideModel, ...]:
     regression = data.is_regression
     default = task.regression_recipe if regression else task.recipe
     if default is None:
@@ -173,9 +175,12 @@ def _models(
             f"{task.name} needs classes; choose another data set."
         )
     repeated = {name for name, count in Counter(c.name for c in choices).items() if count > 1}
-    models = []
+    models: list[ModelDesign | OutsideModel] = []
     for number, choice in enumerate(choices):
         where = f"{parent}.backbones[{number}]"
+        if KEY in choice.options:
+            models.append(OutsideModel.of(choice, data.name, where, regression=regression))
+            continue
         backbone = BACKBONES.get(choice.name, where)
         usual = backbone.own_recipe(regression=regression) or default
         recipe = RECIPES.get(choice.recipe or usual, f"{where}.recipe")
@@ -190,6 +195,27 @@ def _models(
         models.append(ModelDesign(label, backbone, recipe, options))
     check_distinct([model.label for model in models], f"{parent}.backbones")
     return tuple(models)
+
+
+def _check_outside(
+    experiment: Experiment, task: Task, data: list[DataDesign], noise: NoiseDesign, parent: str
+) -> None:
+    for number, choice in enumerate(experiment.backbones):
+        where = f"{parent}.backbones[{number}]"
+        if KEY not in choice.options:
+            continue
+        if "backbone" in task.needs or noise.corruption.resplit or any(noise.severities):
+            raise InputError(
+                f"{where} is only a file of predictions, but this experiment must run the model on "
+                "a changed graph; give the file an experiment on the clean data."
+            )
+        if len(data) > 1 and "{dataset}" not in choice.options[KEY]:
+            raise InputError(
+                f"{where} has one file for {len(data)} data sets; write {{dataset}} in its name."
+            )
+        for design in data:
+            if isinstance(model := design.models[number], OutsideModel):
+                model.check_splits(design.split, design.splits, experiment.seeds, where)
 
 
 def _noise(choice: CorruptionChoice, where: str) -> NoiseDesign:

@@ -56,8 +56,15 @@ class BenchSpec(TorchSpec):
     draws: int
 
 
+class PredictionsFile(TypedDict):
+    checksum: str
+    kind: str | None
+    dataset_options: Options
+
+
 class PredictSpec(BenchSpec):
     content: Literal["prediction", "embeddings"]
+    file: PredictionsFile | None  # in place of a checkpoint
 
 
 class SearchSpec(TypedDict):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from nodehone.core.errors import InapplicableError
 from nodehone.core.inputs import Inputs
 from nodehone.core.types import Options
 from nodehone.data.corruption import CORRUPTIONS, Condition, conditions
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from nodehone.models.live import LiveBackbone
 
 BenchContext = Context[EvaluateSpec] | Context[AnalyseSpec]
+_ONLY_A_FILE = "only a file of its predictions is known"
 
 
 def fill_shard(
@@ -30,6 +32,8 @@ def fill_shard(
 
     @cache
     def load_backbone() -> "LiveBackbone":
+        if "checkpoint" not in context.job.inputs:
+            raise InapplicableError(f"This needs the live backbone, but {_ONLY_A_FILE}.")
         from nodehone.store.checkpoints import read_checkpoint
 
         return read_checkpoint(context.input("checkpoint"), dataset, spec["device"])
@@ -64,6 +68,8 @@ def _inputs_at(condition: Condition, bench: Bench, context: BenchContext) -> Inp
             for name in file.names_in(condition.name)
         },
     )
+    if "checkpoint" not in context.job.inputs:
+        given = given.without("backbone", reason=_ONLY_A_FILE)
     return method_inputs(
         given,
         seed=bench.seed("method", condition.severity, condition.draw),

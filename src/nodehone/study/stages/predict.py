@@ -1,23 +1,44 @@
-"""Run a frozen backbone under every condition, and cache what methods read."""
+"""Cache what methods read of a frozen backbone under every condition, or of its file."""
 
 from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
 
 import torch
 
 from nodehone.core.checks import checked_matrix
+from nodehone.core.errors import InputError
+from nodehone.core.files import sha256_of
 from nodehone.core.seeds import derive_seed
 from nodehone.core.types import Array
-from nodehone.data.corruption import conditions
+from nodehone.data.corruption import Condition, conditions
 from nodehone.store.arrays import grouped, write_arrays
 from nodehone.store.artifacts import read_dataset, read_noise_field, read_split
 from nodehone.store.checkpoints import read_checkpoint
 from nodehone.study.job import Context
-from nodehone.study.specs import PredictSpec
+from nodehone.study.specs import PredictionsFile, PredictSpec
 
 
 def run(context: Context[PredictSpec]) -> None:
     torch.set_num_threads(context.spec["threads"])
-    write_arrays(context.output, "prediction", _readouts(context))
+    file = context.spec["file"]
+    readouts = _from_file(context, file) if file else _readouts(context)
+    write_arrays(context.output, "prediction", readouts)
+
+
+def _from_file(context: Context[PredictSpec], file: PredictionsFile) -> Iterator[tuple[str, Array]]:
+    hints = context.job.hints
+    if sha256_of(path := Path(hints["file"])) != file["checksum"]:
+        raise InputError(f"{path} changed after the run began; start the run again.")
+    # Not an import statement, or an edit to the readers would rerun every other prediction.
+    readouts = import_module("nodehone.data.predictions_file").read_readouts(
+        path,
+        file["kind"],
+        read_dataset(context.input("dataset")),
+        {key: Path(name) for key, name in hints["files"].items()},
+        file["dataset_options"],
+    )
+    yield from grouped(Condition(0.0, 0).name, readouts)
 
 
 def _readouts(context: Context[PredictSpec]) -> Iterator[tuple[str, Array]]:
