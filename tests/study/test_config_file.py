@@ -37,9 +37,10 @@ def test_any_usual_encoding_is_read(path, encoding, flags):
     assert (handed == "config.yaml") == (encoding == "utf-8")
 
 
-def test_json_may_be_indented_with_tabs(tmp_path):
-    (tmp_path / "c.json").write_text(json.dumps(yaml.safe_load(TEXT), indent="\t"))
-    assert read_config(tmp_path / "c.json") == yaml.safe_load(TEXT)
+def test_json_may_have_tabs_and_escapes(tmp_path):
+    config = yaml.safe_load(TEXT) | {"results_dir": "\N{WRENCH}"}
+    (tmp_path / "c.json").write_text(json.dumps(config, indent="\t"))
+    assert read_config(tmp_path / "c.json") == config
 
 
 @pytest.mark.parametrize("name", ["010", "1.10", "no", "2024-05-01", "12:30", "1_000"])

@@ -103,16 +103,12 @@ def _read_tables(
     table = table.only(of_row >= 0)
     classes, values = (None, table.targets()) if regression else _classes(table)
     labels = table.by_node(values, of_row, nodes, np.nan if regression else UNLABELLED)
-    rows, origin = features.in_node_order(matrix, nodes, reading, labels)
+    reading.count("nodes", len(nodes), matrix.origin_of_nodes)
+    rows = features.in_node_order(matrix, nodes, reading, labels)
     dataset = Dataset.of(rows, labels, links.graph(nodes, reading, directed=directed))
     if _has_split(table):
         train, val, test = (table.part(part, of_row) for part in PARTS)
         dataset.supplied["public"] = [Split(train, val, test)]
-    reading.count(
-        "nodes", len(nodes), nodes.source + (f", {matrix.ids.title}" if matrix.ids else "")
-    )
-    reading.count("features", rows.shape[1], origin)
-    reading.count("edges", dataset.graph.num_edges, links.origin)
     reading.count("labels", len(dataset.labelled), table.origin)
     return dataset, nodes, classes
 

@@ -55,6 +55,7 @@ def _checked_size(root: yaml.Node, path: Path) -> int:
         if isinstance(node, yaml.SequenceNode):
             return 1 + sum(map(size, node.value))
         if isinstance(node, yaml.ScalarNode):
+            node.value = node.value.encode("utf-16", "surrogatepass").decode("utf-16")  # as in JSON
             if node.tag == f"{_TAG}int":
                 node.value = re.sub(r"^0+(?=\d)", "", node.value)
             return 1

@@ -56,6 +56,7 @@ class Edges:
                 f"{alone:,} of the {len(nodes):,} nodes have no edge. Check that the ends of the "
                 f"edges are in {self.origin}; `columns` can name others."
             )
+        reading.count("edges", graph.num_edges, self.origin)
         return graph
 
 
@@ -85,9 +86,9 @@ def read_edges(source: Any, nodes: Nodes, reading: Reading, weights: Any = None)
 def _from_table(table: Table, nodes: Nodes, reading: Reading, weights: Any) -> Edges:
     table = _under_header(table, nodes, reading)
     named = reading.named(table, "edges")
-    ends = ends_in(table, nodes, named)
-    if _lists_nodes(table.sample(ends[1]), nodes):
+    if table.width <= 2 and _lists_nodes(table.sample(table.width - 1), nodes):
         raise adjacency_list_error(table.name)
+    ends = ends_in(table, nodes, named)
     headed = [c for c in table.find(_is_weight_name) if c not in (*ends, *named["ignore"])]
     weighing = (named["weight"] or headed)[:1] if weights is None else []
     hint = "" if weighing or weights is not None else '; a column headed "weight" would count'

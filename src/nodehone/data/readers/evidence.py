@@ -11,7 +11,7 @@ from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError
 from nodehone.core.types import Ints
 from nodehone.data.readers.classes import without_prefix
-from nodehone.data.readers.matrix import Match, Matrix
+from nodehone.data.readers.matrix import ENOUGH_ROWS, Match, Matrix
 from nodehone.data.readers.table import Column, Table, is_fractional, is_integer, plain_integer
 
 _FAR_BETTER = 0.15  # in accuracy, and in the mean recall of the classes
@@ -44,17 +44,20 @@ def _samples(content: Any) -> list[list[str]]:
 
 
 def check_every_column_is_a_class(matrix: Matrix, predicted: Ints, labels: Ints) -> None:
-    """Among logits, another number passes for a class that is often predicted and never true."""
+    """Among logits, any other number passes for a class. It gives itself away by never being true
+    although it is often predicted, or although it alone is never negative."""
     known, names = labelled(labels), matrix.names or []
-    if len(names) < 3 or all(map(is_integer, without_prefix(names))):
+    if len(names) < 3 or len(known) < ENOUGH_ROWS or all(map(is_integer, without_prefix(names))):
         return
     counts, seen = (np.bincount(c[known], minlength=len(names)) for c in (predicted, labels))
-    if len(stray := np.flatnonzero((seen == 0) & (counts >= max(10, 0.05 * len(known))))):
+    least, most = np.min(matrix.values, axis=0), np.max(matrix.values, axis=0)
+    odd = (least >= 0) & (most > least) & (least[seen > 0] < 0).all()
+    if len(stray := np.flatnonzero((seen == 0) & (odd | (counts >= max(10, 0.05 * len(known)))))):
         name = names[stray[0]]
         raise InputError(
-            f'{matrix.table.name}: column "{name}" is the largest for {counts[stray[0]]:,} '
-            "labelled nodes, but no label is of that class. If it is a class, list them all in "
-            f"`classes`; if not, leave it out with `columns`, as in ignore={name}."
+            f'{matrix.table.name}: column "{name}" is unlike the other logits, and no label is of '
+            "that class. If it is a class, list them all in `classes`; if not, leave it out with "
+            f"`columns`, as in ignore={name}."
         )
 
 

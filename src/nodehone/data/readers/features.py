@@ -50,9 +50,13 @@ def _counts_rows(table: Table, column: int) -> bool:
 
 
 def in_node_order(
-    matrix: Matrix, nodes: Nodes, reading: Reading, labels: Array | None = None
-) -> tuple[Floats | Sparse, str]:
-    """The finite values, less any column that gives the ``labels`` away; and their origin."""
+    matrix: Matrix,
+    nodes: Nodes,
+    reading: Reading,
+    labels: Array | None = None,
+    what: str = "features",
+) -> Floats | Sparse:
+    """The finite values, less any column that gives the ``labels`` away."""
     rows = _row_of_each_node(matrix, nodes, reading)
     if labels is not None and matrix.columns:
         known = labelled(labels)[:5000]
@@ -63,7 +67,8 @@ def in_node_order(
         matrix.refuse(~np.isfinite(values), "every feature must be a finite number")
     elif not np.isfinite(values.data).all():
         raise InputError(f"{matrix.table.name} holds NaN or infinite values; replace them.")
-    return values[rows], matrix.origin
+    reading.count(what, values.shape[1], matrix.origin)
+    return values[rows]
 
 
 def _row_of_each_node(matrix: Matrix, nodes: Nodes, reading: Reading) -> Array:

@@ -221,9 +221,11 @@ def _text_in(file: IO[bytes], path: Path, reading: Reading) -> str:
     if found is None or "\0" in (text := str(found)):
         if _suffix(path) in _BINARY:
             raise _not_read(path, _BINARY[_suffix(path)])
+        line = text.count("\n", 0, text.index("\0")) + 1 if found else 0
         raise InputError(
-            f"{path} is not text in {reading.options.encoding or 'Unicode or Windows-1252'}; name "
-            "its `encoding`, or give it the suffix of its format."
+            f"{path} is not text in {reading.options.encoding or 'Unicode or Windows-1252'}"
+            f"{f' (line {line} holds a NUL)' if line else ''}; name its `encoding`, or give it the "
+            "suffix of its format."
         )
     if found.encoding == "cp1252" and not reading.options.encoding:
         reading.note(f"{path} was read as Windows-1252; if that is wrong, set `encoding`.")

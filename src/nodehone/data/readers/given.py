@@ -77,10 +77,9 @@ def read_given(given: Given, chain: Fitted | None = None) -> Contents:
 
 def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
     output, table = read_output(given, chain, reading)
-    nodes, is_values = output.nodes, output.kind == "values"
-    edges = (
-        None if given.edges is None else read_edges(given.edges, nodes, reading, given.edge_weight)
-    )
+    nodes, edges = output.nodes, None
+    if given.edges is not None:
+        edges = read_edges(given.edges, nodes, reading, given.edge_weight)
     sources = {"train": given.train, "stopped": given.stopped, "test": given.test}
     sources |= given.roles or {}
     lists = {r: read_node_list(v, r, nodes, reading) for r, v in sources.items() if v is not None}
@@ -93,52 +92,36 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
     listed = {role: found.nodes(nodes, reading) for role, found in lists.items()}
     roles = {role: np.sort(listed[role]) for role in given.roles or () if role in listed}
     train, stopped = (np.sort(listed.get(role, _NO_NODES)) for role in ("train", "stopped"))
-    values = output.values[np.argsort(nodes.of_row)]
+    values, is_values = output.values[np.argsort(nodes.of_row)], output.kind == "values"
     names = output.header or list(map(str, range(values.shape[1])))
     labels = np.full(len(nodes), np.nan if is_values else UNLABELLED)
     if table is not None:
         of_row = table.nodes(nodes, reading)
-        read = (
-            of_row >= 0
-            if given.roles is None
-            else np.isin(of_row, np.hstack([train, *roles.values()]))
-        )
-        table = table if read.all() else table.only(read)
+        wanted = nodes.of_row if given.roles is None else np.hstack([train, *roles.values()])
+        table = table.only(np.isin(of_row, wanted))
         if is_values:
             labels = table.by_node(table.targets(), of_row, nodes, np.nan)
         else:
-            predicted = values.argmax(axis=1)
-            found, by_row = match_classes(
-                table.labels, output.header, len(names), predicted[of_row], nodes.source, reading
-            )
-            labels, names = (
-                table.by_node(by_row, of_row, nodes, UNLABELLED),
-                names if chain else found,
-            )
+            found, labels = _classes(table, of_row, output, nodes, reading)
+            names = names if chain else found
             if output.kind == "logits" and not (chain or given.classes):
-                check_every_column_is_a_class(output.matrix, predicted, labels)
-            reading.warnings.extend(class_order_warnings(predicted, labels, names, nodes.source))
+                check_every_column_is_a_class(output.matrix, values.argmax(axis=1), labels)
         train = np.union1d(train, table.part("train", of_row))
         stopped = np.union1d(stopped, table.part("val", of_row))
 
     order = np.arange(len(names))
     if not is_values:
-        order = np.array(sorted(range(len(names)), key=lambda column: natural_key(names[column])))
+        order = np.array(sorted(order, key=lambda column: natural_key(names[column])))
         labels = np.where(labels == UNLABELLED, UNLABELLED, np.argsort(order)[labels])
-    features, readouts = None, dict(given.readouts)
-    ids = output.matrix.ids
-    reading.count("nodes", len(nodes), f"{nodes.source}, {ids.title if ids else 'a row each'}")
+    reading.count("nodes", len(nodes), output.matrix.origin_of_nodes)
     reading.count("values" if is_values else "classes", len(names), output.matrix.origin)
+    features, readouts = None, dict(given.readouts)
     if "features" in matrices:
-        features, origin = in_node_order(matrices["features"], nodes, reading, labels)
-        reading.count("features", features.shape[1], origin)
+        features = in_node_order(matrices["features"], nodes, reading, labels)
     if "embeddings" in matrices:
-        readouts["embeddings"] = in_node_order(matrices["embeddings"], nodes, reading)[0][
-            nodes.of_row
-        ]
-    graph = edges and edges.graph(nodes, reading, directed=given.directed)
-    if edges and graph:
-        reading.count("edges", graph.num_edges, edges.origin)
+        rows = in_node_order(matrices["embeddings"], nodes, reading, what="dimensions")
+        readouts["embeddings"] = rows[nodes.of_row]
+    graph = edges.graph(nodes, reading, directed=given.directed) if edges else None
     if table is not None:
         reading.count("labels", len(labelled(labels)), table.origin)
         marking = [lists["train"].origin] if "train" in lists else []
@@ -164,6 +147,22 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
         warnings=reading.warnings,
         summary=reading.summary,
     )
+
+
+def _classes(
+    table: LabelTable, of_row: Ints, output: ModelOutput, nodes: Nodes, reading: Reading
+) -> tuple[list[str], Ints]:
+    """The name of each column of the predictions, and the column of each node's label."""
+    predicted, count = (
+        output.values.argmax(axis=1)[np.argsort(nodes.of_row)],
+        output.values.shape[1],
+    )
+    names, by_row = match_classes(
+        table.labels, output.header, count, predicted[of_row], nodes.source, reading
+    )
+    labels = table.by_node(by_row, of_row, nodes, UNLABELLED)
+    reading.warnings.extend(class_order_warnings(predicted, labels, names, nodes.source))
+    return names, labels
 
 
 def _further_matrices(

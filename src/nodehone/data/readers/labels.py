@@ -19,7 +19,7 @@ from nodehone.data.readers.headings import (
 from nodehone.data.readers.ids import as_option, id_column, is_row_name, two_readings
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.splits import Marks, holds_truths, parts_in, truth_of
+from nodehone.data.readers.splits import Marks, holds_truths, marked_by, parts_in
 from nodehone.data.readers.table import Column, Table, is_number, is_unnamed, listed
 
 _KEYS = ("y", "labels", "label", "node_labels")
@@ -81,7 +81,8 @@ class LabelTable:
 
     def only(self, rows: Bools) -> Self:
         """With the labels of all other rows blanked, so that they are never read."""
-        return replace(self, table=self.table.without_cells(self.label_column, ~rows))
+        blanked = self.table if rows.all() else self.table.without_cells(self.label_column, ~rows)
+        return replace(self, table=blanked)
 
     def part(self, part: str, of_row: Ints) -> Ints:
         """The nodes that the table gives to ``train``, ``val`` or ``test``."""
@@ -112,17 +113,12 @@ def read_labels(
     free = [column for column in range(table.width) if column not in taken]
     several = len(free) + len(named["label"]) > 1
     ids = named["node"] or (ids_among(table, free, nodes, "labels") if several else [])
-    label = (
-        named["label"] or [_label_column(table, [c for c in free if c not in ids], ids, fits)]
-    )[0]
+    rest = [column for column in free if column not in ids]
+    label = named["label"][0] if named["label"] else _label_column(table, rest, ids, fits)
     reading.note_unused(table, [*taken, *ids, label])
     found = LabelTable(table, table.text(ids[0]) if ids else None, label, parts)
     blanks = {text.casefold() for text in reading.options.unlabelled}
-    return (
-        found.only(found.labels.where(lambda text: text.casefold() not in blanks))
-        if blanks
-        else found
-    )
+    return found.only(found.labels.where(lambda text: text.casefold() not in blanks))
 
 
 def _is_header(row: list[str]) -> bool:
@@ -144,7 +140,7 @@ def below_heading(table: Table, nodes: Nodes, reading: Reading) -> Table:
     elif numbered:
         heading = recurs[0] or nodes.number_of("0") < 0
     else:
-        data = (table.width > 1 and any(recurs)) or truth_of(first[0]) is not None
+        data = (table.width > 1 and any(recurs)) or holds_truths(table, 0)
         heading = not first[0] or not (data or nodes.could_be(first[0]))
     if heading:
         reading.note(f"{table.place(0)} ({listed(first)}) was taken as the header.")
@@ -192,20 +188,14 @@ def _label_column(table: Table, free: list[int], ids: list[int], fits: Sequence[
     no_label = [*named, *table.find(is_prediction_name), *table.find(is_row_name)]
     others = [c for c in free if c not in no_label]
     candidates = classes or others or named
+    flags = [c for c in candidates if holds_truths(table, c)]
+    if flags == candidates and len(flags) > (1 if flags == free and not classes else 2):
+        raise _flags_error(table, flags)
     if len(candidates) > 1 or (named and not classes):
         passing = ([c for c in candidates if fit(table.text(c))] for fit in fits)
         candidates = next(filter(None, passing), None) or classes or named or candidates
     if len(candidates) == 1:
         return candidates[0]
-    flags = [c for c in candidates if holds_truths(table, c)]
-    if len(flags) > 2 or (len(flags) == len(free) == 2 and not classes):
-        marked = sum(table.text(c).where(lambda text: bool(truth_of(text))) * 1 for c in flags)
-        if np.max(marked) > 1:
-            raise multi_label_error(table.place(int(np.argmax(marked))))
-        raise InputError(
-            f"{table.name} is one-hot, with a column of 0 and 1 for each class; give it one column "
-            "that names each node's class."
-        )
     if not candidates:
         found = listed(table.header) if table.header else "no header"
         raise InputError(
@@ -214,6 +204,16 @@ def _label_column(table: Table, free: list[int], ids: list[int], fits: Sequence[
         )
     example = as_option(table, "label", candidates[-1])
     raise two_readings(table, "the labels", list(map(table.title, candidates)), example)
+
+
+def _flags_error(table: Table, flags: list[int]) -> InputError:
+    marked = np.sum([marked_by(table.text(c)).rows for c in flags], axis=0)
+    if marked.max() > 1:
+        return multi_label_error(table.place(int(marked.argmax())))
+    return InputError(
+        f"{table.name} is one-hot, with a column of 0 and 1 for each class; give it one column "
+        "that names each node's class."
+    )
 
 
 def _names_nodes(table: Table, column: int, ids: list[int]) -> bool:

@@ -8,7 +8,14 @@ from nodehone.data.readers.headings import is_label_name, is_node_name
 from nodehone.data.readers.ids import as_option, two_readings
 from nodehone.data.readers.limits import MAX_CLASSES, check_count
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import Column, Table, is_fractional, is_integer, natural_key
+from nodehone.data.readers.table import (
+    Column,
+    Table,
+    is_fractional,
+    is_integer,
+    listed,
+    natural_key,
+)
 
 _WIDEST = 12
 
@@ -24,8 +31,8 @@ def widened(table: Table, named: dict[str, list[int]], reading: Reading) -> Tabl
         node = int(np.abs(counts - len(classes.values)).argmax())
         raise InputError(
             f"{ids.place(node)}: the predictions are in long form, but the node "
-            f'"{ids.values[node]}" has {counts[node]} rows for {len(classes.values)} classes; give '
-            "each node one row for each class."
+            f'"{ids.values[node]}" has {counts[node]} of the rows and the classes are '
+            f"{listed(classes.values)}; give each node one row for each class."
         )
     rows = np.empty((len(classes.values), len(ids.values)), np.int64)
     rows[classes.codes, ids.codes] = np.arange(len(table))

@@ -25,6 +25,7 @@ from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.table import (
     Column,
     Table,
+    is_counting,
     is_fractional,
     is_id_name,
     is_number,
@@ -56,11 +57,13 @@ class Matrix:
         """Where the values come from."""
         if not self.columns:
             return self.table.name
-        which = (
-            listed(self.names, 5) if self.names else ", ".join(str(c + 1) for c in self.columns[:5])
-        )
-        more = ", ..." * (not self.names and len(self.columns) > 5)
-        return f"{self.table.name}, column{'s' * (len(self.columns) > 1)} {which}{more}"
+        numbers = listed(str(column + 1) for column in self.columns).replace('"', "")
+        which = listed(self.names, 5) if self.names else numbers
+        return f"{self.table.name}, column{'s' * (len(self.columns) > 1)} {which}"
+
+    @property
+    def origin_of_nodes(self) -> str:
+        return f"{self.table.name}, {self.ids.title if self.ids else 'a row each'}"
 
     def nodes(self) -> Nodes:
         if self.ids is None:
@@ -111,12 +114,9 @@ def is_beside(table: Table, column: int) -> bool:
     """Whether it is one of the columns that are often saved beside scores and features."""
     name = table.header[column] if table.header else ""
     known = is_label_name(name) or is_prediction_name(name) or part_masked_by(name)
-    known = (
-        known or key_of(name) in ("split", "fold", "seed", "epoch") or (name and is_row_name(name))
-    )
-    return (bool(known) and is_whole(table, column)) or (
-        is_id_name(name) and _is_key(table, column)
-    )
+    if known or key_of(name) in ("split", "fold", "seed", "epoch") or (name and is_row_name(name)):
+        return is_whole(table, column)
+    return is_id_name(name) and _is_key(table, column)
 
 
 def _is_key(table: Table, column: int) -> bool:
@@ -160,11 +160,7 @@ def _from_table(
     free = [c for c in range(table.width) if c not in (*taken, *scores)]
     numeric = [c for c in free if 2 * sum(map(is_number, s := table.sample(c))) >= len(s)]
     ids = named["node"] or _ids(table, free, numeric, match, argument)
-    if (
-        ids
-        and not named["node"]
-        and ids[0] not in table.find(lambda n: is_id_name(n) or is_unnamed(n))
-    ):
+    if set(ids) - {*named["node"], *table.find(is_id_name), *table.find(is_unnamed)}:
         reading.note(f"{table.name}: {table.title(ids[0])} was taken as the node ids.")
     kept = scores or choose(
         table, [c for c in numeric if c not in ids and (c or c not in table.find(is_unnamed))]
@@ -176,7 +172,11 @@ def _from_table(
         )
     reading.note_unused(table, [*ids, *kept, *taken])
     names = [table.header[column] for column in kept] if table.header else None
-    return Matrix(table, table.numbers(kept), table.text(ids[0]) if ids else None, names, kept)
+    values = table.numbers(kept)
+    is_total = ids and key_of(table.row(len(table) - 1)[ids[0]]).endswith(("total", "sum"))
+    if is_total and np.allclose(values[-1], values[:-1].sum(axis=0), rtol=1e-3):
+        raise InputError(f"{table.place(len(table) - 1)} is a row of totals; remove it.")
+    return Matrix(table, values, table.text(ids[0]) if ids else None, names, kept)
 
 
 def _ids(
@@ -190,6 +190,9 @@ def _ids(
     keys = [c for c in numeric if c not in likely and _is_key(table, c)] if len(free) > 1 else []
     if len(table) >= ENOUGH_ROWS:
         likely += [c for c in keys if table.text(c).variety == 1 and match(table.text(c)) >= 0.9]
+        likely = likely or [
+            c for c in keys if is_counting(sorted(table.text(c).values, key=natural_key))
+        ]
     if likely:
         return [id_column(table, likely, match, argument)]
     if 0 in keys and table.lines is None and match(table.text(0)) < 0.5:

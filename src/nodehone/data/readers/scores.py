@@ -17,7 +17,7 @@ from nodehone.data.readers.matrix import (
     read_matrix,
 )
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import Table, is_fractional, is_number, key_of
+from nodehone.data.readers.table import Table, is_fractional, key_of
 
 KEYS = ("logits", "log_probs", "probs", "probabilities", "predictions", "pred", "out")
 _SUMMARY = re.compile(r"confidence|entropy|uncertainty|max_(prob|probability|logit|score)")
@@ -89,4 +89,7 @@ def _summing_to_one(table: Table, columns: list[int]) -> list[int]:
 
 
 def _number(text: str) -> float:
-    return float(text.replace(",", ".").replace("−", "-")) if is_number(text) else np.nan
+    try:
+        return float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return np.nan

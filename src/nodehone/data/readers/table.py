@@ -13,7 +13,13 @@ import pyarrow.compute as pc
 from nodehone.core.errors import InputError
 from nodehone.core.types import Bools, Floats, Ints
 
-_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)", re.A | re.I)
+# Marks for thousands, each with the decimals that tell it from a decimal mark.
+_GROUPED = {
+    mark: rf"\d{{1,3}}({mark}\d{{3}})+{decimals}"
+    for mark, decimals in {",": r"\.\d+", r"\.": r",\d+", "[\u00a0\u202f]": r"([.,]\d+)?"}.items()
+}
+_PLAIN = r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity"
+_NUMBER = re.compile(rf"[-+−]?({'|'.join([_PLAIN, *_GROUPED.values()])})", re.A | re.I)
 _SPELT_AS_FLOAT = re.compile(r"-?\d+(\.\d+|(\.\d+)?e[-+]?\d{1,2})", re.A | re.I)
 _ID_NAME = re.compile(r"(node|vertex)s?_?(id|idx|index|name)?s?|(\w+_)?ids?|idx|index")
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
@@ -215,37 +221,38 @@ class Table:
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """These columns as floats, with NaN where they are empty. They may have decimal commas."""
-        stacked, with_commas = [], False
+        stacked, texts, with_commas = [], {}, False
         for column in columns:
             cells = self.columns[column]
             try:
                 kept = cells.type == pa.float32()
                 numbers = cells if kept else pc.cast(cells, pa.float64(), safe=False)
             except pa.ArrowException:
-                numbers = self._respelt_numbers(column)
-                with_commas = with_commas or pc.any(self._holding(column, ",")).as_py()
+                cells = self._ungrouped(column)
+                numbers = pc.cast(pc.replace_substring(cells, ",", "."), pa.float64())
+                with_commas = with_commas or pc.any(pc.match_substring(cells, ",")).as_py()
+            texts |= {column: cells} if cells.type == pa.large_string() else {}
             stacked.append(numbers.to_numpy(zero_copy_only=False))
-        for column in columns if with_commas else ():
+        for column, cells in texts.items() if with_commas else ():
             cause = "but other numbers have a comma; use one decimal mark, and none for thousands"
-            self._refuse_first(self._holding(column, "."), column, cause)
+            self._refuse_first(pc.match_substring(cells, "."), column, cause)
         return np.stack(stacked, axis=1)
 
-    def _holding(self, column: int, mark: str) -> pa.Array:
-        cells = self.columns[column]
-        is_text = cells.type == pa.large_string()
-        return pc.match_substring(cells, mark) if is_text else pa.array([False])
-
-    def _respelt_numbers(self, column: int) -> pa.Array:
+    def _ungrouped(self, column: int) -> pa.Array:
+        """The column's numbers as text, less the marks that can only set off thousands."""
         cells = pc.replace_substring(pc.cast(self.columns[column], pa.large_string()), "−", "-")
         cells = pc.if_else(pc.equal(cells, ""), "nan", cells).fill_null("nan")
         valid = pc.match_substring_regex(cells, f"^({_NUMBER.pattern}|nan)$", ignore_case=True)
         self._refuse_first(pc.invert(valid), column, "which is not a number; correct it")
+        for mark, pattern in _GROUPED.items():
+            grouped = pc.match_substring_regex(cells, f"^[-+]?{pattern}$")
+            cells = pc.if_else(grouped, pc.replace_substring_regex(cells, mark, ""), cells)
         commas = pc.match_substring(cells, ",")
-        grouped = pc.match_substring_regex(cells, _THOUSANDS)
-        if grouped.equals(commas) and not pc.all(commas).as_py():
+        doubtful = pc.match_substring_regex(cells, _THOUSANDS)
+        if doubtful.equals(commas) and not pc.all(commas).as_py():
             cause = "whose comma may mark decimals or thousands; save it with decimal points"
             self._refuse_first(commas, column, cause)
-        return pc.cast(pc.replace_substring(cells, ",", "."), pa.float64())
+        return cells
 
     def _refuse_first(self, faulty: pa.Array, column: int, cause: str) -> None:
         if (row := pc.index(faulty, True).as_py()) >= 0:

@@ -25,7 +25,7 @@ from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.table import Table, is_counting
 
 # What networkx writes after each edge's ends.
-_ATTRIBUTES = re.compile(r"(?<=[ \t,;|])\{('.*)?\}$", re.M)
+_ATTRIBUTES = re.compile(r"(?<=[ \t,;|])\{('.*)?\}[ \t]*$", re.M)
 _WEIGHT = re.compile(r"[{ ]'weight': (?:np\.\w+\()?([^,})]+)")
 _NOT_DATA = pa.array(["", "#", "%", "/"], pa.large_string())  # how such a row may start
 
