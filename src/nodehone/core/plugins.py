@@ -3,7 +3,8 @@
 import hashlib
 import sys
 from collections.abc import Iterable
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
@@ -13,11 +14,24 @@ from nodehone.core.threads import PROCESS_STATE
 
 def load_plugins(files: Iterable[str | Path] = ()) -> None:
     """Import ``files`` and every installed ``nodehone.plugins`` entry point, once each."""
-    for entry_point in entry_points(group="nodehone.plugins"):
+    for entry_point in _installed(tuple((folder, _changed_at(folder)) for folder in sys.path)):
         entry_point.load()
     for file in files:
         with PROCESS_STATE:
             _load_file(Path(file).resolve())
+
+
+@cache
+def _installed(_path: object) -> EntryPoints:
+    """Looking through the packages takes longer than a search, so it is done when they change."""
+    return entry_points(group="nodehone.plugins")
+
+
+def _changed_at(folder: str) -> int | None:
+    try:
+        return Path(folder).stat().st_mtime_ns
+    except OSError:
+        return None
 
 
 def _load_file(path: Path) -> None:
