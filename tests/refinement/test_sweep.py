@@ -8,12 +8,18 @@ import pytest
 
 import nodehone
 from nodehone.core.chain import Step
+from nodehone.core.graph import Graph
 from nodehone.core.method import METHODS, Method
 from nodehone.core.space import Depth, Float, Int, OneOf
+from nodehone.kernels import propagation
 from nodehone.kernels import trials as kernel_trials
+from nodehone.kernels.compilation import converts_float16
+from nodehone.kernels.propagation import Propagation
+from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.pipeline.objectives import OBJECTIVES
 from nodehone.pipeline.search import Budget, search
 from nodehone.pipeline.steps import apply_method, fit_step
+from nodehone.refinement import oracle
 
 from support import toy_inputs
 
@@ -128,3 +134,36 @@ def test_tune_holds_what_is_fixed_and_ignores_the_seed():
     one, other = (nodehone.tune(*given, seed=s, sampler="sweep", steps=7) for s in (0, 1))
     assert one == other
     assert [trial.params["steps"] for trial in one.trials] == [7] * 16
+
+
+needs_float16 = pytest.mark.skipif(not converts_float16(), reason="the processor has no float16")
+
+
+@needs_float16
+@pytest.mark.parametrize("lanes", [1, 16])
+def test_a_packed_state_has_three_digits(lanes, monkeypatch):
+    monkeypatch.setattr(propagation, "_CACHE_BYTES", 0)
+    inputs, _ = toy_inputs(nodes=300)
+    graph, probs, val = inputs["graph"], inputs["probs"], inputs["val"]
+    state = Propagation(graph, probs, Recurrence(Reaction.SHARPEN), lanes=lanes, rough=True)
+    state.restart_all([Setting.restarting(0.2, 10, 1.0)] * lanes, probs)
+    state.run(10)
+    rows = state.read(lane=lanes - 1)
+    error = np.abs(oracle.normalize(rows) - oracle.pts(probs, graph.symmetric(), 0.2, 10, 1.0))
+    assert 1e-5 < error.max() < 1e-3
+    hits = rows[val.index].argmax(axis=1) == val.values
+    assert state.accuracies(val).tolist() == [hits.mean()] * lanes
+
+
+@pytest.mark.parametrize("case", ["timid predictions", "heavy edges"])
+def test_what_three_digits_would_blur_is_not_packed(case, monkeypatch):
+    inputs, _ = toy_inputs(nodes=300)
+    probs, edges = inputs["probs"], inputs["graph"].edge_index
+    if case == "heavy edges":
+        heavy = Graph.from_edge_index(edges, 300, edge_weight=np.full(edges.shape[1], 1e24))
+        inputs = inputs.with_values(graph=heavy)
+    else:
+        inputs = inputs.with_values(probs=1e-3 * probs + (1 - 1e-3) / probs.shape[1])
+    plain = fit_step(Step(METHODS.get("pts")), inputs, SWEEP)
+    monkeypatch.setattr(propagation, "_CACHE_BYTES", 0)
+    assert fit_step(Step(METHODS.get("pts")), inputs, SWEEP) == plain

@@ -7,7 +7,15 @@ import numpy as np
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Ints
 from nodehone.kernels.compilation import kernel
-from nodehone.kernels.vectors import VECTOR_BYTES, filled, load, maximum, store, where_greater
+from nodehone.kernels.vectors import (
+    VECTOR_BYTES,
+    filled,
+    load,
+    load_one,
+    maximum,
+    store,
+    where_greater,
+)
 
 # Scores U at the validation nodes. Where a kernel is given None, it counts hits in place.
 RowScore = Callable[[Floats], float]
@@ -16,16 +24,19 @@ RowScore = Callable[[Floats], float]
 @kernel()
 def unscaled_rows(flat: Floats, starts: Ints, stride: int, classes: int, scale: Floats) -> Floats:
     """The rows that :func:`count_hits` reads, each divided by its ``scale``."""
-    rows = np.empty((len(starts), classes), flat.dtype)
+    rows = np.empty((len(starts), classes), scale.dtype)
     for row in range(len(starts)):
         for c in range(classes):
-            rows[row, c] = flat[starts[row] + c * stride] / scale[row]
+            rows[row, c] = load_one(flat, starts[row] + c * stride) / scale[row]
     return rows
 
 
 @kernel()
 def count_hits(flat: Floats, starts: Ints, stride: int, classes: int, labels: Ints) -> int:
-    """How many rows peak at their label. Row i is ``flat[starts[i]::stride][:classes]``."""
+    """How many rows peak at their label. Row i is ``flat[starts[i]::stride][:classes]``.
+
+    Packed numbers are not negative, so their bits are in the order of their values.
+    """
     hits = 0
     for row in range(len(starts)):
         best, top = 0, flat[starts[row]]
@@ -38,10 +49,10 @@ def count_hits(flat: Floats, starts: Ints, stride: int, classes: int, labels: In
 
 @kernel()
 def count_lane_hits(state: Floats, starts: Ints, classes: int, labels: Ints) -> Ints:
-    """:func:`count_hits` in all lanes of a float32 state at once."""
+    """:func:`count_hits` in all lanes of a state at once."""
     zero = filled(load(state, 0), 0)
     hits, lanes = np.zeros(VECTOR_BYTES // 4, np.int64), VECTOR_BYTES // 4
-    peaks = np.empty(lanes, state.dtype)
+    peaks = np.empty(lanes, np.float32)
     for row in range(len(starts)):
         best, top = zero, load(state, starts[row])
         for c in range(1, classes):

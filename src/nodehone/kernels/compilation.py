@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding
+from numba.core.registry import cpu_target
 
 from nodehone.kernels import vectors
 
@@ -23,6 +24,13 @@ def _processor() -> str:
     except RuntimeError:  # LLVM cannot list them on every system
         features = ""
     return repr((binding.get_host_cpu_name(), features, told))
+
+
+@cache
+def converts_float16() -> bool:
+    """Whether the processor that Numba compiles for has instructions for it."""
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return bool(triple.startswith(("aarch64", "arm64")) or "+f16c" in features)
 
 
 @cache

@@ -20,13 +20,13 @@ def walk(
     *,
     lanes: int,
     score: RowScore | None = None,
+    rough: bool = False,
 ) -> TrialScores:
     """The ``score`` on ``labels`` of each trial that is wanted. ``lanes`` runs go side by side."""
-    propagation = propagation_on(graph, anchor, recurrence, lanes=lanes)
+    propagation = propagation_on(graph, anchor, recurrence, lanes=lanes, rough=rough)
     for first in range(0, len(settings.runs), lanes):
         batch = [run for run in settings.runs[first : first + lanes] if settings.wanted(run[0][0])]
-        for lane, run in enumerate(batch):
-            propagation.restart(run[0][1], start, lane)
+        propagation.restart_all([run[0][1] for run in batch], start)
         waiting, depth = {lane: list(reversed(run)) for lane, run in enumerate(batch)}, 0
         while waiting:
             target = min(left[-1][1].steps for left in waiting.values())

@@ -21,10 +21,11 @@ def propagation_on(
     *,
     lanes: int = 1,
     dtype: type[np.floating] = np.float32,
+    rough: bool = False,
 ) -> "Propagation | TorchPropagation":
     """A :class:`Propagation`, or its twin on the graph's device."""
     if not isinstance(graph, DeviceGraph):
-        return Propagation(graph, anchor, recurrence, lanes=lanes, dtype=dtype)
+        return Propagation(graph, anchor, recurrence, lanes=lanes, dtype=dtype, rough=rough)
     from nodehone.kernels.torch_propagation import TorchPropagation
 
     return TorchPropagation(graph, anchor, recurrence, lanes=lanes, dtype=dtype)

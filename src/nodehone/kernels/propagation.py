@@ -1,5 +1,6 @@
 """Running a recurrence on a graph: one trial, or one trial in each vector lane."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -10,8 +11,9 @@ from nodehone.core.roles import Labels
 from nodehone.core.threads import available_threads
 from nodehone.core.types import Floats, Ints
 from nodehone.kernels.accuracy import count_hits, count_lane_hits, unscaled_rows
+from nodehone.kernels.compilation import converts_float16
 from nodehone.kernels.recurrence import Recurrence, Setting
-from nodehone.kernels.step import Layout, step_kernel
+from nodehone.kernels.step import PACKED_UNIT, Layout, step_kernel
 from nodehone.kernels.vectors import VECTOR_BYTES, aligned_zeros
 
 _VECTORS_PER_THREAD = 1_000_000  # with less to gather, waking a thread costs more than it saves
@@ -24,6 +26,9 @@ class Propagation:
 
     ``anchor`` is [N, C], or [N, C, lanes] to give each lane its own. Rows are independent within
     a step, so results do not depend on the number of threads.
+
+    ``rough`` says that U holds probabilities, of which three digits will do, and that the changes
+    are not needed. A state that outgrows the cache is then packed into 16 bits a number.
     """
 
     def __init__(
@@ -34,6 +39,7 @@ class Propagation:
         *,
         lanes: int = 1,
         dtype: type[np.floating] = np.float32,
+        rough: bool = False,
     ) -> None:
         nodes, self._classes = anchor.shape[:2]
         self.lanes, self._graph = lanes, graph
@@ -44,9 +50,11 @@ class Propagation:
         self._anchor = np.require(anchor, precision if lanes > 1 else None, ["C", "W"]).ravel()
         self._scale = (graph.divisors(self_loops=recurrence.self_loops) ** -0.5).astype(precision)
         self._weights = np.zeros((3, width), precision)
-        self._start: tuple[Floats | None, Floats | None] = (None, None)
+        self._start: tuple[Floats, Floats] = (np.empty(0), np.empty(0))
+        size = nodes * row_vectors * width
+        self._packed = packed = rough and _can_pack(size * precision.itemsize, self._scale)
         self._state, self._spare = (
-            aligned_zeros(nodes * row_vectors * width, precision) for _ in range(2)
+            aligned_zeros(size, np.uint16 if packed else precision) for _ in range(2)
         )
         layout = Layout(
             dtype=precision.name,
@@ -56,6 +64,7 @@ class Propagation:
             lane_anchors=lanes > 1 and anchor.ndim == 3,
             prefetches=self._state.nbytes > _CACHE_BYTES,
             weighted=graph.weights is not None,
+            packed=packed,
         )
         self._kernel = step_kernel(layout, recurrence)
         self._ranges = _balanced_ranges(graph, row_vectors)
@@ -68,16 +77,25 @@ class Propagation:
 
     def restart(self, setting: Setting, start: Floats, lane: int = 0) -> None:
         """Set a lane to U = ``start`` [N, C], to go on under ``setting``."""
-        weights = np.array([setting.anchor_weight, setting.neighbor_weight, setting.strength])
-        scale = self._scale[:, None]
-        if self.lanes == 1:
-            self._weights[:] = weights[:, None]
-            np.multiply(start, scale, out=self._rows()[:, :, 0], casting="same_kind")
-            return
+        self._weights[:, lane :: self.lanes] = _weights_of(setting)
+        if self.lanes == 1 and not self._packed:
+            np.multiply(start, self._scale[:, None], out=self._rows()[:, :, 0], casting="same_kind")
+        else:
+            self._rows()[:, :, lane] = self._stored(start)
+
+    def restart_all(self, settings: Sequence[Setting], start: Floats) -> None:
+        """:meth:`restart` the first lanes, one for each of ``settings``, in one pass."""
+        for lane, setting in enumerate(settings):
+            self._weights[:, lane :: self.lanes] = _weights_of(setting)
+        self._rows()[:] = self._stored(start)[:, :, None]
+
+    def _stored(self, start: Floats) -> Floats:
         if start is not self._start[0]:  # a search restarts from one array hundreds of times
-            self._start = (start, (start * scale).astype(scale.dtype).ravel())
-        self._weights[:, lane] = weights
-        self._state[lane :: self.lanes] = self._start[1]
+            scaled = (start * self._scale[:, None]).astype(self._scale.dtype, copy=False)
+            if self._packed:
+                scaled = (PACKED_UNIT * scaled).astype(np.float16).view(np.uint16)
+            self._start = (start, scaled)
+        return self._start[1]
 
     def step(self) -> Floats:
         """Advance every lane, and return the largest change in each, in units of D^-½ U."""
@@ -114,10 +132,12 @@ class Propagation:
 
     def read(self, nodes: Ints | None = None, lane: int = 0) -> Floats:
         """A copy of U at ``nodes``, or everywhere."""
-        if nodes is None:
+        if nodes is None and not self._packed:
             return self._rows()[:, :, lane] / self._scale[:, None]
+        nodes = np.arange(self._graph.num_nodes) if nodes is None else nodes
+        scale = self._scale[nodes] * (PACKED_UNIT if self._packed else 1)
         starts = self._starts(nodes, lane)
-        return unscaled_rows(self._state, starts, self.lanes, self._classes, self._scale[nodes])
+        return unscaled_rows(self._state, starts, self.lanes, self._classes, scale)
 
     def accuracy(self, val: Labels, lane: int = 0) -> float:
         """The accuracy of a lane's U, without copying it."""
@@ -138,6 +158,16 @@ class Propagation:
         """U of a single trial, in the memory that the spare state leaves."""
         del self._spare
         return self.read()
+
+
+def _can_pack(state_bytes: int, scale: Floats) -> bool:
+    """Very heavy edges would push the scaled rows below the range of float16."""
+    in_range = bool(1e-4 < scale.min() <= scale.max() <= 1)
+    return state_bytes > _CACHE_BYTES and in_range and converts_float16()
+
+
+def _weights_of(setting: Setting) -> Floats:
+    return np.array([[setting.anchor_weight], [setting.neighbor_weight], [setting.strength]])
 
 
 def _balanced_ranges(graph: Graph, row_vectors: int) -> list[tuple[int, int]]:

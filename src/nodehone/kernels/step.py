@@ -33,7 +33,10 @@ from nodehone.kernels.vectors import (
 )
 
 _MAX_ACCUMULATORS = 16  # vectors summed in one pass over a row's neighbours
-_PREFETCH_VECTORS = 48  # how far ahead of the sum the neighbours' rows are requested
+_PREFETCH_LINES = 48  # how far ahead of the sum the neighbours' rows are requested
+# A packed state is float16 times this, which then holds 2·10⁻¹² to 2: all of a probability.
+PACKED_UNIT = 2.0**15
+_BLOCK = 16  # rows that gather before any reacts, so that their reactions overlap in the processor
 _TINY_MASS = 1e-30
 
 
@@ -47,17 +50,20 @@ class Layout(NamedTuple):
     lane_anchors: bool  # each lane has its own anchor, stored like the state
     prefetches: bool
     weighted: bool
+    packed: bool  # the state has 16 bits a number, and its changes are not measured
 
 
 @cache
 def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
     """Compile the step, or load it from Numba's cache."""
     lanes = VECTOR_BYTES // np.dtype(layout.dtype).itemsize
-    row_vectors, trial_lanes, lane_anchors, prefetches, weighted = layout[2:]
+    row_vectors, trial_lanes, lane_anchors, prefetches, weighted, packed = layout[2:]
     row = row_vectors * lanes
     accumulators = min(row_vectors, _MAX_ACCUMULATORS)
     span = accumulators * lanes
-    ahead = max(2, _PREFETCH_VECTORS // row_vectors)
+    per_line = 2 * lanes if packed else lanes
+    ahead = max(2, _PREFETCH_LINES // -(-row // per_line))
+    unit = PACKED_UNIT if packed else 1.0
     self_loops, clips = recurrence.self_loops, recurrence.clip is not None
     low, high = recurrence.clip or (0.0, 0.0)
     reaction = recurrence.reaction
@@ -80,79 +86,85 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
         end: int,
     ) -> None:
         anchor_weight = load(weights, 0)
-        neighbor_weight = load(weights, lanes)
+        neighbor_weight = load(weights, lanes) / unit
         strength = load(weights, 2 * lanes)
         zero, one = filled(strength, 0), filled(strength, 1)
         moved = zero
-        sums = np.empty(row, dtype=state.dtype)
+        sums, shares = np.empty(_BLOCK * row, weights.dtype), np.empty(row, weights.dtype)
         last_edge = len(indices) - 1
 
-        for node in range(begin, end):
-            here = node * row
-            for start in range(0, row, span):
-                offset = min(start, row - span)  # a last, short span overlaps the one before
-                total = repeated(zero, accumulators)
-                if self_loops:
-                    total = accumulate(total, state, here + offset)
-                for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
-                    if prefetches:
-                        soon = indices[np.uint64(min(int(edge) + ahead, last_edge))]
-                        for line in range(0, span, lanes):
-                            prefetch(state, soon * row + offset + line)
-                    there = indices[edge] * row + offset
-                    if weighted:
-                        total = accumulate_weighted(total, state, there, edge_weights[edge])
-                    else:
-                        total = accumulate(total, state, there)
-                store(sums, offset, total)
+        for block in range(begin, end, _BLOCK):
+            block_end = min(block + _BLOCK, end)
+            for node in range(block, block_end):
+                slot = (node - block) * row
+                for start in range(0, row, span):
+                    offset = min(start, row - span)  # a last, short span overlaps the one before
+                    total = repeated(zero, accumulators)
+                    if self_loops:
+                        total = accumulate(total, state, node * row + offset)
+                    for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
+                        if prefetches:
+                            soon = indices[np.uint64(min(int(edge) + ahead, last_edge))]
+                            for line in range(0, span, per_line):
+                                prefetch(state, soon * row + offset + line)
+                        there = indices[edge] * row + offset
+                        if weighted:
+                            total = accumulate_weighted(total, state, there, edge_weights[edge])
+                        else:
+                            total = accumulate(total, state, there)
+                    store(sums, slot + offset, total)
 
-            gathered_weight = neighbor_weight * scale[node]
-            mass, top = zero, filled(zero, -np.inf)
-            for k in range(row_vectors):
-                real = lanes if trial_lanes else classes - k * lanes  # lanes that are no padding
-                if lane_anchors:
-                    pull = load(anchor, here + k * lanes)
-                elif trial_lanes:
-                    pull = filled(zero, anchor[np.uint64(node * row_vectors + k)])
-                else:
-                    pull = load_first(zero, anchor, node * classes + k * lanes, real)
-                v = pull * anchor_weight + load(sums, k * lanes) * gathered_weight
-                if clips:
-                    v = minimum(maximum(v, low), high)
-                store(sums, k * lanes, v)
-                mass, top = mass + v, maximum(top, first(v, real, -np.inf))
-
-            # The softmax's unnormalised shares wait in `result` until their total is known.
-            factor = zero
-            if sharpens or softens:
-                if not trial_lanes:
-                    mass, top = sum_of_lanes(mass), largest_lane(top)
-                inverse = one / maximum(mass, _TINY_MASS)
-                steepness = strength * inverse
-                total_share = zero
+            for node in range(block, block_end):
+                here, slot = node * row, (node - block) * row
+                own_scale = filled(zero, scale[np.uint64(node)])
+                gathered_weight = neighbor_weight * own_scale
+                mass, top = zero, filled(zero, -np.inf)
                 for k in range(row_vectors):
-                    real = lanes if trial_lanes else classes - k * lanes
-                    v = load(sums, k * lanes)
-                    if sharpens:  # softmax(ln p + ηp) ∝ p·exp(η(p − max p))
-                        share = maximum(v * inverse, FLOOR) * exp((v - top) * steepness)
+                    real = lanes if trial_lanes else classes - k * lanes  # lanes without padding
+                    if lane_anchors:
+                        pull = load(anchor, here + k * lanes)
+                    elif trial_lanes:
+                        pull = filled(zero, anchor[np.uint64(node * row_vectors + k)])
                     else:
-                        share = exp(v - top)
-                    share = first(share, real, 0)
-                    store(result, here + k * lanes, share)
-                    total_share = total_share + share
-                if not trial_lanes:
-                    total_share = sum_of_lanes(total_share)
-                factor = (mass if keeps_mass else strength if adds else one) / total_share
+                        pull = load_first(zero, anchor, node * classes + k * lanes, real)
+                    v = pull * anchor_weight + load(sums, slot + k * lanes) * gathered_weight
+                    if clips:
+                        v = minimum(maximum(v, low), high)
+                    store(sums, slot + k * lanes, v)
+                    mass, top = mass + v, maximum(top, first(v, real, -np.inf))
 
-            for k in range(row_vectors):
-                v = load(sums, k * lanes)
+                factor = zero
                 if sharpens or softens:
-                    reacted = load(result, here + k * lanes) * factor
-                    v = v + reacted if adds else reacted
-                v = v * scale[node]
-                store(result, here + k * lanes, v)
-                difference = v - load(state, here + k * lanes)
-                moved = maximum(moved, maximum(difference, zero - difference))
+                    if not trial_lanes:
+                        mass, top = sum_of_lanes(mass), largest_lane(top)
+                    inverse = one / maximum(mass, _TINY_MASS)
+                    steepness = strength * inverse
+                    total_share = zero
+                    for k in range(row_vectors):
+                        real = lanes if trial_lanes else classes - k * lanes
+                        v = load(sums, slot + k * lanes)
+                        if sharpens:  # softmax(ln p + ηp) ∝ p·exp(η(p − max p))
+                            share = maximum(v * inverse, FLOOR) * exp((v - top) * steepness)
+                        else:
+                            share = exp(v - top)
+                        share = first(share, real, 0)
+                        store(shares, k * lanes, share)
+                        total_share = total_share + share
+                    if not trial_lanes:
+                        total_share = sum_of_lanes(total_share)
+                    factor = (mass if keeps_mass else strength if adds else one) / total_share
+
+                stored_scale = own_scale * unit
+                for k in range(row_vectors):
+                    v = load(sums, slot + k * lanes)
+                    if sharpens or softens:
+                        reacted = load(shares, k * lanes) * factor
+                        v = v + reacted if adds else reacted
+                    v = v * stored_scale
+                    store(result, here + k * lanes, v)
+                    if not packed:
+                        difference = v - load(state, here + k * lanes)
+                        moved = maximum(moved, maximum(difference, zero - difference))
         store(change, 0, moved)
 
     return kernel(repr((layout, recurrence)).encode())(step)

@@ -1,5 +1,7 @@
 """The recurrences in torch, for a GPU. On a CPU the compiled kernel is several times faster."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -46,6 +48,10 @@ class TorchPropagation:
         weights = np.array([setting.anchor_weight, setting.neighbor_weight, setting.strength])
         self._weights[:, lane] = self._sent(weights)
         self._state[:, :, lane] = self._sent(start)
+
+    def restart_all(self, settings: Sequence[Setting], start: Floats) -> None:
+        for lane, setting in enumerate(settings):
+            self.restart(setting, start, lane)
 
     def _next(self) -> Tensor:
         anchor_weight, neighbor_weight, strength = self._weights

@@ -23,6 +23,8 @@ from nodehone.kernels.vectors import LANES, VECTOR_BYTES
 _LANE_STATE_BYTES = 2**25  # past the shared cache, memory sets the pace and lanes gain nothing
 _REORDER_EDGES = 5_000_000  # reordering copies the graph
 _SETTLED = 1e-3  # a trial ends early once its steps left could move no entry by this much
+_ON_PROBABILITIES = (Reaction.SHARPEN, Reaction.SHARPEN_TO_ONE, Reaction.SOFTMAX)
+_LEAST_SPREAD = 0.05  # three digits would blur predictions that differ less from node to node
 
 
 def lanes_for(anchor: Floats) -> int:
@@ -68,12 +70,17 @@ def score_recurrence(
     score: RowScore | None = None,
 ) -> TrialScores:
     """Each trial's ``score``, in the order in which they end. A free lane takes the next trial."""
-    reach = Reach.of(graph, val)
+    # On a small graph, a sweep is over in the time that reordering would take.
+    brief = isinstance(settings, Runs) and lanes_for(anchor) > 1
+    reach = Reach(slice(None), graph, val) if brief else Reach.of(graph, val)
     graph, val, anchor = reach.graph, reach.val, anchor[reach.nodes]
     if isinstance(settings, Runs):
         start = anchor if start is None else start[reach.nodes]
-        lanes = lanes_for(anchor)
-        yield from walk(graph, anchor, val, recurrence, settings, start, lanes=lanes, score=score)
+        varied = bool(start[val.index].std(axis=0).max() > _LEAST_SPREAD)
+        lanes, rough = lanes_for(anchor), varied and recurrence.reaction in _ON_PROBABILITIES
+        yield from walk(
+            graph, anchor, val, recurrence, settings, start, lanes=lanes, score=score, rough=rough
+        )
         return
     linear_at_zero = recurrence in (Recurrence(Reaction.SHARPEN), Recurrence(Reaction.ADD_SOFTMAX))
     shortcut = linear_at_zero and start is None and powers_fit(anchor, val)

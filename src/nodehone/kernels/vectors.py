@@ -72,14 +72,25 @@ def _first_lanes(builder: Any, count: Any, width: int) -> Any:
 
 
 def _vector_of(array: Any) -> Vector:
-    return Vector(array.dtype, VECTOR_BYTES * 8 // array.dtype.bitwidth)
+    """Numba has no float16, so an array of uint16 stands for one. Its vectors are of float32."""
+    dtype = types.float32 if array.dtype == types.uint16 else array.dtype
+    return Vector(dtype, VECTOR_BYTES * 8 // dtype.bitwidth)
+
+
+def _stored_as(array: Any) -> Any:
+    vector = _vector_of(array)
+    return (
+        ir.VectorType(ir.HalfType(), vector.width) if array.dtype == types.uint16 else vector.llvm
+    )
 
 
 def _read(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, skip: int) -> Any:
     vector = _vector_of(array_type)
     offset = builder.add(offset, offset.type(skip * vector.width))
-    address = _address(context, builder, array_type, array, offset, vector.llvm)
-    return builder.load(address, align=vector.dtype.bitwidth // 8, typ=vector.llvm)
+    stored = _stored_as(array_type)
+    address = _address(context, builder, array_type, array, offset, stored)
+    value = builder.load(address, align=array_type.dtype.bitwidth // 8, typ=stored)
+    return builder.fpext(value, vector.llvm)
 
 
 def _load(typing: Any, array: Any, offset: Any) -> Any:
@@ -89,6 +100,18 @@ def _load(typing: Any, array: Any, offset: Any) -> Any:
         return _read(context, builder, array, args[0], args[1], 0)
 
     return _vector_of(array)(array, types.intp), generate
+
+
+def _load_one(typing: Any, array: Any, offset: Any) -> Any:
+    """The number at ``offset``, as :func:`load` would read it."""
+    vector = _vector_of(array)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        stored = _stored_as(array).element
+        address = _address(context, builder, array, args[0], args[1], stored)
+        return builder.fpext(builder.load(address, typ=stored), vector.llvm.element)
+
+    return vector.dtype(array, types.intp), generate
 
 
 def _repeated(typing: Any, vector: Any, count: Any) -> Any:
@@ -160,8 +183,9 @@ def _store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
         run = [args[2]] if value == vector else cgutils.unpack_tuple(builder, args[2])
         for k, part in enumerate(run):
             start = builder.add(args[1], args[1].type(k * vector.width))
-            address = _address(context, builder, array, args[0], start, vector.llvm)
-            builder.store(part, address, align=array.dtype.bitwidth // 8)
+            stored = builder.fptrunc(part, _stored_as(array))
+            address = _address(context, builder, array, args[0], start, stored.type)
+            builder.store(stored, address, align=array.dtype.bitwidth // 8)
 
     return types.void(array, types.intp, value), generate
 
@@ -320,7 +344,8 @@ def _define_operator(symbol: Code, emit: Code) -> None:
     overload(symbol)(lambda a, b: (lambda a, b: operation(a, b)) if isinstance(a, Vector) else None)
 
 
-load, load_first, store, prefetch = map(intrinsic, (_load, _load_first, _store, _prefetch))
+load, load_one, load_first = map(intrinsic, (_load, _load_one, _load_first))
+store, prefetch = map(intrinsic, (_store, _prefetch))
 repeated = intrinsic(prefer_literal=True)(_repeated)
 accumulate, accumulate_weighted = map(intrinsic, (_accumulate, _accumulate_weighted))
 filled, first, where_greater, exp = map(intrinsic, (_filled, _first, _where_greater, _exp))
