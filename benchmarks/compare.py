@@ -28,6 +28,7 @@ from nodehone.data.sources.csbm import load_csbm
 from nodehone.store.database import open_database
 
 ARXIV_NODES, ARXIV_DEGREE, ARXIV_CLASSES = 169_343, 13.8, 40
+ARXIV_SHARES = (0.537, 0.176)  # of its training and its validation nodes
 CORA_LABELS = 1_000
 REPEATS = 20
 
@@ -41,12 +42,17 @@ class Usage(NamedTuple):
         return f"{self.cpu:6.1f} s CPU {self.wall:6.1f} s wall {self.gibibytes:5.2f} GiB"
 
 
-def save(folder: Path, probs: Floats, edges: Ints, labels: Ints, labelled: Ints) -> None:
+def save(
+    folder: Path, probs: Floats, edges: Ints, labels: Ints, labelled: Ints, trained: int = 0
+) -> None:
+    """The first ``trained`` of the ``labelled`` nodes are marked as training nodes."""
     frame = pd.DataFrame(probs).add_prefix("p").rename_axis("node")
     frame.to_csv(folder / "predictions.csv", float_format="%.6g")
     once = edges[:, edges[0] < edges[1]].T
     pd.DataFrame(once, columns=["source", "target"]).to_csv(folder / "edges.csv", index=False)
     known = pd.DataFrame({"node": labelled, "label": labels[labelled]})
+    if trained:
+        known["split"] = np.where(known.index < trained, "train", "")
     known.to_csv(folder / "labels.csv", index=False)
 
 
@@ -115,8 +121,8 @@ def cora(folder: Path) -> None:
     print(pd.DataFrame(rows).astype(float).agg(["mean", "min", "max"]).T.round(3))
 
 
-def synthetic(folder: Path, nodes: int) -> None:
-    """A block model of arxiv's density, a noisy prediction on it, and labels for a tenth."""
+def synthetic(folder: Path, nodes: int, train: float = 0, others: float = 0.1) -> None:
+    """A block model of arxiv's density, a noisy prediction, and labels for these shares."""
     data = load_csbm(
         nodes=nodes, classes=ARXIV_CLASSES, features=1, degree=ARXIV_DEGREE, homophily=0.3
     )
@@ -124,7 +130,8 @@ def synthetic(folder: Path, nodes: int) -> None:
     scores = np.exp(rng.standard_normal((nodes, ARXIV_CLASSES)))
     scores[np.arange(nodes), data.labels] *= np.exp(2)
     probs = scores / scores.sum(axis=1, keepdims=True)
-    save(folder, probs, data.graph.edge_index, data.labels, rng.permutation(nodes)[: nodes // 10])
+    labelled = rng.permutation(nodes)[: int((train + others) * nodes)]
+    save(folder, probs, data.graph.edge_index, data.labels, labelled, int(train * nodes))
 
 
 def growth(folder: Path) -> None:
@@ -143,7 +150,7 @@ def growth(folder: Path) -> None:
 
 def arxiv(folder: Path) -> None:
     """Default options, but for the budget, which is wall time and would bind on a busy machine."""
-    synthetic(folder, ARXIV_NODES)
+    synthetic(folder, ARXIV_NODES, *ARXIV_SHARES)
     print(f"{ARXIV_NODES:,} nodes: {run(folder, '--seconds=1e6')}  {advice(folder)}")
     with open_database(folder / "out") as connection:
         connection.sql("SELECT method, status, round(cpu_seconds, 1) AS cpu FROM runs").show()

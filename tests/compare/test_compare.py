@@ -12,7 +12,7 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 import nodehone
-from nodehone.comparison import roles
+from nodehone.comparison import options, roles
 from nodehone.comparison.problem import Given, read_problem
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
@@ -66,10 +66,9 @@ def test_the_test_nodes_choose_nothing(own):
     test = roles.divide(read_problem(Given(own.logits, own.edges, own.labels)), seed=0).test
     changed = own.labels
     changed[test] = (changed[test] + 1) % len(own.classes)
-    options = {**QUICK, "methods": ["ppr_prob", "appnp", "temperature", "daps"]}
+    given = {**QUICK, "methods": ["ppr_prob", "appnp", "temperature", "daps"]}
     first, second = (
-        nodehone.compare(own.logits, own.edges, labels, **options)
-        for labels in (own.labels, changed)
+        nodehone.compare(own.logits, own.edges, labels, **given) for labels in (own.labels, changed)
     )
     assert first.chain.steps == second.chain.steps
     decisive = ["method", "params", "choice_value", "p_adjusted", "chosen"]
@@ -146,6 +145,17 @@ def test_too_few_test_nodes_give_full_sets_and_say_how_many_are_needed(own):
     result = nodehone.compare(own.logits, own.edges, few, miscoverage=0.05, **QUICK)
     assert result.sets.all()
     assert any("needs 19 nodes" in warning for warning in result.recommendation.warnings)
+
+
+def test_a_large_problem_gets_a_shallower_search_and_fewer_judges(own, monkeypatch):
+    monkeypatch.setattr(options, "_work", lambda _: 1e8)
+    monkeypatch.setattr(roles, "_MOST_JUDGES", 250)
+    result = nodehone.compare(own.logits, own.edges, own.labels, train=own.order[:50])
+    refiners = result.candidates.query("stage == 'refine'").set_index("method")
+    assert "On a large graph" in refiners.reason["correct_smooth"]
+    assert json.loads(refiners.params["lame"])["steps"] <= 25
+    applied = nodehone.apply(result.chain, own.logits, own.edges)
+    assert applied.predictions.equals(result.predictions)
 
 
 def test_a_spent_budget_stops_the_searches_and_says_so(own):

@@ -123,7 +123,7 @@ def fit(
     inputs = problem.inputs_with(problem.labels, problem.train, val, request.budget.seed)
     pipeline = request.fit(inputs)
     noted(pipeline, inputs)
-    return reusable(pipeline, inputs, problem, calibration)
+    return reusable(pipeline, inputs, problem, calibration, val)
 
 
 def _slots_of(last: str, *, calibrates: bool) -> Sequence[str]:

@@ -149,6 +149,8 @@ class Trying:
         inputs = before.inputs if before else self.inputs
         if rival.unweighted:
             inputs = inputs.with_values(graph=inputs["graph"].unweighted())
+        if not before and not rival.step.method.learns:  # its search is all that reads them
+            inputs = self.judged(inputs)
         return Attempt(rival, (*earlier, *own), inputs)
 
     def _fitted(
@@ -198,7 +200,7 @@ class Trying:
 
     def judged(self, inputs: Inputs) -> Inputs:
         """``inputs`` with the judges alone as validation nodes."""
-        all_judge = len(self.judges) == len(self.split.val)
+        all_judge = len(self.judges) == len(inputs["val"])
         return inputs if all_judge else with_roles(inputs, None, self.judges)
 
 

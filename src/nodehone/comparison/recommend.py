@@ -75,7 +75,7 @@ def recommend(
 
     unweighted, output = refinement.winner.rival.unweighted, winner.output
     problem = problem.unweighted() if unweighted else problem
-    chain = reusable(winner.pipeline, winner.inputs, problem, split.test)
+    chain = reusable(winner.pipeline, winner.inputs, problem, split.test, split.val)
     chain = replace(chain, unweighted=unweighted, max_error=options.max_error)
     asked = open_nodes(len(problem.nodes), problem.train, split.val, split.test)
     nodes = node_table(problem, output, output.calibration(trying.truth))

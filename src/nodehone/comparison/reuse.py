@@ -24,9 +24,9 @@ _NO_NODES = np.empty(0, np.int64)
 
 
 def reusable(
-    pipeline: Pipeline, inputs: Inputs, problem: Problem, calibration: Ints
+    pipeline: Pipeline, inputs: Inputs, problem: Problem, calibration: Ints, val: Ints
 ) -> FittedChain:
-    """``pipeline`` as it was fitted on ``inputs``."""
+    """``pipeline`` as it was fitted on ``inputs``. The nodes ``val`` tuned or chose it."""
     output, ids = pipeline.apply(inputs), np.array(problem.nodes.names)
     learns = any(method.learns for method in pipeline.methods)
     read = {name for method in pipeline.methods for name in declared_inputs(method.function)}
@@ -36,7 +36,7 @@ def reusable(
     if _procedures(pipeline) - {SPLIT} or (learns and len(calibration)):
         kept["calibration"] = calibration
     texts = np.array([*problem.classes, ""])[problem.labels] if problem.classes else problem.labels
-    scored, val = problem.labels_of(calibration), known.get("val", _NO_NODES)
+    scored = problem.labels_of(calibration)
     return FittedChain(
         pipeline.bare(),
         classes=[problem.classes[c] for c in problem.of_column] if problem.classes else [],
