@@ -1,5 +1,6 @@
 """A column gets one role, on evidence. Where two readings remain, the refusal names both."""
 
+import re
 from collections import Counter
 from types import SimpleNamespace
 
@@ -109,6 +110,11 @@ SAME = {
     "a heading that is a truth": {
         "labels": L.reset_index().set_axis(["no", "paper", "topic"], axis=1)
     },
+    "a measurement called val": {"labels": L.assign(val=LOGITS[KNOWN, 0])},
+    "pandas' header above labels": {
+        "labels": pd.DataFrame({0: [*KNOWN, 0], 1: [*DATA.labels[KNOWN], ""]})
+    },
+    "a row number and no header": {"labels": L.to_csv(header=False)},
     "classes from -1": {"labels": L.assign(label=DATA.labels[KNOWN] - 1)},
     "answers beside logits": {"predictions": Z.assign(**ANSWERS)},
     "answers beside probabilities": {"predictions": P.assign(**ANSWERS, loss=RNG.random(COUNT))},
@@ -282,6 +288,7 @@ def test_unknown_is_no_class_but_no_label(read):
 
 
 ONE_HOT = pd.get_dummies(L, columns=["label"], dtype=int)
+NEAREST = pd.DataFrame(RNG.integers(COUNT, size=(COUNT, 3)))
 ADJACENT = networkx.to_dict_of_lists(graph())
 
 
@@ -294,7 +301,11 @@ ADJACENT = networkx.to_dict_of_lists(graph())
         ({"edges": pd.DataFrame(DATA.graph.adjacency().toarray())}, "like an adjacency matrix"),
         ({"labels": L.assign(label=L.label + ";dog")}, "no multi-label targets"),
         ({"labels": ONE_HOT.assign(label_dog=1)}, "no multi-label targets"),
+        ({"edges": NEAREST.to_csv(header=False)}, "an adjacency list"),
         ({"labels": ONE_HOT}, "is one-hot"),
+        ({"labels": L.assign(train_mask="maybe")}, 'line 2: column "train_mask" holds "maybe"'),
+        ({"labels": L.assign(a="train", b="test")}, 'split may be in column "a", or in column "b"'),
+        ({"labels": L.to_csv(index=False) + '1,"cat\n2,dog'}, "line 62 opens a quote"),
         ({"labels": L.assign(label=np.arange(60) % 3 - 1)}, "-1 may be the first class"),
         ({"predictions": LONG[1:]}, 'long form, but the node "0" has 2 of the rows'),
         (
@@ -324,6 +335,24 @@ def test_a_warning_names_the_order_of_classes_that_fits(read):
     assert "far better with its classes in the order cat,dog,fox" in warning
 
 
+@pytest.mark.parametrize("offsets", [[0.5], [-1.5, 1.5]])
+def test_whole_labels_of_many_levels_are_values_too(read, offsets):
+    counts = np.arange(COUNT) % 20
+    predictions = pd.DataFrame(counts[:, None] + offsets, P.node).add_prefix("q").reset_index()
+    assert read(predictions=predictions, labels=P[["node"]].assign(y=counts)).kind == "values"
+
+
+def test_labels_without_ids_follow_the_rows(read):
+    split = np.where(P.node < 20, "train", "test")
+    found = read(labels=pd.DataFrame({"label": CLASSES[DATA.labels], "year": 1990, "split": split}))
+    assert (found.labels.tolist(), len(found.train)) == (DATA.labels.tolist(), 20)
+
+
+def test_a_data_frames_first_feature_is_no_id_unless_it_matches():
+    features = pd.DataFrame({"people": RNG.choice(10**6, COUNT, False), "area": LOGITS[:, 0]})
+    np.testing.assert_array_equal(read_given(Given(LOGITS, features=features)).features, features)
+
+
 def test_numeric_labels_make_the_predictions_values(read):
     truth = LOGITS[:, 0].round(2)
     table = P[["node"]].assign(upper=truth + 1, y=truth, lower=truth - 1, mean=truth + 0.1)
@@ -348,6 +377,16 @@ def test_no_label_split_row_number_or_prediction_is_a_feature(tmp_path, heading,
     np.testing.assert_array_equal(dataset.labels, DATA.labels)
     assert describe_own(files)[0].classes == 3
     assert own_names(files) == (list(map(str, nodes.node)), ["0", "1", "2"])
+
+
+def test_one_table_may_hold_features_and_labels_under_any_heading_for_ids(tmp_path, capsys):
+    nodes = pd.DataFrame({"paper": P.node + 100, "a": P.node % 2, "b": LOGITS[:, 0]})
+    nodes.assign(label=CLASSES[DATA.labels], remark="none yet").to_csv(tmp_path / "x", index=False)
+    (E + 100).to_csv(tmp_path / "e", index=False)
+    files = dict.fromkeys(("features_file", "labels_file"), tmp_path / "x")
+    files["edges_file"] = tmp_path / "e"
+    assert (describe_own(files)[0].classes, load_own(files).features.shape) == (3, (COUNT, 2))
+    assert re.findall("left out (.*)", capsys.readouterr().out) == ['column "remark".']
 
 
 def test_a_placeholder_outside_a_datas_masks_is_no_label():

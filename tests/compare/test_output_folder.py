@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import resource
 import shutil
 from itertools import count
 from pathlib import Path
@@ -140,6 +141,28 @@ def test_a_disk_that_fills_at_any_write_leaves_the_old_results_or_the_new(own, o
         for name, data in sorted(before.items()):
             (out.parent / name).mkdir() if data is False else (out.parent / name).write_bytes(data)
     assert failures > 30
+
+
+@pytest.mark.parametrize("room", [0, 30_000, 1_000_000])  # for Arrow, a table and DuckDB to fail
+def test_a_library_that_runs_out_of_room_leaves_the_old_results(compared, out, room):
+    before, limits = contents(out), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill(step, *_):
+        if step == "writing":
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+
+    try:
+        with pytest.raises(ArtifactError, match="could not be written"):
+            nodehone.compare(**compared.files, out=out, progress=fill, **QUICK)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert contents(out) == before
+
+
+def test_a_read_only_folder_stops_the_work_before_it_starts(compared, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
+    with pytest.raises(InputError, match="is not a folder that can be written"):
+        nodehone.compare(**compared.files, out=tmp_path / "out", on_read=pytest.fail)
 
 
 def _replayed(recommend, first, *arguments):

@@ -40,8 +40,8 @@ def as_arrays(
         vector = form == "values" and read.values.shape[1] == 1 and np.ndim(prediction) < 2
         prediction = read.values[rows, 0] if vector else read.values[np.ix_(rows, read.of_column)]
         form = read.kind if read.kind in ("logits", "values") else "probs"
-    arrays = {f"{role}_index": row_of[nodes] for role, nodes in read.as_listed.items()}
-    arrays = {name: index for name, index in arrays.items() if name in given}
+    listed = {f"{role}_index": row_of[nodes] for role, nodes in read.as_listed.items()}
+    arrays: Options = {name: index for name, index in listed.items() if name in given}
     if source.labels is not None:
         arrays["labels"] = _labels_by_column(read)[rows]
     if read.graph is not None:
@@ -87,6 +87,7 @@ def _without_idle_indexes(prediction: Any, given: Options) -> tuple[Any, Options
     """Rows count by position where a pandas index cannot be what the other arguments refer to."""
     if not (is_dense(prediction) or isinstance(prediction, pd.Series | pd.DataFrame)):
         return prediction, given, []
+    ids: pd.Index[Any]
     ids = rows = pd.RangeIndex(len(prediction))
     idle = []
     if isinstance(prediction, pd.Series | pd.DataFrame) and not prediction.index.equals(rows):
@@ -115,10 +116,10 @@ def _may_be_ids(column: tuple[Any, "pd.Series[Any]"]) -> bool:
 
 
 def _is_shuffled_from_one(index: "pd.Index[Any]") -> bool:
-    return not index.is_monotonic_increasing and index.isin(range(1, len(index) + 1)).all()
+    return bool(index.isin(range(1, len(index) + 1)).all() and not index.is_monotonic_increasing)
 
 
-def _numbers_of_nodes(given: Options) -> "pd.Index[int]":
+def _numbers_of_nodes(given: Options) -> "pd.Index[Any]":
     """The nodes that arrays of integers mention."""
     found = [np.empty(0, np.int64)]
     for name in ("edge_index", *(f"{role}_index" for role in _ROLES)):

@@ -1,7 +1,6 @@
 """A data set made from the user's own files."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -71,7 +70,7 @@ def load_own(
         return load_npz(files["file"], regression=regression, directed=directed)
     reading = Reading(ReadingOptions.of(columns, drop_unknown, unlabelled, encoding))
     dataset = _read_tables(files, reading, regression, directed)[0]
-    print(reading.summary, *reading.warnings, *reading.notes, sep="\n")
+    print(reading.summary, *reading.warnings, *reading.all_notes(), sep="\n")
     return dataset
 
 
@@ -92,7 +91,7 @@ def _read_tables(
     match = match_with([partial(edges.load_edges, files["edges_file"], reading)])
     taken: set[int] = set()
     if are_same(files["features_file"], files["labels_file"]):
-        taken = _label_table(files, None, replace(reading, notes=[]), regression).used
+        taken = _label_table(files, None, reading, regression).used
     matrix = features.read_features(files["features_file"], reading, match, taken)
     nodes = matrix.nodes()
     links = edges.read_edges(files["edges_file"], nodes, reading)

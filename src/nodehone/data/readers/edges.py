@@ -43,7 +43,7 @@ class Edges:
             pairs = np.array([nodes.find(column, reading) for column in self.ends]).reshape(2, -1)
             if not (kept := (pairs >= 0).all(axis=0)).all():
                 if weights is not None:
-                    weights = checked_edge_weight(weights, len(kept))[kept]
+                    weights = checked_edge_weight(weights, pairs.shape[1])[kept]
                 pairs = pairs[:, kept]
         graph = Graph.from_edge_index(pairs, len(nodes), edge_weight=weights, directed=directed)
         if graph.weights is not None:

@@ -65,8 +65,8 @@ def ends_in(table: Table, nodes: Nodes, named: dict[str, list[int]]) -> Sequence
         usual = _by_cells(table, nodes, usual, [c for c in plain if c in held])
     if not {*named["source"], *named["target"]} <= set(usual):
         raise InputError(f"`columns` names one end of the edges in {table.name}; name both.")
-    backwards = _INTO.match(keys[usual[0]]) and _OUT_OF.match(keys[usual[1]])
-    backwards = backwards or usual[1] in named["source"] or usual[0] in named["target"]
+    backwards = bool(_INTO.match(keys[usual[0]]) and _OUT_OF.match(keys[usual[1]]))
+    backwards |= usual[1] in named["source"] or usual[0] in named["target"]
     return usual[::-1] if backwards else usual
 
 

@@ -11,8 +11,15 @@ from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError
 from nodehone.core.types import Ints
 from nodehone.data.readers.classes import without_prefix
-from nodehone.data.readers.matrix import ENOUGH_ROWS, Match, Matrix
-from nodehone.data.readers.table import Column, Table, is_fractional, is_integer, plain_integer
+from nodehone.data.readers.matrix import Match, Matrix
+from nodehone.data.readers.table import (
+    ENOUGH_ROWS,
+    Column,
+    Table,
+    is_fractional,
+    is_integer,
+    plain_integer,
+)
 
 _FAR_BETTER = 0.15  # in accuracy, and in the mean recall of the classes
 

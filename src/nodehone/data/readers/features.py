@@ -10,17 +10,10 @@ from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Sparse
 from nodehone.core.types import Array, Bools, Floats
-from nodehone.data.readers.matrix import (
-    ENOUGH_ROWS,
-    Match,
-    Matrix,
-    is_beside,
-    is_whole,
-    read_matrix,
-)
+from nodehone.data.readers.matrix import Match, Matrix, is_beside, is_whole, read_matrix
 from nodehone.data.readers.nodes import Nodes, check_once
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import Table, key_of
+from nodehone.data.readers.table import ENOUGH_ROWS, Table, key_of
 
 KEYS = ("x", "features", "node_features")
 # These head the labels in one data set and a feature in the next, so the cells decide.
@@ -89,7 +82,7 @@ def _repeat_labels(values: Floats, labels: Array) -> Bools:
     none = np.zeros(values.shape[1], dtype=bool)
     if labels.dtype.kind == "f":
         equal = np.isclose(values, labels[:, None], rtol=1e-5, atol=0).all(axis=0)
-        return equal if len(labels) >= ENOUGH_ROWS else none
+        return none | (equal & (len(labels) >= ENOUGH_ROWS))
     groups = [values[labels == c] for c in np.flatnonzero(np.bincount(labels) >= ENOUGH_ROWS / 2)]
     if len(groups) < 2:
         return none
@@ -98,9 +91,9 @@ def _repeat_labels(values: Floats, labels: Array) -> Bools:
 
 
 def _without(matrix: Matrix, leaks: Bools, reading: Reading) -> Matrix:
-    table, kept = matrix.table, np.flatnonzero(~leaks)
+    table, kept = matrix.table, np.flatnonzero(~leaks).tolist()
     titles = ", ".join(table.title(matrix.columns[n]) for n in np.flatnonzero(leaks)[:5])
-    if not len(kept):
+    if not kept:
         raise InputError(f"{table.name} holds nothing but the labels, in {titles}; add features.")
     reading.note(f"{table.name}: left out {titles}, as the labels can be read from there.")
     return replace(

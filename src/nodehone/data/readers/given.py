@@ -143,8 +143,8 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
         roles=roles,
         as_listed=listed,
         readouts=readouts,
-        notes=reading.notes,
-        warnings=reading.warnings,
+        notes=reading.all_notes(),
+        warnings=list(dict.fromkeys(reading.warnings)),
         summary=reading.summary,
     )
 

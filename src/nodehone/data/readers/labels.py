@@ -20,7 +20,7 @@ from nodehone.data.readers.ids import as_option, id_column, is_row_name, two_rea
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.splits import Marks, holds_truths, marked_by, parts_in
-from nodehone.data.readers.table import Column, Table, is_number, is_unnamed, listed
+from nodehone.data.readers.table import ENOUGH_ROWS, Column, Table, is_number, is_unnamed, listed
 
 _KEYS = ("y", "labels", "label", "node_labels")
 # Whether a column could be the labels.
@@ -97,7 +97,7 @@ def load_labels(source: Any, reading: Reading) -> Any:
 def read_labels(
     source: Any, nodes: Nodes | None, reading: Reading, fits: Sequence[Fits]
 ) -> LabelTable:
-    """Without ``nodes``, a header of unusual names is not recognised.
+    """Without ``nodes``, the first row may be mistaken for a header, which does for planning.
 
     Of ``fits``, the first that any column passes chooses among columns that the headings leave.
     """
@@ -105,7 +105,10 @@ def read_labels(
     table = reading.under_header(
         table, "labels", lambda row: _is_header(row) and not (nodes and nodes.could_be(row[0]))
     )
-    table = table if nodes is None else below_heading(table, nodes, reading)
+    if nodes is not None:
+        table = below_heading(table, nodes, reading)
+    elif table.may_hold_header and len(table) >= ENOUGH_ROWS and not any(_recurring(table)):
+        table = table.below(0)
     named = reading.named(table, "labels")
     taken = {*named["node"], *named["label"], *named["ignore"]}
     parts = parts_in(table, named["split"], taken)
@@ -132,8 +135,7 @@ def below_heading(table: Table, nodes: Nodes, reading: Reading) -> Table:
     """Take the first row as a header of unknown names, if it cannot be data."""
     if not table.may_hold_header:
         return table
-    first = table.row(0)
-    recurs = [bool(cell) and (table.text(n).codes == 0).sum() > 1 for n, cell in enumerate(first)]
+    first, recurs = table.row(0), _recurring(table)
     numbered = table.width > 1 and first == list(map(str, range(table.width)))  # as by pandas
     if table.width == 1 and len(table) - len(nodes) in (0, 1):
         heading = len(table) > len(nodes)
@@ -151,6 +153,12 @@ def below_heading(table: Table, nodes: Nodes, reading: Reading) -> Table:
     return table.below(0) if heading else table
 
 
+def _recurring(table: Table) -> list[bool]:
+    """Whether each cell of the first row occurs again in its column, as a heading would not."""
+    cells = enumerate(table.row(0))
+    return [bool(cell and (table.text(n).codes == 0).sum() > 1) for n, cell in cells]
+
+
 def ids_among(table: Table, free: list[int], nodes: Nodes | None, argument: str) -> list[int]:
     """The column of node ids, in a table that need not have every node; or none."""
 
@@ -158,7 +166,7 @@ def ids_among(table: Table, free: list[int], nodes: Nodes | None, argument: str)
         return nodes.share_in(column) if nodes else np.nan
 
     named = [c for c in table.find(is_node_name) if c in free]
-    others = [c for c in free if c not in table.find(is_label_name)]
+    others = sorted(set(free).difference(table.find(is_label_name)))
     columns = [table.text(c) for c in others if c in named or not _repeats(table.sample(c))]
     columns = [c for c in columns if c.number in named or not nodes or match(c) >= 0.5]
     # A node may have two rows, but labels repeat far more.
@@ -193,7 +201,9 @@ def _label_column(table: Table, free: list[int], ids: list[int], fits: Sequence[
         raise _flags_error(table, flags)
     if len(candidates) > 1 or (named and not classes):
         passing = ([c for c in candidates if fit(table.text(c))] for fit in fits)
-        candidates = next(filter(None, passing), None) or classes or named or candidates
+        candidates = (
+            next((found for found in passing if found), []) or classes or named or candidates
+        )
     if len(candidates) == 1:
         return candidates[0]
     if not candidates:
@@ -219,4 +229,4 @@ def _flags_error(table: Table, flags: list[int]) -> InputError:
 def _names_nodes(table: Table, column: int, ids: list[int]) -> bool:
     sample = table.sample(column)
     is_text = not any(map(is_number, sample)) or any(sample == table.sample(c) for c in ids)
-    return is_text and len(table) >= 20 and table.text(column).variety > 0.8
+    return is_text and len(table) >= ENOUGH_ROWS and table.text(column).variety > 0.8

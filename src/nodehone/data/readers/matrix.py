@@ -23,6 +23,7 @@ from nodehone.data.readers.long_form import widened
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.table import (
+    ENOUGH_ROWS,
     Column,
     Table,
     is_counting,
@@ -35,7 +36,6 @@ from nodehone.data.readers.table import (
     natural_key,
 )
 
-ENOUGH_ROWS = 20  # for a pattern in a column to be no accident
 # How well a column's cells agree with the other inputs' node ids: 0 to 1, or NaN if there are none.
 Match = Callable[[Column], float]
 # Given a table and its columns of numbers, those that are wanted.

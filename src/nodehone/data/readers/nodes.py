@@ -37,7 +37,7 @@ class Nodes:
         written, table = ids.as_written(), ids.table
         if "" in written:
             raise InputError(f"{ids.place(written.index(''))} has no node id; fill it in.")
-        names = sorted(set(written), key=natural_key)
+        names = sorted(dict.fromkeys(written), key=natural_key)  # mostly in order already
         number = {name: node for node, name in enumerate(names)}
         of_row = np.array([number[name] for name in written])[ids.codes]
         check_once(of_row, table, names)

@@ -58,7 +58,7 @@ def _content_of(source: Any, name: str, lying: int) -> Content:
         cells = [as_numpy(cell, name)[()] if is_tensor(cell) else cell for cell in source.values()]
         source = pd.DataFrame({"node": list(source), "": cells})
     elif isinstance(source, np.ma.MaskedArray):
-        source = source.astype(float).filled(np.nan)
+        source = np.ma.filled(source.astype(float), np.nan)
     elif isinstance(source, np.ndarray) and source.dtype.names:
         source = pd.DataFrame(source)
     elif hasattr(source, "to_pandas"):  # Arrow, Polars and their like

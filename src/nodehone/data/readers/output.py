@@ -51,34 +51,31 @@ def read_output(
     match = match_with(others)
     wanted = (chain.columns or chain.classes) if chain else given.classes
 
-    # A first reading gives the nodes. Its notes wait, since the labels may yet overturn it.
-    first = Reading(reading.options, loaded=reading.loaded, found=reading.found)
+    # A first reading gives the nodes. The labels may yet overturn its choice of columns.
     regression = bool(given.regression)
-    matrix = (read_values if regression else read_scores)(given.predictions, first, match, wanted)
-    nodes, labels, taken = matrix.nodes(), None, set()
+    matrix = (read_values if regression else read_scores)(given.predictions, reading, match, wanted)
+    nodes, labels, taken = matrix.nodes(), None, set[int]()
     if given.labels is not None:
         labels = read_labels(given.labels, nodes, reading, _label_tests(given, matrix, wanted))
         taken = labels.used if shared else taken
         if given.regression is None and not (given.kind or given.classes):
             regression = are_values(matrix, labels.labels)
     if regression != bool(given.regression) or taken.intersection(matrix.columns):
-        first.notes[:] = [note for note in first.notes if ": left out " not in note]
+        reading.unused.pop((matrix.table.name, matrix.table.width, ""), None)
         read = read_values if regression else read_scores
-        matrix = read(given.predictions, first, match, wanted, taken)
+        matrix = read(given.predictions, reading, match, wanted, taken)
 
     if regression:
         if given.regression is None:
-            first.note(
+            reading.note(
                 f"{nodes.source}: read as values, since the labels are numbers that cannot be its "
                 "classes; if that is wrong, set `regression`."
             )
         output = ModelOutput(matrix, nodes, dense(matrix.values), "values", None)
     else:
-        found = as_predictions(matrix, first, given.kind)
+        found = as_predictions(matrix, reading, given.kind)
         header = _chain_header(found, chain) if chain else _header(found, given.classes, labels)
         output = ModelOutput(found.matrix, nodes, found.values, found.kind, header)
-    reading.notes[:0] = [note for note in first.notes if note not in reading.notes]
-    reading.warnings[:0] = first.warnings
     return output, labels
 
 

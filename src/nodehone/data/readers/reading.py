@@ -85,6 +85,7 @@ class Reading:
         counts: How many there are of each thing that was read, and where they come from.
         loaded: The sources so far, since one file may serve as several inputs.
         found: Those of the options' ``columns`` that some table had.
+        unused: The columns of each table that have no role so far.
     """
 
     options: ReadingOptions = field(default_factory=ReadingOptions)
@@ -93,6 +94,7 @@ class Reading:
     counts: list[tuple[str, str, str]] = field(default_factory=list)
     loaded: dict[object, Any] = field(default_factory=dict)
     found: set[tuple[str, str]] = field(default_factory=set)
+    unused: dict[tuple[str, int, str], dict[int, str]] = field(default_factory=dict)
 
     @property
     def summary(self) -> str:
@@ -108,11 +110,18 @@ class Reading:
             self.notes.append(text)
 
     def note_unused(self, table: Table, used: Iterable[int], hint: str = "") -> None:
-        """Row names and ignored columns go without saying."""
+        """Row names and ignored columns go without saying, and so does what another input uses."""
         silent = {*used, *table.find(is_unnamed)}
-        if unused := [table.title(n) for n in range(table.width) if n not in silent]:
+        unused = self.unused.get(key := (table.name, table.width, hint), range(table.width))
+        self.unused[key] = {n: table.title(n) for n in unused if n not in silent}
+
+    def all_notes(self) -> list[str]:
+        notes = list(self.notes)
+        for (name, _, hint), unused in self.unused.items():
             more = f" and {len(unused) - 5:,} more" if len(unused) > 5 else ""
-            self.note(f"{table.name}: left out {', '.join(unused[:5])}{more}{hint}.")
+            if titles := ", ".join(list(unused.values())[:5]):
+                notes.append(f"{name}: left out {titles}{more}{hint}.")
+        return notes
 
     def under_header(
         self, table: Table, argument: str, is_header: Callable[[list[str]], bool]

@@ -8,16 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from nodehone.data.readers.matrix import (
-    ENOUGH_ROWS,
-    Match,
-    Matrix,
-    is_beside,
-    is_whole,
-    read_matrix,
-)
+from nodehone.data.readers.matrix import Match, Matrix, is_beside, is_whole, read_matrix
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import Table, is_fractional, key_of
+from nodehone.data.readers.table import ENOUGH_ROWS, Table, is_fractional, key_of
 
 KEYS = ("logits", "log_probs", "probs", "probabilities", "predictions", "pred", "out")
 _SUMMARY = re.compile(r"confidence|entropy|uncertainty|max_(prob|probability|logit|score)")

@@ -61,7 +61,9 @@ def parts_in(table: Table, named: Sequence[int], taken: Container[int]) -> dict[
         raise two_readings(table, "the split", list(map(table.title, splits)), example)
     if splits:
         return _parts_of(table.text(splits[0]))
-    masks = {part_masked_by(table.header[column]): column for column in free if table.header}
+    # `val` or `test` may also head a measurement.
+    flags = [c for c in free if holds_truths(table, c) or "mask" in table.title(c).casefold()]
+    masks = {part_masked_by(table.header[column]): column for column in flags if table.header}
     return {part: marked_by(table.text(masks[part])) for part in PARTS if part in masks}
 
 

@@ -24,6 +24,7 @@ _SPELT_AS_FLOAT = re.compile(r"-?\d+(\.\d+|(\.\d+)?e[-+]?\d{1,2})", re.A | re.I)
 _ID_NAME = re.compile(r"(node|vertex)s?_?(id|idx|index|name)?s?|(\w+_)?ids?|idx|index")
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 _HEADER_WITHIN = 20  # rows
+ENOUGH_ROWS = 20  # for a pattern in a column to be no accident
 
 
 def is_number(text: str) -> bool:
@@ -221,7 +222,8 @@ class Table:
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """These columns as floats, with NaN where they are empty. They may have decimal commas."""
-        stacked, texts, with_commas = [], {}, False
+        stacked, with_commas = [], False
+        texts: dict[int, pa.Array] = {}
         for column in columns:
             cells = self.columns[column]
             try:
