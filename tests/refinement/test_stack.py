@@ -86,7 +86,7 @@ def test_views_on_a_path_by_hand():
     probs = np.array([[0.5, 0.5], [0.25, 0.75], [0.1, 0.9]])
     graph, none = Graph.from_edge_index(PATH_EDGES, 3), np.empty((3, 0), np.float32)
     around = Surroundings(probs, graph, none, weighted=False, directed=False)
-    sight = next(around.seen_with([Labels(np.array([0]), np.array([0]))]))
+    sight = next(around.seen_with([Labels(np.array([0]), np.array([0]))], [[0]]))
     views = sight.views(np.array([1]))
     found = views.by_class[0] @ [1, -1]
     near = np.array([1 + 0.1 + 2 / 3, 0.9 + 1 / 3]) / 3
@@ -108,10 +108,10 @@ def test_far_views_are_those_of_the_papers_refiners(classes):
     labels = np.arange(NODES) % classes
     probs, none = weak(labels), np.empty((NODES, 0), np.float32)
     around = Surroundings(probs, GRAPH.graph, none, weighted=False, directed=False)
-    labelings = [Labels(nodes, labels[nodes]) for nodes in (TRAIN, VAL)]
-    for known, sight in zip(labelings, around.seen_with(labelings), strict=True):
+    sights = around.seen_with([Labels(n, labels[n]) for n in (TRAIN, VAL)], [[1], [0, 1]])
+    for known, sight in zip([VAL, np.append(TRAIN, VAL)], sights, strict=True):
         beliefs = probs.copy()
-        beliefs[known.index] = np.eye(classes)[known.values]
+        beliefs[known] = np.eye(classes)[labels[known]]
         for view, sharpen in ((6, 0), (7, 2)):
             spread = nodehone.refine(beliefs, EDGES, "pts", restart=0.1, steps=10, sharpen=sharpen)
             expected = np.log(spread[TEST] + 0.05 / classes)

@@ -5,6 +5,7 @@ with label inputs to GNNs. docs/stack.md describes it.
 """
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -15,10 +16,10 @@ from nodehone.core.method import OUT_OF_FOLD, WEIGHTED, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng
-from nodehone.core.types import Array, Floats, Ints, Options
+from nodehone.core.types import Floats, Ints, Options
 from nodehone.refinement.stacking.features import feature_projection, projected
 from nodehone.refinement.stacking.heads import NO_FOLD, Heads
-from nodehone.refinement.stacking.views import Surroundings, Views
+from nodehone.refinement.stacking.views import Sight, Surroundings, Views, united
 
 _BALANCE = {"balanced_accuracy": 1.0, "macro_f1": 0.5}
 _LESSON_ENTRIES = 300_000  # nodes × classes on which the heads learn; further labels only spread
@@ -27,11 +28,21 @@ _CHUNK_ENTRIES = 250_000
 _NO_LABELS = Labels(np.empty(0, np.int64), np.empty(0, np.int64))
 
 
-def _known(train: Labels | None, val: Labels, shown: Array) -> Labels:
-    """In the order of the nodes, so that no sum depends on how the labels were listed."""
-    train = train or _NO_LABELS
-    index = np.append(train.index, val.index[shown])
-    return Labels(index, np.append(train.values, val.values[shown]))[np.argsort(index)]
+def _sights(
+    around: Surroundings,
+    train: Labels | None,
+    val: Labels,
+    folds: Ints,
+    hidden: Sequence[Sequence[int]],
+) -> Iterator[Sight]:
+    """For each entry of ``hidden``, the graph with all labels known but those folds'."""
+    present = np.unique(folds).tolist()
+    groups = [train or _NO_LABELS, *(val[folds == fold] for fold in present)]
+    choices = [
+        [0, *(number for number, fold in enumerate(present, start=1) if fold not in unknown)]
+        for unknown in hidden
+    ]
+    return around.seen_with(groups, choices)
 
 
 def _surroundings(
@@ -78,9 +89,9 @@ def fit(
     every = range(max(folds.max() + 1, 2))  # a lone label's head learns on an empty fold
     members = [val[taught[folds[taught] == fold]] for fold in every]
     pairs = list(combinations_with_replacement(every, 2))
-    labelings = [_known(train, val, ~np.isin(folds, pair) & spread_val) for pair in pairs]
+    hidden = [pair if spread_val else every for pair in pairs]
     views = {}  # by the nodes' fold, and the other fold that is hidden
-    for (j, k), sight in zip(pairs, around.seen_with(labelings), strict=True):
+    for (j, k), sight in zip(pairs, _sights(around, train, val, folds, hidden), strict=True):
         for own, other in {(j, k), (k, j)}:
             views[own, other] = sight.views(members[own].index)
 
@@ -102,7 +113,7 @@ def fit(
         "weighted": weighted,
         "directed": directed,
         "gains": {family: round(gain / len(taught), 4) for family, gain in gains.most_common()},
-        "affinity": around.affinity(_known(train, val, np.ones(len(val), bool))),
+        "affinity": around.affinity(united([train or _NO_LABELS, val])),
     }
 
 
@@ -143,9 +154,9 @@ def stack(
     head_of = np.full(len(probs), NO_FOLD)
     head_of[val.index] = folds
     used = np.unique(head_of).tolist()
-    labelings = [_known(train, val, (folds != fold) & spread_val) for fold in used]
+    hidden = [[fold] if spread_val else used for fold in used]
     refined = np.empty(probs.shape)
-    for fold, sight in zip(used, around.seen_with(labelings), strict=True):
+    for fold, sight in zip(used, _sights(around, train, val, folds, hidden), strict=True):
         nodes = np.flatnonzero(head_of == fold)
         for chunk in np.array_split(nodes, -(-len(nodes) * probs.shape[1] // _CHUNK_ENTRIES)):
             refined[chunk] = heads.probs(sight.views(chunk), fold)

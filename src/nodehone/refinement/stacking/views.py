@@ -1,8 +1,9 @@
 """Views of a node's neighbourhood, with some labels known. docs/stack.md lists them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -44,9 +45,6 @@ class Views:
         )
         return cls(by_class, parts[0].families, degrees, features)
 
-    def __getitem__(self, rows: Ints) -> "Views":
-        return Views(self.by_class[rows], self.families, self.degrees[rows], self.features[rows])
-
 
 class Surroundings:
     """All that no label changes."""
@@ -75,7 +73,7 @@ class Surroundings:
         others = (np.log1p(edges.sum(axis=1)) for _, edges in self.other_edges)
         self.degrees = np.column_stack([own, self._mean(own), *others])
         self.features = np.hstack([features, near := self._mean(features), self._mean(near)])
-        self.smooth = self._spread(self.probs[:, :, None], 1, _SMOOTH)(np.arange(len(probs)), 0)
+        (self.smooth,) = self._spread(iter([self.probs]), _SMOOTH)
 
     def _mean(self, values: Floats) -> Floats:
         return self.adjacency @ values / np.where(self.degree > 0, self.degree, 1)
@@ -90,50 +88,69 @@ class Surroundings:
         ends = edges.sum(axis=1)
         return np.log((edges + 5) / (np.outer(ends, ends) / (ends.sum() or 1) + 5))
 
-    def seen_with(self, labelings: Sequence[Labels]) -> Iterator["Sight"]:
-        """The graph under each set of known labels. Each is valid until the next is drawn."""
-        lanes = lanes_for(self.probs) if self.probs.shape[1] <= _FEW_CLASSES else 1
-        for first in range(0, len(labelings), lanes):
-            batch = labelings[first : first + lanes]
-            known = np.zeros((*self.probs.shape, lanes), np.float32)
-            beliefs = np.repeat(self.probs[:, :, None], lanes, axis=2)
-            for lane, labels in enumerate(batch):
-                known[labels.index, labels.values, lane] = 1
-                beliefs[labels.index, :, lane] = known[labels.index, :, lane]
-            errors = beliefs - self.probs[:, :, None]
-            readers = [
-                self._spread(beliefs, len(batch), _SHARP),
-                self._spread(errors, len(batch), _SMOOTH),
-                self._spread(known, len(batch), _SMOOTH),
-            ]
-            for lane, labels in enumerate(batch):
-                own = (np.ascontiguousarray(each[:, :, lane]) for each in (known, beliefs))
-                yield Sight(self, labels, next(own), next(own), readers, lane)
-            readers.clear()
+    def seen_with(
+        self, groups: Sequence[Labels], choices: Sequence[Sequence[int]]
+    ) -> Iterator["Sight"]:
+        """The graph with each choice of ``groups`` known.
 
-    def _spread(
-        self, anchors: Floats, used: int, setting: Setting
-    ) -> Callable[[Ints, int], Floats]:
-        lanes = anchors.shape[2]
+        What spreads linearly is spread once for each group, and summed for a choice.
+        """
+        blank = np.zeros_like(self.probs)
+        errors = list(self._spread((_put(g, self.probs) - self.probs for g in groups), _SMOOTH))
+        reached = list(self._spread((_put(group, blank) for group in groups), _SMOOTH))
+        labelings = [united([groups[number] for number in choice]) for choice in choices]
+        sharp = self._spread((_put(labels, self.probs) for labels in labelings), _SHARP)
+        for labels, choice, sharpened in zip(labelings, choices, sharp, strict=True):
+            known, beliefs = _put(labels, blank), _put(labels, self.probs)
+            sums = ([spreads[number] for number in choice] for spreads in (errors, reached))
+            yield Sight(self, labels, known, beliefs, sharpened, *sums)
+
+    def _spread(self, anchors: Iterator[Floats], setting: Setting) -> Iterator[Floats]:
+        most = lanes_for(self.probs) if self.probs.shape[1] <= _FEW_CLASSES else 1
         recurrence = Recurrence(Reaction.SHARPEN if setting.strength else Reaction.NONE)
-        anchor = anchors if lanes > 1 else anchors[:, :, 0]
-        propagation = propagation_on(self.graph, anchor, recurrence, lanes=lanes)
-        for lane in range(used):
-            propagation.restart(setting, anchors[:, :, lane], lane)
-        propagation.run(setting.steps)
-        return propagation.read
+        while batch := list(islice(anchors, most)):
+            lanes, anchor = 1, batch[0]
+            if len(batch) > 1:
+                lanes, anchor = most, np.zeros((*self.probs.shape, most), np.float32)
+                anchor[:, :, : len(batch)] = np.dstack(batch)
+            propagation = propagation_on(self.graph, anchor, recurrence, lanes=lanes)
+            for lane, start in enumerate(batch):
+                propagation.restart(setting, start, lane)
+            propagation.run(setting.steps)
+            yield from (propagation.read(lane=lane) for lane in range(len(batch)))
+
+
+def united(groups: Sequence[Labels]) -> Labels:
+    """In the order of the nodes, so that no sum depends on how the labels were listed."""
+    index = np.concatenate([group.index for group in groups])
+    return Labels(index, np.concatenate([group.values for group in groups]))[np.argsort(index)]
+
+
+def _put(labels: Labels, rows: Floats) -> Floats:
+    """A copy of ``rows``, one-hot at the labelled nodes."""
+    rows = rows.copy()
+    rows[labels.index] = 0
+    rows[labels.index, labels.values] = 1
+    return rows
 
 
 @dataclass(frozen=True, eq=False)
 class Sight:
-    """The graph with ``labels`` known. ``known`` is Y, one-hot or 0, and ``beliefs`` Z, Y or Q."""
+    """The graph with ``labels`` known.
+
+    Attributes:
+        known, beliefs: Y, which is one-hot or 0, and Z, which is Y or Q.
+        sharp: Z after PtS.
+        errors, reached: The terms of Z − Q and of Y after PageRank.
+    """
 
     around: Surroundings
     labels: Labels
     known: Floats
     beliefs: Floats
-    spreads: list[Callable[[Ints, int], Floats]]
-    lane: int
+    sharp: Floats
+    errors: list[Floats]
+    reached: list[Floats]
 
     @cached_property
     def _shares(self) -> Floats:
@@ -159,7 +176,9 @@ class Sight:
         around, shares = self.around, self._shares
         classes, edges, degree = len(shares), around.adjacency[nodes], around.degree[nodes]
         probs, near, votes = around.probs[nodes], self._near[nodes], edges @ self.known
-        sharp, errors, reached = (read(nodes, self.lane) for read in self.spreads)
+        errors, reached = (
+            np.sum([term[nodes] for term in terms], axis=0) for terms in (self.errors, self.reached)
+        )
         smooth = np.maximum(around.smooth[nodes] + errors, 0)  # Z is Q plus the errors
 
         def log(rows: Floats) -> Floats:
@@ -173,7 +192,7 @@ class Sight:
             ("neighbours", (near - shares) * np.sqrt(degree + 1)),
             ("further out", log((edges @ self._near + shares) / (degree + 1))),
             ("further out", log(_normalized(smooth))),
-            ("further out", log(_normalized(sharp))),
+            ("further out", log(_normalized(self.sharp[nodes]))),
             ("further out", errors),
             ("known labels", np.log(votes + shares)),
             ("known labels", np.log1p(votes)),
