@@ -404,7 +404,8 @@ def test_a_sparse_file_with_an_index_out_of_range_is_refused(read):
 
 
 def test_a_disguised_problem_is_read_exactly_or_refused_with_its_cause(tmp_path_factory):
-    problems = {seed: disguised(seed, tmp_path_factory.mktemp("d")) for seed in range(70)}
+    seeds = [*range(70), 1515]  # there, a year and a degree happen to tell all rows apart
+    problems = {seed: disguised(seed, tmp_path_factory.mktemp("d")) for seed in seeds}
     outcomes = {seed: problem.outcome() for seed, problem in problems.items()}
     assert {seed: o for seed, o in outcomes.items() if o not in ("read", "refused")} == {}
     assert Counter(outcomes.values())["read"] >= 0.8 * len(outcomes)

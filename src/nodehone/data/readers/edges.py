@@ -104,8 +104,8 @@ def _under_header(table: Table, nodes: Nodes, reading: Reading) -> Table:
     table = reading.under_header(
         table, "edges", lambda row: names_ends(row) and not all(map(nodes.could_be, row[:2]))
     )
-    if not table.may_hold_header:
-        return table
+    if not table.may_hold_header or table.position(0) == table.position(len(table) - 1):
+        return table  # with the edges side by side, no line is one of them
     first = table.row(0)
     if _is_heading(first, nodes):
         reading.note(f"{table.place(0)} names no node, so it was taken as the header.")

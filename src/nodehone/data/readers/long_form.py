@@ -69,7 +69,8 @@ def _columns(table: Table, named: dict[str, list[int]]) -> tuple[Column, Column,
                 "row for each node and class; for the labels' column, write label=."
             )
         return None
-    classes = list(map(table.text, named["class"])) or [k for k in keys if _are_a_key(ids, k)]
+    grid = keys if hinted else [k for k in keys if len(k.values) * len(ids.values) == len(table)]
+    classes = list(map(table.text, named["class"])) or [k for k in grid if _are_a_key(ids, k)]
     classes = [c for c in classes if c.number in table.find(is_label_name)] or classes
     for role, columns in {"class": [c.number for c in classes], "score": scores}.items():
         if classes and len(columns) > 1:
