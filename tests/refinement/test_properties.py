@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 
 import nodehone
 from nodehone.core.graph import Graph
+from nodehone.core.inputs import declared_inputs
 from nodehone.core.method import METHODS
 from nodehone.kernels import powers, propagation, trials
 from nodehone.kernels.device import propagate
 from nodehone.kernels.propagation import Propagation
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.vectors import LANES
+from nodehone.pipeline.objectives import OBJECTIVES
 from nodehone.pipeline.steps import apply_method
 from nodehone.refinement import oracle
 
@@ -21,7 +23,12 @@ from support import toy_inputs
 seeds = st.integers(0, 2**32 - 1)
 restarts = st.floats(0, 1)
 strengths = st.floats(0, 256)
-COMPILED = [name for name, m in METHODS.entries().items() if m.slot == "refine" and m.score_trials]
+# Those that put validation labels in have tests of their own.
+COMPILED = [
+    name
+    for name, method in METHODS.entries().items()
+    if method.slot == "refine" and method.score_trials and not method.learns
+]
 
 
 def random_problem(seed, classes=5, nodes=40):
@@ -133,7 +140,10 @@ def test_trials_that_share_lanes_or_passes_score_as_they_would_alone(name, large
     inputs, _ = toy_inputs(nodes=400)
     method, rng, val = METHODS.get(name), np.random.default_rng(1), inputs["val"]
     proposals = [random_params(method.space, rng) for _ in range(50)]
-    scores = dict(inputs.with_values(proposals=enumerate(proposals)).call(method.score_trials))
+    search = inputs.with_values(proposals=enumerate(proposals))
+    if declared_inputs(method.score_trials).get("objective"):
+        search = search.with_values(objective=OBJECTIVES["accuracy"])
+    scores = dict(search.call(method.score_trials))
     alone = [
         np.mean(apply_method(method, inputs, params)[val.index].argmax(axis=1) == val.values)
         for params in proposals
