@@ -10,6 +10,7 @@ import numpy as np
 import yaml
 
 from nodehone.core.inputs import Inputs
+from nodehone.core.method import METHODS
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.execution.runner import run_job
 from nodehone.store.database import open_database
@@ -22,6 +23,15 @@ MIRROR = Path(os.environ.get("NODEHONE_DATA_MIRROR") or ROOT.parent / "shared" /
 PATH_EDGES = np.array([[0, 1], [1, 2]])
 TINY_GRAPH = {"name": "csbm", "nodes": 150, "classes": 3, "features": 8}
 TINY_MLP = {"name": "mlp", "hidden": 16, "epochs": 20}
+
+
+def fast_refiners():
+    """Those with a search of their own. The ones that put validation labels in are tested apart."""
+    return [
+        name
+        for name, method in METHODS.entries().items()
+        if method.slot == "refine" and method.score_trials and not method.learns
+    ]
 
 
 def tiny_experiment(**changes):

@@ -16,9 +16,18 @@ from nodehone.pipeline.objectives import OBJECTIVES
 from nodehone.pipeline.search import Budget
 from nodehone.pipeline.steps import apply_method, fit_step
 
-from support import TINY_GRAPH, planned, query, run_study, tiny_experiment, toy_arrays, toy_inputs
+from support import (
+    TINY_GRAPH,
+    fast_refiners,
+    planned,
+    query,
+    run_study,
+    tiny_experiment,
+    toy_arrays,
+    toy_inputs,
+)
 
-COMPILED = [name for name, m in METHODS.entries().items() if m.slot == "refine" and m.score_trials]
+COMPILED = fast_refiners()
 
 
 @pytest.mark.filterwarnings("ignore:y_pred contains classes")

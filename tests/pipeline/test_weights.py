@@ -26,16 +26,22 @@ from nodehone.pipeline.steps import apply_method, fit_step
 from nodehone.refinement import oracle
 from nodehone.store.artifacts import read_dataset
 
-from support import PATH_EDGES, query, run_study, tiny_experiment, toy_arrays, toy_inputs
+from support import (
+    PATH_EDGES,
+    fast_refiners,
+    query,
+    run_study,
+    tiny_experiment,
+    toy_arrays,
+    toy_inputs,
+)
 
 TOY = toy_arrays(nodes=300)
 PAIRS = TOY.edges[:, TOY.edges[0] < TOY.edges[1]]
 WEIGHTS = np.random.default_rng(0).lognormal(size=PAIRS.shape[1]).astype(np.float32)
 ADJACENCY = sparse.coo_array((WEIGHTS, tuple(PAIRS)), shape=(300, 300))
 ORACLED = ["appnp", "ppr_prob", "pts", "pts_normalized", "pts_once", "logit_sharp", "lame"]
-REFINERS = {name: m for name, m in METHODS.entries().items() if m.slot == "refine"}
-# Those that put validation labels in have tests of their own.
-COMPILED = [name for name, m in REFINERS.items() if m.score_trials and not m.learns]
+COMPILED = fast_refiners()
 READ_THE_GRAPH = [name for name, method in METHODS.entries().items() if "graph" in method.inputs()]
 Q = np.array([[0.9, 0.1], [0.4, 0.6], [0.3, 0.7]])
 

@@ -18,17 +18,12 @@ from nodehone.pipeline.objectives import OBJECTIVES
 from nodehone.pipeline.steps import apply_method
 from nodehone.refinement import oracle
 
-from support import toy_inputs
+from support import fast_refiners, toy_inputs
 
 seeds = st.integers(0, 2**32 - 1)
 restarts = st.floats(0, 1)
 strengths = st.floats(0, 256)
-# Those that put validation labels in have tests of their own.
-COMPILED = [
-    name
-    for name, method in METHODS.entries().items()
-    if method.slot == "refine" and method.score_trials and not method.learns
-]
+COMPILED = fast_refiners()
 
 
 def random_problem(seed, classes=5, nodes=40):
