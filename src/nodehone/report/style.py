@@ -66,12 +66,11 @@ def panels(titles: Sequence[str], columns: int = 4, **shared: Any) -> tuple[Figu
 def finish(figure: Figure, x_label: str, y_label: str) -> Figure:
     """Label the axes once, and put one legend above the panels."""
     # Matplotlib's own search would leave out a user's label that starts with an underscore.
-    handles = {
-        label: artist
-        for axes in figure.axes
-        for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.containers)
-        if not _UNLABELLED.fullmatch(label := str(artist.get_label() or ""))
-    }
+    drawn: list[Any] = []
+    for axes in figure.axes:
+        drawn += [*axes.lines, *axes.collections, *axes.patches, *axes.containers]
+    labelled = {str(artist.get_label() or ""): artist for artist in drawn}
+    handles = {label: each for label, each in labelled.items() if not _UNLABELLED.fullmatch(label)}
     if handles:
         _add_legend(figure, handles)
     figure.supxlabel(x_label, fontsize=9)
