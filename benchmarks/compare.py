@@ -19,7 +19,6 @@ import numpy as np
 import pandas as pd
 from sklearn.neural_network import MLPClassifier
 
-import nodehone
 from nodehone.core.dataset import dense
 from nodehone.core.types import Floats, Ints
 from nodehone.data.download import download
@@ -30,7 +29,6 @@ from nodehone.store.database import open_database
 ARXIV_NODES, ARXIV_DEGREE, ARXIV_CLASSES = 169_343, 13.8, 40
 ARXIV_SHARES = (0.537, 0.176)  # of its training and its validation nodes
 CORA_LABELS = 1_000
-REPEATS = 20
 
 
 class Usage(NamedTuple):
@@ -88,37 +86,15 @@ def cora(folder: Path) -> None:
     probs = mlp.fit(x[train], y[train]).predict_proba(x)
     unseen = np.setdiff1d(np.arange(len(y)), train)
 
-    def divided(seed: int) -> list[Ints]:
-        return np.split(np.random.default_rng(seed).permutation(unseen), [CORA_LABELS])
-
     def gain(predicted: Ints, nodes: Ints) -> float:
         return 100 * np.mean((predicted == y)[nodes] * 1.0 - (probs.argmax(axis=1) == y)[nodes])
 
-    labelled, hidden = divided(0)
+    labelled, hidden = np.split(np.random.default_rng(0).permutation(unseen), [CORA_LABELS])
     save(folder, probs, edges, y, labelled)
     for state in ("cold", "warm"):
         print(f"Cora, {state}: {run(folder, NUMBA_CACHE_DIR=str(folder / 'kernels'))}")
     predicted = pd.read_csv(folder / "out" / "predictions.csv").prediction.to_numpy()
     print(f"  {advice(folder)}, {gain(predicted, hidden):+.1f} on the unlabelled nodes")
-
-    rows = []
-    for seed in range(REPEATS):
-        labelled, hidden = divided(seed)
-        labels = dict(zip(labelled, y[labelled], strict=True))
-        real = nodehone.compare(probs, edges, labels, seed=seed)
-        shuffled = np.random.default_rng(seed).permutation(len(y))[edges]
-        control = nodehone.compare(probs, shuffled, labels, seed=seed)
-        true_gain, found = gain(real.probs.argmax(axis=1), hidden), real.recommendation
-        rows.append(
-            {
-                "gain on unlabelled nodes": true_gain,
-                "interval holds it": 100 * found.gain_low <= true_gain <= 100 * found.gain_high,
-                "coverage of the sets": real.sets[hidden, y[hidden]].mean(),
-                "refines shuffled edges": control.recommendation.refiner != "none",
-            }
-        )
-    print(f"{REPEATS} draws of the labels:")
-    print(pd.DataFrame(rows).astype(float).agg(["mean", "min", "max"]).T.round(3))
 
 
 def synthetic(folder: Path, nodes: int, train: float = 0, others: float = 0.1) -> None:
@@ -135,10 +111,10 @@ def synthetic(folder: Path, nodes: int, train: float = 0, others: float = 0.1) -
 
 
 def growth(folder: Path) -> None:
-    """Few trials, and no budget, so that every size does the same work."""
-    flags, seconds = ("--trials=6", "--seconds=1e6"), {}
+    """Named methods, few trials and no budget, so that every size does the same work."""
+    flags, seconds = ("--methods=pts,stack,temperature,aps", "--trials=6", "--seconds=1e6"), {}
     synthetic(folder, ARXIV_NODES // 8)
-    run(folder, "--trials=2")  # compiles the kernels
+    run(folder, *flags)  # compiles the kernels
     for nodes in (ARXIV_NODES // share for share in (8, 4, 2, 1)):
         synthetic(folder, nodes)
         usage = run(folder, *flags)

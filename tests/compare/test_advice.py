@@ -162,6 +162,15 @@ def test_few_labels_on_a_useless_graph_cannot_tell(own):
     assert str(result).startswith("Too few labels to tell")
 
 
+@pytest.mark.filterwarnings("error")
+def test_with_too_few_labels_every_class_is_kept_and_no_node_decided(own, tmp_path):
+    given = {"methods": "tps", "classwise": True, "miscoverage": 0.05, "out": tmp_path}
+    result = nodehone.compare(own.logits, own.edges, known(own.truth, own.order[:40]), **given)
+    assert result.sets.all()
+    assert not result.predictions.decided.any()
+    assert "takes 19 test nodes to show, and there are 12" in result.recommendation.notes[-1]
+
+
 def test_misleading_weights_are_dropped_here_and_in_apply(own):
     differ = own.truth[own.edges[0]] != own.truth[own.edges[1]]
     given = {"edge_weight": np.where(differ, 30.0, 1.0)}

@@ -111,3 +111,35 @@ def test_the_report_of_compare_keeps_names_as_text_and_fits_a_phone(visit, own, 
     assert "numpy" in column(table_of(page, "Versions"), 1)
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_calibration_card_agrees_with_its_table(visit, compared):
+    page = visit(compared.out / "report.html")
+    table = table_of(page, "Calibrators, after the chosen refiner")
+    assert column(table, 2)[0] == "chosen"
+    figure = page.locator(".card", has_text="Calibration").locator(".figure").text_content()
+    before, after = map(float, figure.removeprefix("NLL ").split(" → "))
+    assert float(column(table, 4)[0]) == after
+    assert float(column(table, 5)[0]) == pytest.approx(after - before, abs=0.002)
+
+
+def test_every_changed_node_can_be_found(visit, compared):
+    changed = compared.result.predictions.query("prediction != prediction_before")
+    table = table_of(visit(compared.out / "report.html"), "Changed predictions")
+    node = min(set(changed.node) - set(column(table, 1)), key=len)
+    assert f"of {len(changed)} rows" in table.locator("output").text_content()
+    table.get_by_role("searchbox").fill(node)
+    assert node in column(table, 1)
+
+
+def test_on_a_phone_the_first_column_and_the_focus_stay_in_view(visit, compared):
+    page = visit(compared.out / "report.html")
+    page.set_viewport_size({"width": 360, "height": 700})
+    table = table_of(page, "Refiners")
+    table.locator(".scroll").evaluate("(box) => box.scrollTo(300, 0)")
+    assert 0 < table.locator("td").first.bounding_box()["x"] < 30
+
+    search, bar = table.get_by_role("searchbox"), page.locator("nav")
+    search.evaluate("(box) => scrollBy(0, box.getBoundingClientRect().top - 5)")
+    search.focus()
+    assert search.bounding_box()["y"] >= bar.bounding_box()["height"]

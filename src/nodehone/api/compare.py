@@ -167,6 +167,8 @@ def compare(
     if on_read is not None:
         on_read(first.summary)
 
+    if options.classwise and not first.classes:
+        raise InputError("`classwise` needs classes, but the labels are values; leave it out.")
     split = divide(first, options.seed)
     goal = Goal.of(options.objective, first.classes, first.labels_of(split.val))
     graph_name = Path(edges).name if is_path(edges) else "graph"

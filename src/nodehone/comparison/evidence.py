@@ -114,6 +114,14 @@ class Evidence:
             )
         return found
 
+    def notes(self, max_error: float) -> list[str]:
+        if not self.by_class or len(self.test) >= (needed := nodes_needed(max_error)):
+            return []
+        return [
+            f"No node is decided: an error of {100 * max_error:g}% takes {needed:,} test nodes to "
+            f"show, and there are {len(self.test):,}. Label more nodes, or raise `max_error`."
+        ]
+
     def _contradictions(self) -> list[str]:
         guarded = [self.goal.name, *(("nll", "roc_auc") if self.goal.rare is not None else ())]
         before, after = self._rows.values()

@@ -45,8 +45,8 @@ class Goal:
             reason = "you asked for it"
         elif uneven:
             name = "roc_auc" if len(classes) == 2 else "balanced_accuracy"
-            shown = f"{share:.0%}" if share >= 0.01 else "under 1%"
-            reason = f'the class "{classes[rare]}" has only {shown} of the labels'
+            shown = f"only {share:.0%}" if share >= 0.01 else "under 1%"
+            reason = f'the class "{classes[rare]}" has {shown} of the labels'
         else:
             reason = "the labels show no rare class"
         return cls(name, reason, rare, uneven)

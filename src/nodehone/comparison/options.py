@@ -12,7 +12,7 @@ from nodehone.core.options import default_options
 from nodehone.core.space import Depth
 
 FEW_LABELS = 200  # validation labels; with fewer, each further rival costs more than it may bring
-_TRIALS, _FEWEST_TRIALS = 250, 25
+_TRIALS, _FEWEST_TRIALS = 250, 100  # a coarser sweep drops its poor runs later, and saves nothing
 # Work is that of one step: edges in both directions × classes. ogbn-arxiv has 9e7.
 _FULL_SEARCH_WORK, _FULL_DEPTH_WORK, _LARGE_WORK = 1e7, 2.5e7, 5e7
 _LEAST_DEPTH = 25

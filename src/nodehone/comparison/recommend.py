@@ -107,7 +107,12 @@ def recommend(
             *roles.few_calibration_warnings(len(split.test), options.miscoverage),
             *_setbacks([attempt for each in rounds for attempt in each.attempts], options.seconds),
         ],
-        notes=[*problem.notes, *output.notes, *_chain_notes(chain)],
+        notes=[
+            *problem.notes,
+            *output.notes,
+            *_chain_notes(chain),
+            *evidence.notes(chain.max_error),
+        ],
     )
     candidates = [candidate for each in rounds for candidate in each.candidates]
     return Advice(recommendation, candidates, chain, nodes, winner.held_out, winner.test)

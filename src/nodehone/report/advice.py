@@ -177,7 +177,7 @@ def _refinement(advice: Recommendation) -> Finding:
     if METRICS.get(metric).better == "lower":
         gain, low, high = -gain, -high, -low
     detail = _with_interval(gain, low, high, metric)
-    if advice.refiner == UNTOUCHED and not advice.gain:
+    if advice.refiner == UNTOUCHED and not abs(advice.gain or 0) > 0:  # it may be NaN
         detail = "no refiner clearly improves it"
     elif advice.refiner != UNTOUCHED and not (advice.gain_low or 0) > 0:
         detail += "; the test nodes do not confirm a gain"

@@ -19,6 +19,7 @@ from nodehone.cli.own_files import (
     in_flags,
     print_read,
 )
+from nodehone.cli.startup import importing
 
 
 def command(
@@ -40,7 +41,8 @@ def command(
     plugins: PluginsOption = None,
 ) -> None:
     """Run the chain that compare fitted on new predictions."""
-    from nodehone.api.apply import apply
+    with importing():
+        from nodehone.api.apply import apply
 
     with errors_in_flags():
         applied = apply(

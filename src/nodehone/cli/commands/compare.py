@@ -21,6 +21,7 @@ from nodehone.cli.own_files import (
     in_flags,
     print_read,
 )
+from nodehone.cli.startup import importing
 
 
 def command(
@@ -79,7 +80,9 @@ def command(
     plugins: PluginsOption = None,
 ) -> None:
     """Recommend what to do with your own model's predictions, and write a report."""
-    from nodehone.api.compare import REPORT, compare
+    with importing():
+        import nodehone.report.html.page  # noqa: F401 (compare would import it later)
+        from nodehone.api.compare import REPORT, compare
 
     with errors_in_flags(), _progress() as progress:
         comparison = compare(

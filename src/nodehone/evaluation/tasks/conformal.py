@@ -205,9 +205,8 @@ def _add_law(
 ) -> None:
     coverages, expected = outcomes.coverages, procedure.expected_coverage(sizes[0], miscoverage)
     if isinstance(procedure, Classwise):  # each node's own class has ess − 1 calibration nodes
-        counts, nodes = np.unique(
-            outcomes.thresholds.ess.round().astype(int) - 1, return_counts=True
-        )
+        ess = np.nan_to_num(outcomes.thresholds.ess, nan=1)  # NaN where too few calibrate at all
+        counts, nodes = np.unique(ess.round().astype(int) - 1, return_counts=True)
         aims = [procedure.expected_coverage(count, miscoverage) for count in counts.tolist()]
         expected = float(np.average(aims, weights=nodes))
     error = coverage_error(coverages, coverage_sd(expected, *sizes))

@@ -22,8 +22,8 @@ _CHANGES_WRITTEN = 200
 _RATE = Metric("", "", None, is_rate=True)
 _RULE = (
     "Cross-validation on the validation nodes gave the verdicts; p is its one-sided p-value for a "
-    "gain, adjusted for trying several. The other figures are from the test nodes, which chose "
-    "nothing, and so may disagree a little. Changes are against your own predictions."
+    "gain (a refiner's, over what rescaling gives), adjusted for trying several. The other figures "
+    "are from the test nodes, which chose nothing. Changes are against your own predictions."
 )
 _STAGES = {
     "refine": ("Refinement", "Refiners", "A refiner uses the graph to correct the predictions."),
@@ -109,7 +109,8 @@ def _measures(found: Recommendation) -> Exhibit:
 def _stage_exhibits(reader: ExperimentReader, stage: str, rows: pd.DataFrame) -> Iterator[Exhibit]:
     metric, measured = reader.metric(rows.metric.iloc[0]), rows.reason.isna()
     rows = rows.assign(label=rows.method + (" (" + rows.variant + ")").fillna(""))
-    ranked = rows[measured].sort_values("value", ascending=metric.better == "lower", kind="stable")
+    ascending = [False, metric.better == "lower"]
+    ranked = rows[measured].sort_values(["chosen", "value"], ascending=ascending)
     table = _candidates_table(_STAGES[stage][1], ranked, metric)
     yield Exhibit(stage, _SIZE_RULE if stage == "score" else _RULE, table)
     if stage == "refine" and len(rivals := ranked[ranked.difference.notna()]):
