@@ -24,8 +24,9 @@ _SETTINGS = {
     "SlurmdParameters": "config_overrides",  # believe the node's size below
     "SchedulerParameters": "batch_sched_delay=0",
     "MinJobAge": "3600",
-    "NodeName": "localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000",
-    "PartitionName": "main Nodes=ALL Default=YES State=UP",
+    "GresTypes": "gpu",
+    "NodeName": "localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000 Gres=gpu:1",
+    "PartitionName": "main Nodes=ALL Default=YES State=UP\nPartitionName=gpu Nodes=ALL State=UP",
 }
 
 # The first process of the namespaces. When its input closes it ends, and the kernel ends the rest.
@@ -37,6 +38,7 @@ ip address add 127.0.0.2/8 dev lo  # name lookups want an address besides 127.0.
 mount -t tmpfs none /run
 mount -t tmpfs none /etc/slurm  # job steps lose SLURM_CONF, so the default place must serve
 cp slurm.conf /etc/slurm/
+echo Name=gpu File=/dev/null >/etc/slurm/gres.conf  # to be handed out, not to be used
 mkdir /run/munge /run/state /run/spool
 mungekey --create --keyfile /run/munge/key
 munged --force --key-file /run/munge/key --seed-file /run/munge/seed --log-file "$PWD/munge.log"

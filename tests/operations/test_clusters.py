@@ -64,22 +64,18 @@ def test_downloads_stay_on_the_submitting_host_and_networks_ask_for_a_gpu(tmp_pa
     assert "rule download" in plan
 
 
-@pytest.mark.parametrize(
-    ("limit", "asked"),
-    [([], [["2", "4400", "30", "1"]]), (["--resources=gpu=2"], [["1", "2200", "30", "1"]] * 2)],
-)
-def test_short_jobs_share_one_gpu_unless_gpus_are_rationed(tmp_path, limit, asked):
+def test_rationed_gpus_are_asked_for_job_by_job(tmp_path):
     write_config(tmp_path, device="cuda")
     plan = planned(tmp_path / "results", EXPERIMENT, device="cuda")
     for job in plan.of_stage("ingest", "split"):
         run_job(job, plan.locations)
-    submit = "echo {threads} {resources.mem_mb} {resources.runtime} {resources.gpu} >> asked; false"
-    flags = ["--cluster-generic-submit-cmd", submit, "--retries=0", *limit]
+    submit = "echo {threads} {resources.gpu} >> asked; false"
+    flags = ["--cluster-generic-submit-cmd", submit, "--retries=0", "--resources=gpu=2"]
     flags += ["--", *(f"results/{job.output}" for job in plan.of_stage("train"))]
     command = [*RUN, "--profile", "generic", *flags]
-    output_of(command, tmp_path, env=environment(extra("executors")), status=1)
-    lines = [line.split() for line in (tmp_path / "asked").open()]
-    assert [[cores, str(int(mb) // 100 * 100), *rest] for cores, mb, *rest in lines] == asked
+    output = output_of(command, tmp_path, env=environment(extra("executors")), status=1)
+    assert (tmp_path / "asked").read_text() == "1 1\n" * 2
+    assert "failed: train" in output  # though it never started, and so has no record
 
 
 def test_cuda_without_a_gpu_is_refused_before_any_job(tmp_path):

@@ -11,9 +11,19 @@ from nodehone.report.reader import ExperimentReader
 from nodehone.report.summary import summary_lines
 from nodehone.store.database import open_database
 
-from operating import RUN, environment, output_of, write_config
+from operating import EXPERIMENT, RUN, environment, output_of, write_config
 from support import query
 
+PRESSES_CTRL_C = """
+import os, signal, time
+from nodehone.core.method import refiner
+
+@refiner("slow")
+def slow(probs):
+    '''The run has a process group of its own, as it would on a terminal.'''
+    os.killpg(0, signal.SIGINT)
+    time.sleep(60)
+"""
 ON_A_TERMINAL = """
 import subprocess, time
 from nodehone.execution.display import Display
@@ -37,6 +47,16 @@ def test_a_piped_run_is_short_and_ends_with_its_answer(results):
     assert "Building DAG" in output_of(
         [*RUN, "--snakemake-output", "--until=split"], results.parent
     )
+
+
+def test_ctrl_c_is_no_failure_of_a_job(results):
+    (results.parent / "slow.py").write_text(PRESSES_CTRL_C)
+    write_config(results.parent, EXPERIMENT | {"methods": ["slow"]}, plugins=["slow.py"])
+    settings = {"env": environment(), "cwd": results.parent, "start_new_session": True}
+    run = subprocess.run([*RUN, "--cores=1"], capture_output=True, text=True, **settings)
+    assert run.returncode
+    assert "the same command resumes" in run.stderr
+    assert not re.search("Traceback|failed:|unfinished:", run.stderr), run.stderr
 
 
 def test_the_answer_has_the_databases_figures(undisturbed):

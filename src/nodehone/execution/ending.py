@@ -55,7 +55,7 @@ def print_failures(plan: Plan, errors: Mapping[str, str]) -> None:
     failed = {plan.jobs[name].key for name in errors if name in plan.jobs}
     causes = {k: s for k, s in states.items() if k in failed and s.record and not s.finished}
     # A submission's jobs fail together. If one of them has a cause, the others only waited.
-    texts = problem_texts(results, manifests, causes, alike_once=True) or [*errors.values()]
+    texts = problem_texts(results, manifests, causes, alike_once=True) or sorted({*errors.values()})
     for text in texts[:_SHOWN_FAILURES]:
         print(f"\n{text}", file=sys.stderr)
     if len(texts) > _SHOWN_FAILURES:

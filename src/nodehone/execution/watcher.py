@@ -14,6 +14,7 @@ from nodehone.execution.workflow import Jobs
 from nodehone.study.forecast import seconds_by_job
 
 _FIRST_WORDS = "Assuming unrestricted shared filesystem"
+_INTERRUPTED = "Terminating processes on user request"
 _NOTHING_TO_DO = "Nothing to be done"
 # What Snakemake adds to every failure of a job. The job's own record says more.
 _ROUTINE = re.compile(
@@ -27,7 +28,7 @@ class Watcher(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._executing = False
+        self._executing = self._interrupted = False
         self._display: Display | None = None
         self._names: dict[int, str] = {}
         self._errors: dict[str, str] = {}
@@ -44,7 +45,7 @@ class Watcher(ExitStack):
             return
         if succeeded:
             ending.print_answer(jobs.plan, jobs.wanted_stages())
-        elif self._errors:
+        elif self._errors and not self._interrupted:  # which makes every running job fail
             ending.print_answer_so_far(jobs.plan)
             ending.print_failures(jobs.plan, self._errors)
             print(f"\nSnakemake's log: {self._log_file}", file=sys.stderr)
@@ -65,11 +66,14 @@ class Watcher(ExitStack):
                 name = self._names[fields["job_id"]]
                 self._errors.pop(name, None)  # a retry
                 self._display.finish(name)
-            case "job_error":
-                self._note_error(fields, fields["rule_msg"])
+            case "job_error" if not fields["indent"]:  # else its group has told of it
+                rule, logs = fields["rule_name"], fields["log"]
+                self._note_error(fields, f"failed: {rule}", fields["rule_msg"], *logs)
             case "group_error":
                 for member in fields["job_error_info"]:
-                    self._note_error(member, record.msg)
+                    self._note_error(member, f"failed: {fields['groupid']}", *fields["aux_logs"])
+            case None if str(record.msg).startswith(_INTERRUPTED):
+                self._interrupted = True
         return True
 
     def _belongs_on_screen(self, record: logging.LogRecord) -> bool:
@@ -77,7 +81,7 @@ class Watcher(ExitStack):
         if not self._executing:
             return not text.startswith(_FIRST_WORDS)
         if record.levelno < logging.WARNING:
-            return text.startswith(_NOTHING_TO_DO)
+            return text.startswith((_NOTHING_TO_DO, _INTERRUPTED))
         of_a_job = getattr(record, "event", None) in ("job_error", "group_error")
         return not (of_a_job or _ROUTINE.search(text))
 
@@ -87,7 +91,6 @@ class Watcher(ExitStack):
         work = {name: seconds[name] for name in self._names.values()}
         self._display = self.enter_context(Display(work))
 
-    def _note_error(self, fields: dict[str, Any], message: object) -> None:
-        lines = [f"failed: {fields['rule_name']}", *filter(None, [message]), *fields["log"]]
-        name = self._names.get(fields["jobid"], fields["rule_name"])
-        self._errors[name] = "\n  ".join(str(line).strip() for line in lines)
+    def _note_error(self, job: dict[str, Any], *lines: object) -> None:
+        name = self._names.get(job["jobid"], job["rule_name"])
+        self._errors[name] = "\n  ".join(str(line).strip() for line in lines if line)

@@ -108,7 +108,10 @@ class Jobs:
     def gpus(self, wildcards: Wildcards) -> int | str:
         """A group shares one GPU. Snakemake would add up its jobs' numbers, but not their texts."""
         gpu = self._resources(wildcards).gpu
-        return "1" if gpu and self.group(wildcards) else int(gpu)
+        if not (gpu and self.group(wildcards)):
+            return int(gpu)
+        # On the node, Slurm's job step takes no text. Asking for nothing, it gets the group's GPU.
+        return 0 if self._workflow.remote_exec else "1"
 
     def group(self, wildcards: Wildcards) -> str | None:
         """Which short jobs share a submission. A failure ends its group, so methods never mix."""
