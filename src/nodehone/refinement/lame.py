@@ -1,5 +1,7 @@
 """LAME-Graph: LAME (Boudiaf et al., 2022) with the graph in place of its feature affinities."""
 
+from dataclasses import replace
+
 from nodehone.core.graph import Graph
 from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
@@ -13,6 +15,7 @@ from nodehone.kernels.trials import score_recurrence
 from nodehone.refinement.pagerank import STEPS, STRENGTH, normalized, normalized_score
 
 _RECURRENCE = Recurrence(Reaction.SOFTMAX)
+_COUPLING = replace(STRENGTH, landmarks=(1, 5, 25, 250))  # it has to outweigh gaps in ln Q
 
 
 def _score_trials(
@@ -29,7 +32,7 @@ def _score_trials(
 
 @refiner(
     "lame",
-    space={"coupling": STRENGTH, "steps": STEPS},
+    space={"coupling": _COUPLING, "steps": STEPS},
     neutral={"coupling": 0.0, "steps": 1},
     score_trials=_score_trials,
     traits=(WEIGHTED,),
