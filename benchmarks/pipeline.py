@@ -72,7 +72,8 @@ def compare_searches(mirror: str | None) -> None:
         objectives = ["accuracy", "nll", *["roc_auc"] * (data.num_classes == 2)]
         for method in ("pts", "appnp"):
             tune = partial(nodehone.tune, probs, data.graph.edge_index, data.labels, val, method)
-            tune(objective="nll")  # compiles, or loads what was compiled
+            for each in objectives:
+                tune(objective=each)  # compiles, or loads what was compiled
             usual, *others = (
                 statistics.mean(timed(partial(tune, seed=s, objective=each))[0] for s in SEEDS)
                 for each in objectives

@@ -43,7 +43,7 @@ def tune(
     train_index: Any = None,
     **fixed: Any,
 ) -> Tuned:
-    """Choose a refiner's parameters on validation nodes, with TPE.
+    """Choose a refiner's parameters on validation nodes.
 
     The first trial changes nothing and wins ties, so the score is never worse than the input's.
 
@@ -53,12 +53,13 @@ def tune(
         labels: [N]. Only ``labels[val_index]`` is read, and ``labels[train_index]`` if given.
         val_index: Nodes that the predictor was not trained on, as ids or a mask.
         method: A refiner's name.
-        trials: How many settings to try.
+        trials: How many settings to try. ``sweep`` may score fewer.
         seed: The same seed gives the same search, whatever the number of threads.
         objective: ``accuracy`` (the default), ``balanced_accuracy``, ``macro_f1``, ``nll`` or
             ``brier``; for two classes also ``roc_auc`` or ``average_precision``. Values have
             ``rmse``.
-        sampler: ``rustuna``, or ``optuna`` for Optuna's own, slower TPE.
+        sampler: ``rustuna`` for its TPE, ``optuna`` for Optuna's slower one, or ``sweep``, which
+            is the fastest: it scores a few fixed runs at many depths, and needs no seed.
         edge_weight, directed: As in :func:`nodehone.refine`.
         train_index: The training nodes, for refiners that read their labels.
         **fixed: Parameters to hold instead of searching, such as ``restart=0``.
