@@ -256,5 +256,8 @@ def test_a_pyg_data_object_gives_its_masks_and_keeps_its_test_labels_unread(own)
     plain = nodehone.compare(
         logits.detach().numpy(), own.edges, own.labels, train=own.order[:100], **QUICK
     )
-    assert replace(result.recommendation, notes=[]) == replace(plain.recommendation, notes=[])
+    (warning,) = result.recommendation.warnings
+    assert "marked as the model's validation nodes" in warning
+    quiet = replace(result.recommendation, notes=[], warnings=[])
+    assert quiet == replace(plain.recommendation, notes=[])
     assert (result.probs.dtype, result.sets.dtype) == (torch.float32, torch.bool)

@@ -81,6 +81,8 @@ def _are_arrays(prediction: Any, form: Form, given: Options) -> bool:
         return False
     scores, ends = shapes[:2]
     one_score = form != "values" and scores and scores[1:] in ((), (1,))
+    if one_score and scores and scores[1:]:  # a column of ones is the only class, and no score
+        one_score = not np.allclose(as_numpy(prediction, "the prediction"), 1)
     return not one_score and (not ends or ends[0] in (0, 2))
 
 
