@@ -56,12 +56,12 @@ def planned(results, *experiments, **settings):
 def preset_cells(names):
     """(experiment, dataset, corruption, severity, backbone, method) of these experiments."""
     entries = [
-        entry | {"datasets": list(map(_without_file, entry["datasets"]))}
+        entry
         for preset in (ROOT / "workflow" / "presets").glob("*.yaml")
         for entry in read_config(preset)["experiments"]
         if entry["name"] in names
     ]
-    return {
+    cells = {
         (
             design.experiment.name,
             data.label,
@@ -76,12 +76,8 @@ def preset_cells(names):
         for level in design.noise.severities
         for chain in design.chains
     }
-
-
-def _without_file(dataset):
-    if isinstance(dataset, dict) and "file" in dataset:
-        return {"name": "csbm", "label": dataset["name"]}
-    return dataset
+    # The reference results put a rebuilt Cora-TAPE in the place of the authors' file.
+    return cells | {(c[0], "cora_tape_rebuilt", *c[2:]) for c in cells if c[1] == "cora_tape"}
 
 
 def run_study(results, *experiments, report=False, **settings):

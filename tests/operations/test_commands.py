@@ -18,8 +18,7 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("SNAKEMAKE_PROFILE", raising=False)
 
 
-# pts_cora_tape names a file that the user must supply.
-@pytest.mark.parametrize("preset", sorted(set(bundle.presets()) - {"pts_cora_tape"}))
+@pytest.mark.parametrize("preset", sorted(bundle.presets()))
 def test_init_writes_a_commented_config_that_is_valid_anywhere(tmp_path, preset):
     assert invoke("init", "--preset", preset).exit_code == 0
     assert (tmp_path / "config.yaml").read_text(encoding="utf-8").startswith("# ")

@@ -1,5 +1,5 @@
 # What refinement does to confidence, on clean and on noisy features, and how much temperature
-# scaling repairs. docs/calibration.md has the results.
+# scaling repairs.
 
 results_dir: results
 
@@ -8,7 +8,7 @@ experiments:
     task: calibrate
     datasets: [cora, citeseer]
     split: random
-    splits: 3
+    splits: 10
     seeds: 1
     backbones: [{ name: mlp, recipe: pts }, { name: gcn, recipe: pts }]
     corruption: { kind: gaussian, severities: [0, 1, 2], draws: 1 }

@@ -1,5 +1,5 @@
 # Prediction sets at 90% coverage: every score and procedure, alone, after PtS and under noise.
-# docs/conformal.md reads the results. conformal_paper.yaml has the papers' numbers of repeats.
+# conformal_paper.yaml has the papers' numbers of repeats.
 
 results_dir: results
 
@@ -9,7 +9,7 @@ experiments:
   - name: graphlcp_sets
     task: conformal
     datasets: [cora, citeseer, chameleon_filtered]
-    splits: 3
+    splits: 10
     seeds: 1
     repeats: 20
     test_size: 1000
@@ -27,7 +27,7 @@ experiments:
   - name: conformal_methods
     task: conformal
     datasets: &graphs [cora, citeseer, actor, chameleon_filtered, twitch_ptbr]
-    splits: 3 # of the training and validation nodes; each trains one backbone
+    splits: 10 # of the training and validation nodes; each trains one backbone
     seeds: 1
     repeats: 20 # divisions of the pool into calibration and test nodes
     test_size: 1000
@@ -53,7 +53,7 @@ experiments:
   - name: conformal_after_pts
     task: conformal
     datasets: *graphs
-    splits: 1
+    splits: 10
     seeds: 1
     repeats: 20
     test_size: 500
@@ -78,7 +78,7 @@ experiments:
   - name: conformal_refinement
     task: conformal
     datasets: [cora, citeseer, chameleon_filtered]
-    splits: 3
+    splits: 10
     seeds: 1
     backbones: [mlp, gcn]
     repeats: 20
@@ -90,14 +90,3 @@ experiments:
       - { name: pts+tps+split, label: pts+tps smoothed, smoothed: true } # sharpening makes ties
       - daps
       - pts+temperature+daps
-
-  # Ten times the repeats for the one cell of conformal_after_pts that lies on the rim of its band.
-  - name: conformal_recheck
-    task: conformal
-    datasets: [actor]
-    splits: 1
-    seeds: 1
-    repeats: 200
-    test_size: 500
-    corruption: { kind: gaussian, severities: [1], draws: 1 }
-    methods: [pts+callcp]

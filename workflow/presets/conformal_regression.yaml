@@ -9,7 +9,7 @@ experiments:
     task: conformal
     datasets: [county_education]
     split: { name: random, train: 0.5, val: 0.1 }
-    splits: 3
+    splits: 10
     seeds: 1
     repeats: 20
     methods:
@@ -47,7 +47,7 @@ experiments:
       - county_unemployment
       - twitch_ptbr_views
     split: { name: random, train: 0.5, val: 0.1 } # CF-GNN's split for regression
-    splits: 1
+    splits: 10
     seeds: 1
     repeats: 20
     corruption: { kind: gaussian, severities: [0, 1], draws: 1 }

@@ -1,5 +1,5 @@
 # DSS-GNN's calibration, beside its two controls: the same network at order 0, and a GCN with
-# temperature scaling. docs/uncertainty.md gives the results; dss_paper.yaml is the full protocol.
+# temperature scaling. dss_paper.yaml is the full protocol.
 
 results_dir: results
 
@@ -30,11 +30,41 @@ experiments:
       - *dss
       - *gcn
 
+  # Four more graphs, each with the settings of the authors' script for it.
+  - <<: *calibration
+    name: dss_chameleon
+    datasets: [chameleon]
+    backbones:
+      - { <<: *dss, name: dss_propagate_first }
+      - { <<: *dss, name: dss_propagate_first, label: dss_order0, order: 0 }
+      - *gcn
+
+  # The authors keep 4 quadrature nodes at order 6, too few for an orthonormal basis.
+  - <<: *calibration
+    name: dss_minesweeper
+    datasets: [{ name: minesweeper, split: public }]
+    backbones:
+      - { <<: *dss, order: 6, quadrature: 7, learning_rate: 0.005 }
+      - { <<: *order0, learning_rate: 0.005 }
+      - *gcn
+
+  - <<: *calibration
+    name: dss_coauthor_cs
+    datasets: [coauthor_cs]
+    backbones: [{ <<: *dss, order: 1 }, *order0, *gcn]
+
+  - <<: *calibration
+    name: dss_cornell
+    datasets: [cornell]
+    backbones:
+      - &cornell { <<: *dss, order: 1, hidden: 128, dropout: 0.8 }
+      - { <<: *cornell, label: dss_order0, order: 0, quadrature: 1 }
+      - *gcn
+
   # The hybrid and the sampling baselines. `mean_logit` is G-ΔUQ without its rescaling.
   - <<: *calibration
     name: dss_baselines
     datasets: [wisconsin]
-    splits: 5
     backbones:
       - *dss
       - *order0
@@ -50,7 +80,6 @@ experiments:
   - <<: *calibration
     name: dss_ablation
     datasets: [citeseer]
-    splits: 4
     backbones:
       - *dss
       - *order0

@@ -6,7 +6,7 @@ experiments:
   - name: inductive_nodes
     task: inductive
     datasets: &graphs [cora, citeseer]
-    splits: 3
+    splits: 10
     seeds: 1
     arrival: nodes
     orders: 30 # one order's coverage has a standard deviation of about 0.026
@@ -16,7 +16,7 @@ experiments:
   - name: inductive_edges
     task: inductive
     datasets: *graphs
-    splits: 3
+    splits: 10
     seeds: 1
     arrival: edges
     orders: 30
@@ -33,7 +33,7 @@ experiments:
   - name: inductive_dense_edges
     task: inductive
     datasets: [photo]
-    splits: 1
+    splits: 10
     seeds: 1
     arrival: edges
     orders: 40
@@ -45,7 +45,7 @@ experiments:
   - name: inductive_times
     task: inductive
     datasets: [cora]
-    splits: 2
+    splits: 10
     seeds: 1
     orders: 30
     checkpoints: 20
@@ -56,7 +56,7 @@ experiments:
   - name: inductive_backbones
     task: inductive
     datasets: [cora]
-    splits: 2
+    splits: 10
     seeds: 1
     backbones: [mlp, gcn, gat, appnp]
     orders: 30

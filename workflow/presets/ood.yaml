@@ -1,5 +1,5 @@
-# Detecting out-of-distribution nodes on Cora and Twitch, by GNNSafe's protocol. `shrink` is that
-# paper's handling of isolated nodes. docs/uncertainty.md gives the results.
+# Detecting out-of-distribution nodes on Cora, Photo and Twitch, by GNNSafe's protocol. `shrink` is
+# that paper's handling of isolated nodes.
 
 results_dir: results
 
@@ -9,7 +9,7 @@ experiments:
     task: ood
     datasets: [cora]
     split: public
-    seeds: 3
+    seeds: 5
     corruption: ood_structure
     backbones:
       - gcn
@@ -51,10 +51,41 @@ experiments:
       - { <<: [*label, *pp_dropout] }
       - { <<: [*label, *hybrid_plain] }
 
+  # The margins of the exposure loss are GNNSafe++'s, for each kind of OOD set.
+  - &photo
+    <<: *cora
+    name: ood_structure_photo
+    datasets: [photo]
+    split: { name: random, train: 0.1, val: 0.1 }
+    splits: 1
+    backbones:
+      - gcn
+      - *order0
+      - { <<: [&structure_photo { margin_in: -9, margin_out: -1, exposure_weight: 0.1 }, *pp] }
+      - { <<: [*structure_photo, *hybrid] }
+    methods: [temperature+msp, energy, *gnnsafe]
+
+  - <<: *photo
+    name: ood_feature_photo
+    corruption: ood_feature
+    backbones:
+      - gcn
+      - *order0
+      - { <<: [&feature_photo { margin_in: -9, margin_out: -1, exposure_weight: 1 }, *pp] }
+      - { <<: [*feature_photo, *hybrid] }
+
+  - <<: *photo
+    name: ood_label_photo
+    corruption: ood_label
+    backbones:
+      - gcn
+      - *order0
+      - { <<: [&label_photo { margin_in: -9, margin_out: -4, exposure_weight: 1 }, *pp] }
+      - { <<: [*label_photo, *hybrid] }
+
   # The other scores, and the sampling baselines.
   - <<: *cora
     name: ood_scores
-    seeds: 1
     corruption: ood_feature
     backbones: [gcn, mc_dropout, ensemble]
     methods: [msp, entropy, entropy+propagate, odin, mutual_information, *gnnsafe]
@@ -65,7 +96,7 @@ experiments:
     datasets: [twitch]
     split: { name: random, train: 0.1, val: 0.1 }
     splits: 1
-    seeds: 1
+    seeds: 5
     corruption: ood_region
     backbones:
       - { name: gcn, epochs: 100 }

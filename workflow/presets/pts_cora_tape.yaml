@@ -1,13 +1,13 @@
-# The Cora-TAPE row of Propagate, Then Sharpen, with the paper's splits, seeds and draws. The file
-# is a rebuild, not the authors' own: each title and abstract through a frozen roberta-base.
-# Point `file` at your copy. The scorecard puts the published figures beside these results.
+# The Cora-TAPE row of Propagate, Then Sharpen, with the paper's splits, seeds and draws, on the
+# authors' file. The scorecard puts the published figures beside these results. For features of
+# your own making, write `datasets: [{ name: cora_tape_rebuilt, file: cora_tape.npz }]`.
 
 results_dir: results
 
 experiments:
   - name: pts_cora_tape
     task: refine
-    datasets: [{ name: cora_tape_rebuilt, file: cora_tape.npz }]
+    datasets: [cora_tape]
     split: random
     splits: 10
     seeds: 3

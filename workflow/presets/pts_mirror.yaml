@@ -1,47 +1,44 @@
-# The experiments of Propagate, Then Sharpen on graphs that the data mirror holds, at a size for
-# one CPU core. pts_paper.yaml has the full protocol; docs/refinement.md reads these results.
+# The experiments of Propagate, Then Sharpen on small public graphs with bag-of-words features, at
+# a size for two CPU cores. pts_paper.yaml has the paper's graphs and its full protocol.
 
 results_dir: results
 
 experiments:
-  # Six homophilic graphs. Few splits confirm little, so the cheap graphs get more.
+  # Six homophilic graphs.
   - &protocol
     name: pts_mirror
     task: refine
-    datasets:
-      - &cora { name: cora, splits: 5 }
-      - &citeseer { name: citeseer, splits: 5 }
-      - &pubmed { name: pubmed, splits: 1 }
-      - photo
-      - &computers { name: computers, splits: 2 }
-      - &coauthor { name: coauthor_cs, splits: 1 }
+    datasets: [cora, citeseer, pubmed, photo, computers, coauthor_cs]
     split: random
-    splits: 3
+    splits: 10
     seeds: 1
     backbones: [mlp]
-    corruption: { kind: gaussian, severities: [0, 1, 2], draws: 1 }
+    corruption: { kind: gaussian, severities: [0, 2], draws: 1 }
     methods: [none, appnp, ppr_prob, pts]
-    analyses: [depth, sensitivity, transfer, node_groups, run_time]
 
   # The heterophilic controls stay out of the means and ranks across graphs.
   - <<: *protocol
     name: pts_mirror_controls
     datasets:
-      - &chameleon { name: chameleon_filtered, split: public, splits: 5 }
-      - &wisconsin { name: wisconsin, split: public, splits: 5 }
-    analyses: []
+      - &chameleon { name: chameleon_filtered, split: public }
+      - &wisconsin { name: wisconsin, split: public }
 
   # All eight graphs in one figure. Its searches are those of the two experiments above.
   - <<: *protocol
     name: pts_mirror_homophily
-    datasets: [*cora, *citeseer, *pubmed, photo, *computers, *coauthor, *chameleon, *wisconsin]
+    datasets: [cora, citeseer, pubmed, photo, computers, coauthor_cs, *chameleon, *wisconsin]
     analyses: [homophily]
+
+  - <<: *protocol
+    name: pts_mirror_analyses
+    datasets: [cora, citeseer]
+    corruption: { kind: gaussian, severities: [0, 1, 2], draws: 1 }
+    analyses: [depth, sensitivity, transfer, node_groups, run_time]
 
   - <<: *protocol
     name: pts_mirror_gnn
     datasets: [cora]
     backbones: [mlp, gcn, sage]
-    analyses: []
 
   # The paper's ablations, and the energies behind the method.
   - <<: *protocol
@@ -55,26 +52,23 @@ experiments:
     <<: *protocol
     name: pts_mirror_missing_features
     datasets: [cora]
-    corruption: { kind: missing_features, severities: [0, 0.5, 0.9], draws: 1 }
-    analyses: []
+    corruption: { kind: missing_features, severities: [0.5, 0.9], draws: 1 }
 
   - <<: *beyond
     name: pts_mirror_dropped_edges
-    corruption: { kind: dropped_edges, severities: [0, 0.4, 0.8], draws: 1 }
+    corruption: { kind: dropped_edges, severities: [0.4, 0.8], draws: 1 }
 
   - <<: *beyond
     name: pts_mirror_rewired_edges
-    corruption: { kind: rewired_edges, severities: [0, 0.4, 0.8], draws: 1 }
+    corruption: { kind: rewired_edges, severities: [0.4, 0.8], draws: 1 }
 
   - <<: *protocol
     name: pts_mirror_baselines
     datasets: [cora]
     methods: [none, pts, lame, correct_smooth, correct_smooth_pts]
-    analyses: []
 
-  # Graph-TV is slow.
+  # Apart, because Graph-TV is slow.
   - <<: *protocol
     name: pts_mirror_graph_tv
-    datasets: [{ name: cora, splits: 1 }]
+    datasets: [cora]
     methods: [none, pts, graph_tv]
-    analyses: []

@@ -1,5 +1,4 @@
 # A first look at real graphs: does refinement help an MLP, on clean and on very noisy features?
-# docs/refinement.md gives the accuracies to expect.
 
 results_dir: results
 

@@ -1,5 +1,5 @@
-# SCAR and its rivals on the graphs of the mirror, with the settings of the authors' scripts.
-# docs/calibration.md has the results; scar_paper.yaml is the whole protocol.
+# SCAR and its rivals on Cora, CiteSeer and PubMed, with the settings of the authors' scripts.
+# scar_paper.yaml is the whole protocol.
 #
 # SCAR's class level is the recipe `scar`, and its node level the method `scar`. So full SCAR is the
 # method `scar` on the backbone `gcn/scar`. The class level alone is `none` on `gcn/class_level`,
@@ -75,7 +75,6 @@ experiments:
   - <<: *others
     name: scar_gat_pubmed
     datasets: [pubmed]
-    seeds: 3
     backbones: [*gat, *gat_decayed]
     methods: [none, temperature, { name: scar, near: 5.0e-6, far: 5.0e-5 }, *tuned]
 
@@ -84,7 +83,7 @@ experiments:
     task: calibrate
     datasets: [cora, citeseer, pubmed]
     split: public
-    seeds: 2
+    seeds: 5
     backbones: [gcn, *gat]
     methods: [none, temperature, vector, ensemble_temperature, rbs, cagcn, gats, gets, dcgc, scar]
 
@@ -93,7 +92,7 @@ experiments:
     task: calibrate
     datasets: [cora]
     split: public
-    seeds: 3
+    seeds: 5
     backbones:
       - { <<: *cora, last_weight_decays: [5.0e-4], label: decay 5e-4 }
       - { <<: *cora, last_weight_decays: [1.0e-4], label: decay 1e-4 }
@@ -106,7 +105,7 @@ experiments:
     datasets:
       - { name: cora, label: cora_40, split: { name: public_extended, per_class: 40 } }
       - { name: cora, label: cora_60, split: { name: public_extended, per_class: 60 } }
-    seeds: 1
+    seeds: 5
     backbones: [gcn, *cora]
     methods: [none, temperature, { name: scar, near: 1.0e-4, far: 1.0e-3 }, *tuned]
 
@@ -114,7 +113,7 @@ experiments:
     task: calibrate
     datasets: [cora]
     split: public
-    seeds: 1
+    seeds: 5
     backbones:
       - mlp
       - sage
@@ -130,7 +129,7 @@ experiments:
     task: calibrate
     datasets: [cora]
     split: public
-    seeds: 1
+    seeds: 5
     backbones: [{ name: gcnii, layers: 16 }]
     methods: *few
 
@@ -140,7 +139,7 @@ experiments:
     datasets: [chameleon]
     split: public
     splits: 1
-    seeds: 1
+    seeds: 5
     backbones: &both_gcns [gcn, { name: gcn, recipe: scar }]
     methods: *few
 
@@ -149,7 +148,7 @@ experiments:
     task: calibrate
     datasets: [cora]
     split: public
-    seeds: 3
+    seeds: 5
     backbones: *both_gcns
     corruption: { kind: ood_structure, severities: [0, 0.5, 1], draws: 1 }
     methods: *few

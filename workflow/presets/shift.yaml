@@ -1,6 +1,5 @@
 # GOOD-style shifts on WebKB, CBAS and Twitch. The shifted validation set chooses every model.
 # The settings are the DSS-GNN authors', so `dss` alone has scaled rows and two layers.
-# docs/uncertainty.md gives the results.
 
 results_dir: results
 
@@ -17,7 +16,7 @@ experiments:
       - { name: cbas, label: cbas_concept, shift: concept, split: shifted }
       - { name: cbas, label: cbas_covariate, shift: covariate, split: shifted }
     splits: 1
-    seeds: 3
+    seeds: 5
     backbones:
       - { name: gcn, label: erm }
       - { name: gcn, label: irm, recipe: irm }
@@ -40,7 +39,7 @@ experiments:
         split: { name: concept, domain: region, biases: [0.8, 0.7, 0.8, 0.7] }
       - { name: twitch, label: twitch_covariate, split: { name: covariate, domain: region } }
     splits: 1
-    seeds: 1
+    seeds: 5
     backbones:
       - &small { name: gcn, label: erm, learning_rate: 0.01, hidden: 16, layers: 2, epochs: 60 }
       - { <<: *small, label: irm, recipe: irm }

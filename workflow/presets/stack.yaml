@@ -1,4 +1,4 @@
-# `stack` against rivals that read the same labels, on ten graphs; docs/stack.md has the results.
+# `stack` against rivals that read the same labels, on ten graphs.
 # "few" is 20 training labels a class (100 with two classes) and 500 validation labels. "many" is
 # 60/20/20. Graphs with two classes are scored, and their rivals tuned, by ROC AUC.
 
@@ -17,7 +17,7 @@ experiments:
       - { name: chameleon_filtered, split: { name: label_budget, val: 390, test: null } }
       - squirrel_filtered
     split: { name: label_budget, test: null }
-    splits: 5
+    splits: 10
     seeds: 1
     backbones: [logistic]
     objective: accuracy
@@ -64,12 +64,12 @@ experiments:
   - { <<: [*tempered, *many_boosted], name: stack_many_boosted_nll }
 
   # The splits on which GNNs are published.
-  - { <<: *few_boosted, name: stack_official, split: public, splits: 10, methods: [none, stack] }
+  - { <<: *few_boosted, name: stack_official, split: public, methods: [none, stack] }
 
   # After networks, of which the GCN has used the graph already.
   - <<:
       - &networks
-        splits: 3
+        sampler: sweep
         backbones:
           - { name: mlp, hidden: 64, layers: 2, epochs: 200, patience: 50 }
           - { name: gcn, hidden: 64, epochs: 200, patience: 50 }
