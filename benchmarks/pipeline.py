@@ -4,6 +4,7 @@ python benchmarks/pipeline.py [step] [search] [--mirror FOLDER]
 """
 
 import argparse
+import os
 import statistics
 import tempfile
 from collections.abc import Iterator
@@ -90,7 +91,7 @@ def compare_searches(mirror: str | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["step", "search"])
-    parser.add_argument("--mirror", help="a folder or URL in place of the data's own hosts")
+    parser.add_argument("--mirror", default=os.environ.get("NODEHONE_DATA_MIRROR"))
     arguments = parser.parse_args()
     use_threads(1)
     if "step" in arguments.parts:
