@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nodehone.conformal.procedure import Calibration, NodeWeighted, Procedure, procedure
-from nodehone.conformal.quantile import ClassThresholds, nodes_needed, weighted_quantile
+from nodehone.conformal.quantile import ClassThresholds, Thresholds, nodes_needed, weighted_quantile
 from nodehone.core.types import Floats, Ints
 
 
@@ -22,6 +22,13 @@ def classwise(probs: Floats, *, smoothed: bool = False) -> Procedure:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Classwise(NodeWeighted):
     classes: int
+
+    def expected_coverage_of(self, found: Thresholds, count: int, miscoverage: float) -> float:
+        """Each node's own class has ess − 1 calibration nodes."""
+        ess = np.nan_to_num(found.ess, nan=1)  # NaN where too few calibrate at all
+        counts, nodes = np.unique(ess.round().astype(int) - 1, return_counts=True)
+        aims = [self.expected_coverage(own, miscoverage) for own in counts.tolist()]
+        return float(np.average(aims, weights=nodes))
 
     def solve(
         self,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nodehone.conformal.procedure import NO_GUARANTEE, Calibration, Procedure, procedure
+from nodehone.conformal.procedure import NO_GUARANTEE, Calibration, Deciding, Procedure, procedure
 from nodehone.conformal.quantile import ClassThresholds, exact_level, rank_from_above
 from nodehone.core.types import Floats, Ints, OpenFraction
 
@@ -38,9 +38,8 @@ def decide(probs: Floats, *, max_error: OpenFraction = MAX_ERROR) -> Procedure:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Decide(Procedure):
+class Decide(Deciding):
     probs: Floats
-    max_error: float
 
     def thresholds(
         self, calibration: Calibration, test: Ints, miscoverage: float, rng: np.random.Generator

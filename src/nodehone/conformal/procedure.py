@@ -82,6 +82,10 @@ class Procedure:
         """
         return 1 - miscoverage if count >= nodes_needed(miscoverage) else 1.0
 
+    def expected_coverage_of(self, found: Thresholds, count: int, miscoverage: float) -> float:
+        """The same for the nodes that got the thresholds ``found``, should it differ by node."""
+        return self.expected_coverage(count, miscoverage)
+
     def solve(
         self,
         calibration: Calibration,
@@ -91,6 +95,13 @@ class Procedure:
         rng: np.random.Generator,
     ) -> Thresholds:
         raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Deciding(Procedure):
+    """It gives one class or declines, and promises ``max_error`` in place of a coverage."""
+
+    max_error: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from nodehone.conformal import chains
-from nodehone.conformal.classwise import Classwise
-from nodehone.conformal.decide import Decide
 from nodehone.conformal.jackknife import decision_jackknives, set_jackknives
 from nodehone.conformal.outcomes import Outcomes, draw_splits, true_scores
-from nodehone.conformal.procedure import NO_GUARANTEE, Calibration, Procedure
+from nodehone.conformal.procedure import NO_GUARANTEE, Calibration, Deciding, Procedure
 from nodehone.conformal.scores import SetScores
 from nodehone.core.errors import InapplicableError, InputError
 from nodehone.core.types import Floats, Ints, OpenFraction
@@ -115,7 +113,7 @@ def evaluate(
             clean = true
         source = clean if calibration == "clean" and clean is not None else true
         divisions = _Divisions(cell, scores, true, nodes, source[nodes], test)
-        if isinstance(procedure, Decide):  # its sets of one class are no rivals to those that cover
+        if isinstance(procedure, Deciding):  # sets of one class are no rivals to those that cover
             _add_decisions(divisions, procedure)
             continue
         outcomes = _add_sets(divisions, procedure, miscoverage)
@@ -159,7 +157,7 @@ def _add_sets(divisions: _Divisions, procedure: Procedure, miscoverage: float) -
     return outcomes
 
 
-def _add_decisions(divisions: _Divisions, procedure: Decide) -> None:
+def _add_decisions(divisions: _Divisions, procedure: Deciding) -> None:
     def metrics_at(level: float) -> dict[str, float]:
         other = replace(procedure, max_error=level)
         return divisions.outcomes(other, level, _SLOPE_REPEATS).decisions()
@@ -203,12 +201,8 @@ def _prepare(cell: Cell, miscoverage: float) -> tuple[SetScores, Procedure]:
 def _add_law(
     cell: Cell, outcomes: Outcomes, procedure: Procedure, sizes: tuple[int, int], miscoverage: float
 ) -> None:
-    coverages, expected = outcomes.coverages, procedure.expected_coverage(sizes[0], miscoverage)
-    if isinstance(procedure, Classwise):  # each node's own class has ess − 1 calibration nodes
-        ess = np.nan_to_num(outcomes.thresholds.ess, nan=1)  # NaN where too few calibrate at all
-        counts, nodes = np.unique(ess.round().astype(int) - 1, return_counts=True)
-        aims = [procedure.expected_coverage(count, miscoverage) for count in counts.tolist()]
-        expected = float(np.average(aims, weights=nodes))
+    coverages = outcomes.coverages
+    expected = procedure.expected_coverage_of(outcomes.thresholds, sizes[0], miscoverage)
     error = coverage_error(coverages, coverage_sd(expected, *sizes))
     cell.add_metrics("test", {"expected_coverage": expected, "coverage_error": error})
     cell.add_metrics("test", {"calibration_size": sizes[0], "test_size": sizes[1]})
