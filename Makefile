@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALL_APART := $(BIN)/pip install --quiet --no-deps --target
 
-.PHONY: run test lint setup extras lowest
+.PHONY: run test lint setup extras lowest reference
 
 run: setup  # the default study; add CONFIG=workflow/presets/NAME.yaml for another
 	@$(BIN)/nodehone run $(FLAGS) --cores $(CORES) $(if $(CONFIG),--configfile $(CONFIG))
@@ -24,6 +24,13 @@ setup: .venv/installed
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/python scripts/install.py
 	@touch $@
+
+# results/reference and the findings that cite it. It takes hours, and resumes.
+reference: setup
+	$(BIN)/python scripts/reference.py run --cores $(CORES)
+	$(BIN)/python scripts/reference.py export
+	$(BIN)/python scripts/reference.py check
+	$(BIN)/python scripts/findings.py
 
 # A tiny study of each task, and `compare`, on the lowest versions that pyproject.toml allows.
 lowest:

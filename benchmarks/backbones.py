@@ -4,6 +4,7 @@ python benchmarks/backbones.py [--against COMMIT] [--splits N] [--mirror FOLDER]
 
 Each side runs the jobs `train` and `predict` of a study, in a process of its own and on one thread.
 There are 13 noise settings, as in the paper: clean features, and three draws at four severities.
+The release 881a58a, which is the default, needs `pip install pooch`.
 """
 
 import argparse

@@ -58,7 +58,9 @@ def _across_datasets(reader: ExperimentReader, board: pd.DataFrame) -> Iterator[
             body: list[list[TableCell]] = []
             for backbone in reader.names("backbone"):
                 for method, league in _by_league(rows[rows.backbone == backbone], reader).items():
-                    values = (_cell(cells.get((backbone, method, d)), metric) for d in datasets)
+                    values = (
+                        value_cell(cells.get((backbone, method, d)), metric) for d in datasets
+                    )
                     body.append([*[backbone, method, league][: len(names)], *values])
             label = "-".join([reader.experiment, metric.name, *rung]).replace(".", "_")
             yield label, Table(title, [*names, *datasets], body, len(names))
@@ -122,7 +124,7 @@ def _table(
         [
             method,
             *([leagues[method]] if several else []),
-            *(_cell(cells.get((method, m.name, s)), m) for m, s in columns.values()),
+            *(value_cell(cells.get((method, m.name, s)), m) for m, s in columns.values()),
         ]
         for method in leagues
     ]
@@ -130,7 +132,7 @@ def _table(
     return Table(title, [*labels, *columns], body, text_columns=len(labels))
 
 
-def _cell(row: Any, metric: Metric) -> TableCell:
+def value_cell(row: Any, metric: Metric) -> TableCell:
     if row is None or pd.isna(row.mean):
         return ""
     text = mean_and_spread(row.mean, row.sd, metric)

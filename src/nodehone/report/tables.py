@@ -71,12 +71,14 @@ def _rendered(table: Table, render: Callable[[TableCell], str]) -> list[list[str
     return [list(map(render, table.header)), *(list(map(render, row)) for row in table.rows)]
 
 
-def as_markdown(table: Table) -> str:
+def markdown_rows(table: Table) -> str:
     rule = ["---"] * table.text_columns + ["--:"] * (len(table.header) - table.text_columns)
     header, *body = _rendered(table, markdown_text)
-    rows = [header, rule, *body]
-    lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([f"## {markdown_text(table.title)}", "", *lines, ""])
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body])
+
+
+def as_markdown(table: Table) -> str:
+    return f"## {markdown_text(table.title)}\n\n{markdown_rows(table)}\n"
 
 
 def as_latex(table: Table, legend: str = "", label: str = "") -> str:
