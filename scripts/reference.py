@@ -32,10 +32,18 @@ PRESETS = (
     "conformal_regression",
     "inductive",
     "shift",
-    "calibrate_noise",
 )
 # Experiments that do not fit into two hours of two cores beside the rest.
-LEFT_OUT: set[str] = set()
+LEFT_OUT = {
+    *("scar_gat_pubmed", "scar_decay", "scar_labels", "scar_backbones", "scar_gcnii"),
+    *("scar_heterophily", "scar_rewired"),
+    *("pts_mirror_homophily", "pts_mirror_gnn", "pts_mirror_variants", "pts_mirror_baselines"),
+    *("pts_mirror_missing_features", "pts_mirror_dropped_edges", "pts_mirror_rewired_edges"),
+    *("pts_mirror_graph_tv", "pts_mirror_analyses"),
+    *("dss_baselines", "dss_ablation", "ood_scores", "ood_twitch", "shift_twitch"),
+    *("conformal_methods", "conformal_after_pts", "conformal_refinement", "conformal_intervals"),
+    "inductive_dense_edges",
+}
 FIGURES = ()
 REBUILT_TAPE = {"name": "cora_tape_rebuilt", "file": "cora_tape.npz"}
 
