@@ -1,4 +1,4 @@
-"""A results folder of format version 1 opens, whole. The fixture is never made again."""
+"""A results folder of each format version opens, whole. The fixtures are never made again."""
 
 import gzip
 import json
@@ -18,16 +18,24 @@ from nodehone.store.shards import read_fits
 
 from support import ROOT, query
 
-STORED = ROOT / "tests/fixtures/results_v1"
 VIEWS = ("results", "trials", "parameters", "curves", "leaderboard")
 
 
-def stored(pattern):
-    (path,) = STORED.glob(pattern)
-    return path
+@pytest.fixture(params=["results_v1", "results_v2"])
+def folder(request):
+    return ROOT / "tests/fixtures" / request.param
 
 
-def test_the_arrays_still_give_the_cached_prediction():
+@pytest.fixture
+def stored(folder):
+    def only(pattern):
+        (path,) = folder.glob(pattern)
+        return path
+
+    return only
+
+
+def test_the_arrays_still_give_the_cached_prediction(stored):
     dataset, split = read_dataset(stored("graphs/*/*")), read_split(stored("splits/*/*"))
     noisy = read_noise_field(stored("noise_fields/*/*")).apply(dataset, split, 1.0, 0)
     readouts = read_checkpoint(stored("checkpoints/*/*"), noisy).readouts()
@@ -37,14 +45,14 @@ def test_the_arrays_still_give_the_cached_prediction():
         np.testing.assert_allclose(readouts[name], array, atol=1e-5)
 
 
-def test_a_shard_gives_back_its_fitted_numbers_and_arrays():
+def test_a_shard_gives_back_its_fitted_numbers_and_arrays(stored):
     fits = read_fits(stored("shards/*/*vector*"))
     assert set(fits[Condition(1.0, 0), "pts"]) == {"restart", "steps", "sharpen"}
     assert fits[Condition(1.0, 0), "vector"]["scale"].shape == (3,)
 
 
-def test_the_stored_database_opens_and_the_files_rebuild_it(tmp_path):
-    results = shutil.copytree(STORED, tmp_path / "results")
+def test_the_stored_database_opens_and_the_files_rebuild_it(folder, stored, tmp_path):
+    results = shutil.copytree(folder, tmp_path / "results")
     database = gzip.decompress(stored("results.duckdb.gz").read_bytes())
     (results / "results.duckdb").write_bytes(database)
     columns = {view: [row[0] for row in query(results, f"DESCRIBE {view}")] for view in VIEWS}
@@ -60,6 +68,13 @@ def test_the_stored_database_opens_and_the_files_rebuild_it(tmp_path):
     assert build_database(results) == []
     assert contents() == before
     assert query(results, "SELECT DISTINCT status FROM runs") == [("done",)]
+
+
+def test_jackknives_are_stored_from_version_2_on(folder, tmp_path):
+    results = shutil.copytree(folder, tmp_path / "results")
+    build_database(results)
+    lengths = query(results, "SELECT DISTINCT len(changes) FROM jackknives")
+    assert lengths == {"results_v1": [], "results_v2": [(64,)]}[folder.name]
 
 
 def test_a_newer_format_is_refused_with_advice(tmp_path):
