@@ -44,7 +44,12 @@ LEFT_OUT = {
     *("conformal_methods", "conformal_after_pts", "conformal_refinement", "conformal_intervals"),
     "inductive_dense_edges",
 }
-FIGURES = ()
+FIGURES = (
+    "stack_few/stack_against_rivals",
+    "graphlcp_sets/size_against_worst_slab",
+    "inductive_nodes/coverage_over_time",
+    "inductive_times/coverage_matrix",
+)
 REBUILT_TAPE = {"name": "cora_tape_rebuilt", "file": "cora_tape.npz"}
 
 
