@@ -42,7 +42,8 @@ LEFT_OUT = {
     *("pts_mirror_graph_tv", "pts_mirror_analyses"),
     *("dss_baselines", "dss_ablation", "ood_scores", "ood_twitch", "shift_twitch"),
     *("conformal_methods", "conformal_after_pts", "conformal_refinement", "conformal_intervals"),
-    *("dss_chameleon", "dss_coauthor_cs", "ood_structure_photo", "ood_feature_photo"),
+    *("dss_chameleon", "dss_coauthor_cs", "dss_minesweeper"),
+    *("ood_structure_photo", "ood_feature_photo"),
     "inductive_dense_edges",
 }
 FIGURES = (

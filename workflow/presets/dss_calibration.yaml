@@ -61,12 +61,6 @@ experiments:
       - { <<: *cornell, label: dss_order0, order: 0, quadrature: 1 }
       - *gcn
 
-  # Chameleon and Squirrel without their duplicate nodes. The paper has neither, so the settings are
-  # our defaults, and no claim rests on them.
-  - <<: *calibration
-    name: dss_filtered
-    datasets: [chameleon_filtered, squirrel_filtered]
-
   # The hybrid and the sampling baselines. `mean_logit` is G-ΔUQ without its rescaling.
   - <<: *calibration
     name: dss_baselines
