@@ -31,7 +31,6 @@ PRESETS = (
     "conformal",
     "conformal_regression",
     "inductive",
-    "shift",
 )
 # Experiments that do not fit into two hours of two cores beside the rest.
 LEFT_OUT = {
@@ -40,7 +39,7 @@ LEFT_OUT = {
     *("pts_mirror_homophily", "pts_mirror_gnn", "pts_mirror_variants", "pts_mirror_baselines"),
     *("pts_mirror_missing_features", "pts_mirror_dropped_edges", "pts_mirror_rewired_edges"),
     *("pts_mirror_graph_tv", "pts_mirror_analyses"),
-    *("dss_baselines", "dss_ablation", "ood_scores", "ood_twitch", "shift_twitch"),
+    *("dss_baselines", "dss_ablation", "ood_scores", "ood_twitch"),
     *("conformal_methods", "conformal_after_pts", "conformal_refinement", "conformal_intervals"),
     *("dss_chameleon", "dss_coauthor_cs", "dss_minesweeper"),
     *("ood_structure_photo", "ood_feature_photo"),
