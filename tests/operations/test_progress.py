@@ -12,7 +12,7 @@ from nodehone.report.summary import summary_lines
 from nodehone.store.database import open_database
 
 from operating import EXPERIMENT, RUN, environment, output_of, write_config
-from support import query
+from support import query, run_study, tiny_experiment
 
 PRESSES_CTRL_C = """
 import os, signal, time
@@ -94,3 +94,10 @@ def test_a_terminal_gets_a_bar_below_what_jobs_say():
         os.close(descriptor)
     expected = r"a job speaks\r\n.*━.* 25%  1 of 2 jobs in \d+ s, about .* left.*Ran 1 of 2 jobs"
     assert re.search(expected, shown.decode(), flags=re.DOTALL)
+
+
+def test_the_answer_names_a_method_that_was_skipped(tmp_path):
+    run_study(tmp_path, tiny_experiment(task="calibrate", methods=["pts+mean_logit"], seeds=2))
+    with open_database(tmp_path) as connection:
+        lines = summary_lines(ExperimentReader(connection, "tiny"))
+        assert "mean_logit was skipped in 2 jobs:" in " ".join(lines)

@@ -33,7 +33,7 @@ def summary_lines(reader: ExperimentReader) -> Iterator[str]:
             yield from _leaders(ranked, metric, baseline_of(reader))
     absent = without_result(reader)
     for method, rows in absent[absent.status == "skipped"].groupby("method"):
-        jobs = rows.jobs.sum()
+        jobs = int(rows.jobs.sum())
         yield from _note(
             f"{method} was skipped in {jobs} job{'s' * (jobs > 1)}: {rows.reason.min()}"
         )
