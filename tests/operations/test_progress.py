@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import signal
 import subprocess
 import sys
 
@@ -53,6 +54,8 @@ def test_ctrl_c_is_no_failure_of_a_job(results):
     (results.parent / "slow.py").write_text(PRESSES_CTRL_C)
     write_config(results.parent, EXPERIMENT | {"methods": ["slow"]}, plugins=["slow.py"])
     settings = {"env": environment(), "cwd": results.parent, "start_new_session": True}
+    # A shell's background jobs ignore Ctrl-C, and hand that on.
+    settings["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     run = subprocess.run([*RUN, "--cores=1"], capture_output=True, text=True, **settings)
     assert run.returncode
     assert "the same command resumes" in run.stderr
