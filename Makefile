@@ -9,7 +9,7 @@ run: setup  # the default study; add CONFIG=workflow/presets/NAME.yaml for anoth
 	@$(BIN)/nodehone run $(FLAGS) --cores $(CORES) $(if $(CONFIG),--configfile $(CONFIG))
 
 test: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
 lint: setup
 	$(BIN)/ruff check .

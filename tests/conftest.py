@@ -2,6 +2,8 @@ import os
 
 # Tests run side by side, and their arrays are too small to gain from threads.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# They start many processes, each of which would compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import pytest
 from hypothesis import settings
@@ -14,6 +16,11 @@ from support import MIRROR
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_modifyitems(items):
+    """Whole runs take longest. Started last, they would leave the other workers idle."""
+    items.sort(key=lambda item: item.path.parent.name not in ("operations", "study"))
 
 
 @pytest.fixture(scope="session")
