@@ -61,6 +61,12 @@ experiments:
       - { <<: *cornell, label: dss_order0, order: 0, quadrature: 1 }
       - *gcn
 
+  # Heterophilic graphs that the paper lacks, so the settings are its defaults. The filtered ones
+  # are without the duplicate nodes through which Chameleon and Squirrel leak their test labels.
+  - <<: *calibration
+    name: dss_heterophily
+    datasets: [chameleon_filtered, squirrel_filtered, actor]
+
   # The hybrid and the sampling baselines. `mean_logit` is G-ΔUQ without its rescaling.
   - <<: *calibration
     name: dss_baselines
