@@ -98,6 +98,7 @@ def test_views_on_a_path_by_hand():
         4: (0.2 - 1 / 3 * 2) / np.sqrt(3),
         9: np.log(5),
         10: np.log(2),
+        12: (np.log(0.125 / 0.925) - 2 * np.log(0.275 / 0.775)) / 3 / np.sqrt(3),
     }
     np.testing.assert_allclose(found[list(expected)], list(expected.values()), atol=1e-6)
     np.testing.assert_allclose(views.degrees[0], np.log([3, 2, 2]), atol=1e-6)
@@ -177,6 +178,14 @@ def test_the_neighbours_features_are_read(width):
         for use in (True, False)
     )
     assert without < 0.7 < 0.85 < with_them
+
+
+def test_a_known_label_does_not_hide_its_nodes_prediction_from_the_neighbours():
+    """Most nodes are known, and a prediction tells only of the neighbours' labels, and faintly."""
+    edges, labels = random_edges(2700), np.random.default_rng(7).integers(2, size=NODES)
+    told = Graph.from_edge_index(edges, NODES).neighbor_mean() @ (np.eye(2)[labels] - 0.5)
+    given = {"train_index": np.append(TRAIN, TEST[:350])}
+    assert score(stacked(0.5 + 0.02 * told, edges, labels, **given), labels, TEST[350:]) > 0.8
 
 
 def test_trees_find_what_no_weighted_sum_can():

@@ -74,6 +74,9 @@ class Surroundings:
         self.degrees = np.column_stack([own, self._mean(own), *others])
         self.features = np.hstack([features, near := self._mean(features), self._mean(near)])
         (self.smooth,) = self._spread(iter([self.probs]), _SMOOTH)
+        # A label that is put in erases its node's prediction, the only trace of its features.
+        self.leaning = _log(self.probs)
+        self.leaning -= self.leaning.mean(axis=0, dtype=np.float64)
 
     def _mean(self, values: Floats) -> Floats:
         return self.adjacency @ values / np.where(self.degree > 0, self.degree, 1)
@@ -181,34 +184,36 @@ class Sight:
         )
         smooth = np.maximum(around.smooth[nodes] + errors, 0)  # Z is Q plus the errors
 
-        def log(rows: Floats) -> Floats:
-            return np.log(rows + np.float32(0.05 / classes))
-
         views = [
             ("prediction", np.log(np.maximum(probs, _FLOOR))),
             ("prediction", probs),
             ("neighbours", near),
-            ("neighbours", log(near)),
+            ("neighbours", _log(near)),
             ("neighbours", (near - shares) * np.sqrt(degree + 1)),
-            ("further out", log((edges @ self._near + shares) / (degree + 1))),
-            ("further out", log(_normalized(smooth))),
-            ("further out", log(_normalized(self.sharp[nodes]))),
+            ("further out", _log((edges @ self._near + shares) / (degree + 1))),
+            ("further out", _log(_normalized(smooth))),
+            ("further out", _log(_normalized(self.sharp[nodes]))),
             ("further out", errors),
             ("known labels", np.log(votes + shares)),
             ("known labels", np.log1p(votes)),
             ("known labels", np.log(reached + 0.01 * shares)),
+            ("neighbours", edges @ around.leaning / np.sqrt(degree + 1)),
         ]
         for family, columns, weights, offset in self._regressions:
             views.append((family, columns[nodes] @ weights + offset))
         for family, other in around.other_edges:
             mean = _normalized(other[nodes] @ self.beliefs + shares)
-            views += [(family, mean), (family, log(mean))]
+            views += [(family, mean), (family, _log(mean))]
 
         families, rows = zip(*views, strict=True)
         by_class = np.stack(rows, axis=1, dtype=np.float32)
         by_class -= by_class @ np.full((classes, 1), 1 / classes, np.float32)
         degrees = np.column_stack([around.degrees[nodes], np.log1p(votes.sum(axis=1))])
         return Views(by_class, families, degrees, around.features[nodes])
+
+
+def _log(rows: Floats) -> Floats:
+    return np.log(rows + np.float32(0.05 / rows.shape[1]))
 
 
 def _normalized(rows: Floats) -> Floats:
