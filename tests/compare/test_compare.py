@@ -12,7 +12,7 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 import nodehone
-from nodehone.comparison import options, roles
+from nodehone.comparison import roles
 from nodehone.comparison.problem import Given, read_problem
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
@@ -147,13 +147,11 @@ def test_too_few_test_nodes_give_full_sets_and_say_how_many_are_needed(own):
     assert any("needs 19 nodes" in warning for warning in result.recommendation.warnings)
 
 
-def test_a_large_problem_gets_a_shallower_search_and_fewer_judges(own, monkeypatch):
-    monkeypatch.setattr(options, "_work", lambda _: 1e8)
+def test_with_more_labels_than_judges_the_chain_gives_the_same_predictions(own, monkeypatch):
     monkeypatch.setattr(roles, "_MOST_JUDGES", 250)
     result = nodehone.compare(own.logits, own.edges, own.labels, train=own.order[:50])
     refiners = result.candidates.query("stage == 'refine'").set_index("method")
-    assert "On a large graph" in refiners.reason["correct_smooth"]
-    assert json.loads(refiners.params["lame"])["steps"] <= 25
+    assert refiners.reason.isna().all()
     applied = nodehone.apply(result.chain, own.logits, own.edges)
     assert applied.predictions.equals(result.predictions)
 

@@ -19,7 +19,7 @@ from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.pipeline.objectives import OBJECTIVES
 from nodehone.pipeline.search import Budget, search
 from nodehone.pipeline.steps import apply_method, fit_step
-from nodehone.refinement import oracle
+from nodehone.refinement import correct_smooth, oracle
 
 from support import toy_inputs
 
@@ -124,6 +124,19 @@ def test_every_trial_has_the_score_of_its_parameters(name, objective, lanes, mon
     ]
     np.testing.assert_allclose([trial.value for trial in found.trials], exact, atol=1e-3)
     assert goal.merit(found.score) > goal.merit(exact[0])
+
+
+@pytest.mark.parametrize("name", ["correct_smooth", "correct_smooth_pts"])
+def test_without_lanes_correct_and_smooth_ends_early_at_nearly_the_same_scores(name, monkeypatch):
+    step, inputs = Step(METHODS.get(name)), toy_inputs(nodes=300)[0]
+    exact = fit_step(step, inputs, SWEEP, OBJECTIVES["brier"])
+    monkeypatch.setattr(propagation, "_CACHE_BYTES", 0)
+    monkeypatch.setattr(correct_smooth, "lanes_for", lambda anchor: 1)
+    steps, plain_step = [], Propagation.step
+    monkeypatch.setattr(Propagation, "step", lambda self: steps.append(plain_step(self)))
+    rough = fit_step(step, inputs, SWEEP, OBJECTIVES["brier"])
+    np.testing.assert_allclose(*([t.value for t in f.trials] for f in (rough, exact)), atol=2e-3)
+    assert len(steps) < len(rough.trials) * correct_smooth.STEPS
 
 
 def test_tune_holds_what_is_fixed_and_ignores_the_seed():

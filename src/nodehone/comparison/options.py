@@ -9,13 +9,9 @@ from nodehone.core.chain import Step
 from nodehone.core.errors import InputError
 from nodehone.core.method import METHODS, UNTOUCHED, WEIGHTED, Method, method_of
 from nodehone.core.options import default_options
-from nodehone.core.space import Depth
 
 FEW_LABELS = 200  # validation labels; with fewer, each further rival costs more than it may bring
-_TRIALS, _FEWEST_TRIALS = 250, 100  # a coarser sweep drops its poor runs later, and saves nothing
-# Work is that of one step: edges in both directions × classes. ogbn-arxiv has 9e7.
-_FULL_SEARCH_WORK, _FULL_DEPTH_WORK, _LARGE_WORK = 1e7, 2.5e7, 5e7
-_LEAST_DEPTH = 25
+_TRIALS = 250
 _SCORE_TRIALS = (4, 40)
 _SCORE_WORK = 2e7  # trials × nodes × classes, since each trial scores every node
 _ALL_PAIRS_NODES = 20_000
@@ -44,21 +40,12 @@ class CompareOptions:
     max_error: float
 
     def trials_for(self, slot: str, problem: Problem) -> int:
-        """A large problem gets fewer by default. Its size decides, never the clock."""
+        """On a large problem a score gets fewer by default. Its size decides, never the clock."""
         if slot == "score":
             fewest, most = _SCORE_TRIALS
             fitting = min(max(int(_SCORE_WORK / problem.values.size), fewest), most)
             return min(self.trials or fitting, most)
-        return self.trials or _scaled(_TRIALS, _FULL_SEARCH_WORK, _FEWEST_TRIALS, problem)
-
-
-def _work(problem: Problem) -> int:
-    assert problem.graph is not None
-    return max(len(problem.graph.indices), 1) * problem.values.shape[1]
-
-
-def _scaled(usual: int, full_work: float, least: int, problem: Problem) -> int:
-    return min(usual, max(round(usual * full_work / _work(problem)), least))
+        return self.trials or _TRIALS
 
 
 @dataclass(frozen=True)
@@ -97,28 +84,14 @@ def rivals_for(slot: str, named: Sequence[str], problem: Problem, val_nodes: int
     others = [METHODS.get(name) for name in named or quick if name != baseline]
     others = [method for method in others if method.slot == slot and _suits(method, regression)]
     others.sort(key=lambda m: leaders.index(m.name) if m.name in leaders else len(leaders))
-    if named:
+    if named or val_nodes >= FEW_LABELS:
         rivals = [Rival(Step(method)) for method in others]
     else:
-        rivals = [_by_default(method, problem, val_nodes) for method in others]
+        rivals = [_with_few_labels(method) for method in others]
     if slot == "refine" and problem.graph is not None and problem.graph.weights is not None:
         weighing = [r for r in rivals if WEIGHTED in r.step.method.traits and not r.excuse]
         rivals += [replace(rival, unweighted=True) for rival in weighing]
     return [Rival(Step(METHODS.get(baseline))), *rivals]
-
-
-def _by_default(method: Method, problem: Problem, val_nodes: int) -> Rival:
-    if val_nodes < FEW_LABELS:
-        return _with_few_labels(method)
-    if _work(problem) > _LARGE_WORK and "train" in method.inputs(required_only=True):
-        excuse = "On a large graph stack alone spreads the training labels; name it in `methods`."
-        return Rival(Step(method), excuse)
-    shallower = {
-        name: replace(axis, high=_scaled(axis.high, _FULL_DEPTH_WORK, _LEAST_DEPTH, problem))
-        for name, axis in method.space.items()
-        if isinstance(axis, Depth)
-    }
-    return Rival(Step(replace(method, space={**method.space, **shallower})))
 
 
 def _with_few_labels(method: Method) -> Rival:

@@ -1,51 +1,62 @@
 """Compatible label propagation (Zhong, Ivanov and Pang, 2022, arXiv:2205.09389)."""
 
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, get_args
 
 import numpy as np
 
-from nodehone.core.graph import Graph
+from nodehone.core.dataset import dense
+from nodehone.core.graph import Graph, Sparse
 from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
+from nodehone.core.runs import Runs
 from nodehone.core.space import Depth, OneOf
 from nodehone.core.types import Count, Floats, Fraction
+from nodehone.kernels.propagation import Propagation
+from nodehone.kernels.recurrence import Recurrence, Setting
 from nodehone.refinement.pagerank import normalized
 
 Start = Literal["prediction", "both", "labels"]
 
 _NO_EDGE = 1e-7  # stands for a count of 0, which no scaling could balance
 _BALANCING_STEPS = 1000
+_GATHER = Setting(anchor_weight=0, neighbor_weight=1, steps=1)
 
 
 class _Messages:
-    """What all trials share. Y is one-hot on the training nodes and 0 elsewhere."""
+    """What all trials share. ``expected`` is B·H, the classes that a node expects around it."""
 
-    def __init__(self, probs: Floats, graph: Graph, train: Labels) -> None:
-        self.adjacency, self.probs = graph.adjacency(), probs
-        self.known = np.zeros(probs.shape)
-        self.known[train.index, train.values] = 1
-        self.beliefs = probs.astype(np.float64)
-        self.beliefs[train.index] = self.known[train.index]
-
-    @cached_property
-    def expected(self) -> Floats:
-        """B·H: the classes that each node expects of its neighbours."""
-        counts = (self.adjacency @ self.known).T @ self.beliefs
-        return self.beliefs @ doubly_stochastic(np.maximum(counts, _NO_EDGE))
+    def __init__(
+        self, probs: Floats, graph: Graph, train: Labels, dtype: type[np.floating]
+    ) -> None:
+        known = Sparse((np.ones(len(train)), (train.index, train.values)), probs.shape)
+        beliefs = probs.astype(np.float64)
+        beliefs[train.index] = known[train.index].toarray()
+        counts = (graph.adjacency() @ known).T @ beliefs
+        expected = beliefs @ doubly_stochastic(np.maximum(counts, _NO_EDGE))
+        # The kernel's matrix is D^-½ A D^-½. This undoes one factor, and normalising the other.
+        expected *= np.sqrt(graph.divisors(self_loops=False))[:, None]
+        self.probs, self.known, self.dtype = probs, known, dtype
+        self.beliefs, self.expected = beliefs.astype(dtype), expected.astype(dtype)
+        self.gather = Propagation(graph, self.beliefs, Recurrence(self_loops=False), dtype=dtype)
 
     def states(self, neighbor_weight: float, start: Start) -> Iterator[Floats]:
         """U after 0, 1, 2, ... steps."""
-        state = {"prediction": self.probs, "both": self.beliefs, "labels": self.known}[start]
-        anchor, ones = (1 - neighbor_weight) * state, np.ones((state.shape[1], 1))
+        first = {"prediction": self.probs, "both": self.beliefs, "labels": self.known}[start]
+        state = dense(first).astype(self.dtype)
+        anchor, ones = (1 - neighbor_weight) * state, np.ones((state.shape[1], 1), self.dtype)
         while True:
             yield state
-            heard = self.beliefs * (self.adjacency @ (self.expected * state))
-            mass = heard @ ones
-            state = anchor + heard * (neighbor_weight / np.where(mass > 1e-300, mass, np.inf))
+            self.gather.restart(_GATHER, self.expected * state)
+            self.gather.step()
+            state = self.gather.read()
+            state *= self.beliefs
+            mass = state @ ones
+            state *= neighbor_weight / np.where(mass > np.finfo(self.dtype).tiny, mass, np.inf)
+            state += anchor
 
 
 def doubly_stochastic(matrix: Floats) -> Floats:
@@ -67,17 +78,21 @@ def _score_trials(
     objective: Objective,
 ) -> TrialScores:
     """Trials that differ only in their steps share one run."""
-    messages, of_rows, before = _Messages(probs, graph, train), objective.of_rows, probs[val.index]
+    messages = _Messages(probs, graph, train, np.float32)
+    of_rows, before = objective.of_rows, probs[val.index]
     assert of_rows is not None
 
-    @cache
+    # A run holds arrays like Q, and a sweep never returns to one.
+    @lru_cache(1 if isinstance(proposals, Runs) else None)
     def run(neighbor_weight: float, start: Start) -> tuple[Iterator[Floats], list[float]]:
         return messages.states(neighbor_weight, start), []
 
     for number, params in proposals:
         states, scores = run(params["neighbor_weight"], params["start"])
         for state in islice(states, max(params["steps"] + 1 - len(scores), 0)):
-            scores.append(of_rows(normalized(state[val.index], before), val.values))
+            scores.append(
+                of_rows(normalized(state[val.index].astype(np.float64), before), val.values)
+            )
         yield number, scores[params["steps"]]
 
 
@@ -108,5 +123,5 @@ def compatible_propagation(
     ``start`` makes U₀ the ``prediction`` Q, the ``labels`` Y, or ``both``: B. A row that ends
     without mass falls back to Q.
     """
-    states = _Messages(probs, graph, train).states(neighbor_weight, start)
-    return normalized(next(islice(states, steps, None)).astype(np.float64), probs)
+    states = _Messages(probs, graph, train, np.float64).states(neighbor_weight, start)
+    return normalized(next(islice(states, steps, None)), probs)

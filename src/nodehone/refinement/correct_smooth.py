@@ -1,5 +1,6 @@
 """Correct & Smooth (Huang et al., 2021) and two variants. All read training labels."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -8,16 +9,19 @@ from nodehone.core.graph import Graph
 from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
+from nodehone.core.runs import Runs
 from nodehone.core.space import Float
-from nodehone.core.types import Floats, Fraction, NonNegative
+from nodehone.core.types import Floats, Fraction, Ints, NonNegative
 from nodehone.kernels.accuracy import hit_rate
 from nodehone.kernels.device import propagate, propagation_on
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
+from nodehone.kernels.settling import settle
 from nodehone.kernels.trials import lanes_for
 from nodehone.refinement.pagerank import STRENGTH, normalized, normalized_score
 
 STEPS = 50
 _MAX_FACTOR = 1000  # a node that hardly any error reached is not scaled up
+_MAX_START = 1.9  # a packed state holds less than 2, and the first step clips to 1
 _CORRECT = Recurrence(self_loops=False, clip=(-1, 1))
 _SMOOTH = Recurrence(self_loops=False, clip=(0, 1))
 _SMOOTH_AND_SHARPEN = Recurrence(Reaction.SHARPEN, self_loops=False, clip=(0, 1))
@@ -60,18 +64,11 @@ def _refined(
     return normalized(propagate(graph, guess, recurrence, _spreading(smoothing, sharpen)), probs)
 
 
-def _score_trials(
-    probs: Floats,
-    graph: Graph,
-    train: Labels,
-    val: Labels,
-    proposals: Proposals,
-    objective: Objective | None = None,
-) -> TrialScores:
-    """Every trial takes the same number of steps, so trials fill the lanes in batches."""
-    lanes, before = lanes_for(probs), probs[val.index]
-    score = normalized_score(objective, val, probs)
-    errors = _errors(probs, train)
+def _in_lanes(
+    probs: Floats, graph: Graph, train: Labels, nodes: Ints, proposals: Proposals
+) -> Iterator[tuple[int, Floats]]:
+    """Each trial's rows at ``nodes``. All take as many steps, so they fill the lanes in batches."""
+    lanes, errors = lanes_for(probs), _errors(probs, train)
     correct = propagation_on(graph, errors, _CORRECT, lanes=lanes)
     guesses = np.zeros((*probs.shape, lanes), np.float32)
     while batch := list(islice(proposals, lanes)):
@@ -90,8 +87,40 @@ def _score_trials(
             smooth.restart(setting, guesses[:, :, lane], lane)
         smooth.run(STEPS)
         for lane, (number, _) in enumerate(batch):
-            rows = smooth.read(val.index, lane)
-            yield number, score(rows) if score else hit_rate(normalized(rows, before), val)
+            yield number, smooth.read(nodes, lane)
+
+
+def _roughly(
+    probs: Floats, graph: Graph, train: Labels, nodes: Ints, proposals: Proposals
+) -> Iterator[tuple[int, Floats]]:
+    """The same to about three digits, for a sweep of a graph too large for lanes."""
+    probs, errors = probs.astype(np.float32), _errors(probs, train).astype(np.float32)
+    correct = propagation_on(graph, errors, _CORRECT, rough=True)
+    for number, params in proposals:
+        correct.restart(_spreading(params["correction"]), errors)
+        settle(correct, len(probs), STEPS)
+        guess = _corrected(probs, train, errors, correct.read())
+        sharpen = params.get("sharpen", 0.0)
+        recurrence = _SMOOTH_AND_SHARPEN if sharpen else _SMOOTH
+        smooth = propagation_on(graph, guess, recurrence, rough=True)
+        start = guess.clip(-_MAX_START, _MAX_START)
+        smooth.restart(_spreading(params["smoothing"], sharpen), start)
+        settle(smooth, len(probs), STEPS)
+        yield number, smooth.read(nodes)
+
+
+def _score_trials(
+    probs: Floats,
+    graph: Graph,
+    train: Labels,
+    val: Labels,
+    proposals: Proposals,
+    objective: Objective | None = None,
+) -> TrialScores:
+    score, before = normalized_score(objective, val, probs), probs[val.index]
+    route = _roughly if isinstance(proposals, Runs) and lanes_for(probs) == 1 else _in_lanes
+    for number, rows in route(probs, graph, train, val.index, proposals):
+        yield number, score(rows) if score else hit_rate(normalized(rows, before), val)
 
 
 @refiner(
