@@ -1,6 +1,7 @@
 """The reference results: `run` their studies, `export` them, and `check` them against this code.
 
-Each preset runs through Snakemake into a folder of its own under results/, and resumes.
+Each preset runs through Snakemake into a folder of its own under results/, and resumes. An
+experiment that the reference already has, job for job, is kept and does not run again.
 """
 
 import argparse
@@ -42,7 +43,6 @@ LEFT_OUT = {
     *("dss_baselines", "dss_ablation", "ood_scores", "ood_twitch"),
     *("conformal_methods", "conformal_after_pts", "conformal_refinement", "conformal_intervals"),
     *("dss_chameleon", "dss_coauthor_cs", "dss_minesweeper"),
-    *("ood_structure_photo", "ood_feature_photo"),
     "inductive_dense_edges",
 }
 FIGURES = (
@@ -52,6 +52,8 @@ FIGURES = (
     "inductive_times/coverage_matrix",
 )
 REBUILT_TAPE = {"name": "cora_tape_rebuilt", "file": "cora_tape.npz"}
+
+Job = tuple[str, str, str]  # its experiment, its data set and its key
 
 
 def config_of(preset: str) -> dict[str, Any]:
@@ -64,30 +66,47 @@ def config_of(preset: str) -> dict[str, Any]:
     return {"results_dir": preset, "downloads_dir": "downloads", "experiments": experiments}
 
 
+def planned_jobs(config: dict[str, Any]) -> set[Job]:
+    return {
+        (manifest.experiment, entry.dataset, entry.job)
+        for manifest in plan_study(load_study(config)).manifests.values()
+        for entry in manifest.entries
+    }
+
+
+def stored_jobs(results: Path) -> set[Job]:
+    with open_database(results) as connection:
+        return set(connection.execute("SELECT experiment, dataset, job FROM runs").fetchall())
+
+
+def outdated(results: Path, config: dict[str, Any]) -> dict[str, Any]:
+    """``config``, with only the experiments whose planned jobs are not those in ``results``."""
+    stored = stored_jobs(results) if results.exists() else set()
+    names = {experiment for experiment, *_ in planned_jobs(config) ^ stored}
+    return config | {"experiments": [e for e in config["experiments"] if e["name"] in names]}
+
+
+def to_renew(presets: list[str]) -> dict[str, dict[str, Any]]:
+    configs = {preset: outdated(REFERENCE, config_of(preset)) for preset in presets}
+    return {preset: config for preset, config in configs.items() if config["experiments"]}
+
+
 def run(presets: list[str], cores: str) -> None:
-    for preset in presets:
+    for preset, study in to_renew(presets).items():
         config = Path(f"{preset}.yaml")
-        config.write_text(yaml.safe_dump(config_of(preset), sort_keys=False), encoding="utf-8")
+        config.write_text(yaml.safe_dump(study, sort_keys=False), encoding="utf-8")
         flags = ["--configfile", config.name, "--cores", cores, "--keep-going"]
         subprocess.run([*NODEHONE, "run", *flags, "--until", "database"], check=True)
 
 
 def export(presets: list[str]) -> None:
     flags = ["--out", REFERENCE.name, "--max-mb", "10", *(f"--figure={name}" for name in FIGURES)]
-    subprocess.run([*NODEHONE, "export", *presets, *flags], check=True)
+    if renewed := to_renew(presets):
+        subprocess.run([*NODEHONE, "export", *renewed, *flags, "--keep"], check=True)
 
 
-def unplanned(results: Path, configs: list[dict[str, Any]]) -> list[tuple[str, str, str]]:
-    """The experiment, data set and key of each job in ``results`` that no config plans."""
-    planned = {
-        (manifest.experiment, entry.dataset, entry.job)
-        for config in configs
-        for manifest in plan_study(load_study(config)).manifests.values()
-        for entry in manifest.entries
-    }
-    with open_database(results) as connection:
-        stored = connection.execute("SELECT experiment, dataset, job FROM runs").fetchall()
-    return sorted(set(stored) - planned)
+def unplanned(results: Path, configs: list[dict[str, Any]]) -> list[Job]:
+    return sorted(stored_jobs(results).difference(*map(planned_jobs, configs)))
 
 
 def check() -> None:

@@ -31,10 +31,17 @@ def test_the_reference_is_small_whole_and_well_replicated():
     assert set(query(reference, designs)) == {(10, 1), (10, 3), (1, 5), (1, 10)}
 
 
-def test_a_job_that_todays_plan_lacks_is_named(tmp_path):
+def test_a_job_that_todays_plan_lacks_is_named_and_only_its_experiment_runs_again(tmp_path):
     experiment = tiny_experiment(methods=["none", "pts"])
     run_study(tmp_path, experiment)
     unplanned = script("reference")["unplanned"]
     assert unplanned(tmp_path, [{"experiments": [experiment]}]) == []
     (job,) = unplanned(tmp_path, [{"experiments": [experiment | {"trials": 21}]}])
     assert query(tmp_path, "SELECT method FROM runs WHERE job = ?", job[2]) == [("pts",)]
+
+    outdated, same = script("reference")["outdated"], {"experiments": [experiment]}
+    assert outdated(tmp_path, same) == {"experiments": []}
+    assert outdated(tmp_path / "absent", same) == same
+    for methods in (["none"], ["none", "pts", "appnp"]):
+        changed = {"experiments": [experiment | {"methods": methods}]}
+        assert outdated(tmp_path, changed) == changed

@@ -17,7 +17,7 @@ from nodehone.study.export import size_of
 from nodehone.study.merge import merge
 
 from operating import EXPERIMENT, files_of, invoke, metrics
-from support import ROOT, query, run_study
+from support import ROOT, TINY_GRAPH, query, run_study, tiny_experiment
 
 
 def merged(target, *sources):
@@ -158,6 +158,43 @@ def test_a_second_export_loses_nothing_of_the_users(undisturbed, tmp_path, recei
     assert [path.read_text() for path in out.glob("kept/*/README.md")] == [notes]
     assert not figure.exists()
     assert len(list(out.glob("kept/*/figures/tiny/*.png"))) == (not receipt)
+
+
+def test_an_export_that_keeps_an_experiment_is_that_of_all_the_shards(tmp_path):
+    """The kept one is named as a paper's claim is, and both are ranked over two graphs."""
+    datasets = [TINY_GRAPH | {"label": label, "seed": n} for n, label in enumerate(("cora", "b"))]
+    backbones = [{"name": "logistic", "label": label} for label in ("dss", "gcn")]
+    keys = {"task": "calibrate", "datasets": datasets, "backbones": backbones, "splits": 2}
+    results, whole, pieced = (tmp_path / name for name in ("results", "whole", "pieced"))
+    run_study(
+        results,
+        tiny_experiment(name="dss_calibration", methods=["none", "vector"], **keys),
+        tiny_experiment(name="other", methods=["none", "temperature"], **keys),
+    )
+    assert invoke("export", results, "--out", whole).exit_code == 0
+    shutil.copytree(whole, pieced)
+    shutil.rmtree(results / "experiments" / "dss_calibration")
+    assert invoke("export", results, "--out", pieced, "--keep").exit_code == 0
+
+    assert query(whole, "FROM claims WHERE measured IS NOT NULL") != []
+    views = "SELECT view_name FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"
+    for (view,) in query(whole, views):
+        sql = f"FROM {view} ORDER BY ALL"
+        assert str(query(pieced, sql)) == str(query(whole, sql)), view
+    for folder in ("figures", "leaderboards"):
+        kept, made = (
+            {f.name: f.read_bytes() for f in e.glob(f"{folder}/**/*.*")} for e in (pieced, whole)
+        )
+        assert kept == made != {}
+    (introduction, *kept), (_, *made) = (
+        (e / "README.md").read_text().split("\n## ") for e in (pieced, whole)
+    )
+    assert kept == made
+    assert "without what it left out: 1." in introduction
+
+    (pieced / "leaderboards" / "dss_calibration.md").unlink()
+    lost = invoke("export", results, "--out", pieced, "--keep")
+    assert 'has lost a file of "dss_calibration"' in str(lost.exception)
 
 
 def test_an_excerpt_gives_up_more_to_meet_its_limit(results, tmp_path):

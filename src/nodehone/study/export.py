@@ -22,6 +22,7 @@ from nodehone.report.style import STYLE
 from nodehone.report.tables import as_markdown, markdown_text
 from nodehone.store.database import DATABASE, build_database, open_database
 from nodehone.store.excerpt import write_excerpt
+from nodehone.store.kept_experiments import keep_experiments
 from nodehone.store.output_folder import check_folder, replacing, written
 from nodehone.store.records import Manifest
 from nodehone.study.merge import merge
@@ -29,17 +30,25 @@ from nodehone.study.merge import merge
 _INDEX = "README.md"
 _TITLE = "# Exported results\n"
 _LINK = re.compile(rb"\]\((leaderboards/[\w+-]+\.md|figures/[\w+-]+/[\w+-]+\.png)\)")
+_SECTION_START = re.compile(rb"\n(?=## .*\n\r?\nTask `)")
 _FIGURE_DPI = 110
 _FIGURE_COLOURS = 128
 
 
 def export(
-    sources: Sequence[Path], out: Path, patterns: Sequence[str], limit: int, command: str
+    sources: Sequence[Path],
+    out: Path,
+    patterns: Sequence[str],
+    limit: int,
+    command: str,
+    *,
+    keep: bool = False,
 ) -> list[str]:
     """Replace ``out`` by an export of at most ``limit`` bytes, and return notices.
 
     ``patterns`` choose exhibits as ``EXPERIMENT/NAME``, with wildcards; without any, each
     experiment gives its first figure. The index quotes ``command`` as what made the export.
+    With ``keep``, the experiments that ``out`` has and the sources lack stay as they are.
     """
     earlier = _earlier_files(out)
     with tempfile.TemporaryDirectory(prefix="nodehone-") as temporary:
@@ -51,13 +60,17 @@ def export(
         unused = set(patterns)
         with open_database(whole) as connection, mpl.rc_context(STYLE):
             readers = [ExperimentReader(connection, m.experiment) for m in Manifest.read_all(whole)]
-            sections = [_section(reader, patterns, unused, whole, draft) for reader in readers]
+            by_name = {r.experiment: _section(r, patterns, unused, whole, draft) for r in readers}
+        kept = keep_experiments(out / DATABASE, whole / DATABASE) if keep and earlier else []
+        by_name |= {name: _kept_section(name, out, draft) for name in kept}
+        sections = [by_name[name] for name in sorted(by_name)]
+        unused -= {pattern for name in kept for pattern in _patterns_of(name, patterns)}
         notices += [f'No figure matches "{pattern}".' for pattern in sorted(unused)]
         receipt_bytes = 200 * (2 + len(list(draft.rglob("*.*"))))
         introduction_bytes = 1_000 + len(command.encode()) + receipt_bytes
         used = size_of(draft) + len("\n".join(sections).encode()) + introduction_bytes
         omitted = write_excerpt(whole / DATABASE, draft / DATABASE, limit - used)
-        write_text(draft / _INDEX, "\n".join([_introduction(command, omitted), *sections]))
+        write_text(draft / _INDEX, "\n".join([_introduction(command, omitted, kept), *sections]))
         if size_of(draft) + receipt_bytes > limit:
             raise InputError(
                 f"The export comes to {size_of(draft) / 1e6:.2f} MB, of which the database is "
@@ -86,12 +99,13 @@ def _earlier_files(out: Path) -> list[str]:
     return [link.decode() for link in _LINK.findall(index)]
 
 
-def _introduction(command: str, omitted: Sequence[str]) -> str:
+def _introduction(command: str, omitted: Sequence[str], kept: Sequence[str]) -> str:
+    of_kept = f"\nExperiments kept from an earlier export, without what it left out: {len(kept)}.\n"
     return (
         f"{_TITLE}\n"
         f"`{DATABASE}` has the views of any study, and leaves out: {', '.join(omitted)}.\n"
         'Query it with `nodehone sql --results THIS_FOLDER "FROM leaderboard"`, or DuckDB ≥ 1.1.'
-        f"\nThis folder was made by\n\n    {command}\n"
+        f"\nThis folder was made by\n\n    {command}\n{of_kept if kept else ''}"
     )
 
 
@@ -119,13 +133,34 @@ def _section(
     return "\n".join(parts)
 
 
+def _kept_section(experiment: str, out: Path, draft: Path) -> str:
+    """Copy one experiment's files from the earlier export, and return its part of that index."""
+    board = f"](leaderboards/{slug(experiment)}.md)".encode()
+    parts = _SECTION_START.split((out / _INDEX).read_bytes())
+    section = next((part for part in parts if board in part), b"")
+    files = [link.decode() for link in _LINK.findall(section)]
+    if not files or not all((out / file).is_file() for file in files):
+        raise InputError(
+            f'{out} has lost a file of "{experiment}", or its part of {_INDEX}; restore it, or '
+            "name that experiment's results folder too."
+        )
+    for file in files:
+        (draft / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(out / file, draft / file)
+    return section.decode()
+
+
+def _patterns_of(experiment: str, patterns: Sequence[str]) -> list[str]:
+    return [p for p in patterns if fnmatchcase(experiment, p.rpartition("/")[0])]
+
+
 def _chosen(
     reader: ExperimentReader, patterns: Sequence[str], unused: set[str]
 ) -> Iterator[Exhibit]:
     if not patterns:
         yield from islice((e for e in exhibits_of(reader) if isinstance(e.content, Figure)), 1)
         return
-    ours = [p for p in patterns if fnmatchcase(reader.experiment, p.rpartition("/")[0])]
+    ours = _patterns_of(reader.experiment, patterns)
     for exhibit in exhibits_of(reader) if ours else ():
         if matches := {p for p in ours if fnmatchcase(exhibit.name, p.rpartition("/")[2])}:
             unused -= matches

@@ -18,6 +18,9 @@ def command(
         typer.Option(help="EXPERIMENT/NAME, with wildcards. Default: each experiment's first."),
     ] = None,
     max_mb: Annotated[float, typer.Option(min=0, help="For all files together.")] = _DEFAULT_MB,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Keep the experiments of --out that the folders lack.")
+    ] = False,
 ) -> None:
     """Write results small enough to share: a database without trials, leaderboards and figures."""
     from nodehone.study.export import export, size_of
@@ -26,6 +29,8 @@ def command(
     words = ["nodehone", "export", *(folder.resolve().name for folder in folders)]
     words += ["--out", out.resolve().name, *(w for f in figure or () for w in ("--figure", f))]
     words += ["--max-mb", f"{max_mb:g}"] if max_mb != _DEFAULT_MB else []
-    for notice in export(folders, out, figure or [], int(max_mb * 1e6), shlex.join(words)):
+    words += ["--keep"] * keep
+    limit = int(max_mb * 1e6)
+    for notice in export(folders, out, figure or [], limit, shlex.join(words), keep=keep):
         print(f"nodehone: {notice}", file=sys.stderr)
     print(f"Wrote {out}: {size_of(out) / 1e6:.2f} MB.")
