@@ -114,7 +114,8 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
         order = np.array(sorted(order, key=lambda column: natural_key(names[column])))
         labels = np.where(labels == UNLABELLED, UNLABELLED, np.argsort(order)[labels])
     reading.count("nodes", len(nodes), output.matrix.origin_of_nodes)
-    reading.count("values" if is_values else "classes", len(names), output.matrix.origin)
+    what, count = ("values", len(nodes) * len(names)) if is_values else ("classes", len(names))
+    reading.count(what, count, output.matrix.origin)
     features, readouts = None, dict(given.readouts)
     if "features" in matrices:
         features = in_node_order(matrices["features"], nodes, reading, labels)
