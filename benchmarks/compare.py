@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -71,8 +71,12 @@ def run(folder: Path, *flags: str, **environment: str) -> Usage:
     return Usage(time.perf_counter() - started, used.ru_utime + used.ru_stime, peak)
 
 
+def recommendation(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / "out" / "recommendation.json").read_text(encoding="utf-8"))
+
+
 def advice(folder: Path) -> str:
-    found = json.loads((folder / "out" / "recommendation.json").read_text(encoding="utf-8"))
+    found = recommendation(folder)
     return f"{found['chain']}, {100 * found['gain']:+.1f} points on test nodes"
 
 
@@ -125,9 +129,10 @@ def growth(folder: Path) -> None:
 
 
 def arxiv(folder: Path) -> None:
-    """Default options, but for the budget, which is wall time and would bind on a busy machine."""
+    """Default options. Their budget is wall time, so a busy machine may cut methods short."""
     synthetic(folder, ARXIV_NODES, *ARXIV_SHARES)
-    print(f"{ARXIV_NODES:,} nodes: {run(folder, '--seconds=1e6')}  {advice(folder)}")
+    print(f"{ARXIV_NODES:,} nodes: {run(folder)}  {advice(folder)}")
+    print(f"Warnings: {recommendation(folder)['warnings'] or 'none'}")
     with open_database(folder / "out") as connection:
         connection.sql("SELECT method, status, round(cpu_seconds, 1) AS cpu FROM runs").show()
 

@@ -1,5 +1,7 @@
 """Scores by hand, and the sizes of the sets that they give."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -63,6 +65,19 @@ def test_nearest_by_cosine_matches_all_pairs(storage):
     cosines = 1 - cdist(features, features, "cosine") - 9 * np.eye(40)
     expected = cosines * (cosines >= np.sort(cosines, axis=1)[:, [-4]])
     np.testing.assert_allclose(nearest_by_cosine(storage(features), 4).toarray(), expected)
+
+
+@pytest.mark.parametrize(("method", "option"), [(raps, "penalty"), (daps, "neighbor_weight")])
+def test_what_a_score_keeps_between_trials_changes_no_result(method, option):
+    inputs = chains.for_scoring(toy_inputs()[0], 0.1)
+    for seed, strength, randomized in product((0, 1), (0.1, 0.6), (True, False)):
+        seeded, options = (
+            inputs.with_values(seed=seed),
+            {option: strength, "randomized": randomized},
+        )
+        fresh = chains.for_scoring(seeded, 0.1).call(method, options)
+        np.testing.assert_array_equal(seeded.call(method, options), fresh)
+    assert inputs["memo"]
 
 
 @pytest.mark.parametrize("name", ["raps", "daps", "snaps"])

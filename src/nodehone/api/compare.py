@@ -122,7 +122,7 @@ def compare(
         max_error: The expected share of errors among the nodes that are marked as ``decided``.
         methods: Those to try. By default, all that are neither slow nor an ablation.
         miscoverage: The share of nodes whose set may miss the true class.
-        trials: How many settings each refiner may try. By default 250, or fewer on a large graph.
+        trials: How many settings each refiner may try. By default 250.
         seconds: The time budget for all methods. If it binds, results depend on the machine.
         seed: Decides how the labelled nodes are divided, and every search.
         plugins: Python files that register further methods.

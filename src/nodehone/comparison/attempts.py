@@ -157,7 +157,7 @@ class Trying:
         self, slot: str, attempt: Attempt, before: Attempt | None, seconds: float
     ) -> Attempt:
         seed = derive_seed("compare", self.options.seed, "search", 0.0, 0)
-        budget = Budget(self.options.trials_for(slot, self.problem), "sweep", seed, seconds)
+        budget = Budget(self.options.trials_for(slot), "sweep", seed, seconds)
         start = Pipeline(miscoverage=self.options.miscoverage)
         if before is None:
             pipeline, held_out = self._refined(start, attempt, budget)

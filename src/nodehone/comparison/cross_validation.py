@@ -44,8 +44,9 @@ class FoldedSearch:
 
     def _score(self, rows: Floats, labels: Array) -> float:
         if len(labels) == len(self._val):
+            rows = np.ascontiguousarray(rows)  # each fold picks from them
             if self.rows is None:
-                self.rows = np.array(rows, np.float64, order="C")
+                self.rows = rows.astype(np.float64)
             for fold, inside in enumerate(self._inside):
                 merit = self._plain.merit(self._of_rows(rows[~inside], labels[~inside]))
                 if merit > self._best[fold]:

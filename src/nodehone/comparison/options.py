@@ -12,8 +12,7 @@ from nodehone.core.options import default_options
 
 FEW_LABELS = 200  # validation labels; with fewer, each further rival costs more than it may bring
 _TRIALS = 250
-_SCORE_TRIALS = (4, 40)
-_SCORE_WORK = 2e7  # trials × nodes × classes, since each trial scores every node
+_SCORE_TRIALS = 40
 _ALL_PAIRS_NODES = 20_000
 _NOT_BY_DEFAULT = {"slow", "ablation", "correct_smooth_all"}  # `stack` reads the same labels
 # The baseline comes first, and then those that a short time budget should reach.
@@ -39,13 +38,9 @@ class CompareOptions:
     classwise: bool | None
     max_error: float
 
-    def trials_for(self, slot: str, problem: Problem) -> int:
-        """On a large problem a score gets fewer by default. Its size decides, never the clock."""
-        if slot == "score":
-            fewest, most = _SCORE_TRIALS
-            fitting = min(max(int(_SCORE_WORK / problem.values.size), fewest), most)
-            return min(self.trials or fitting, most)
-        return self.trials or _TRIALS
+    def trials_for(self, slot: str) -> int:
+        trials = self.trials or _TRIALS
+        return min(trials, _SCORE_TRIALS) if slot == "score" else trials
 
 
 @dataclass(frozen=True)

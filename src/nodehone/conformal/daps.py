@@ -1,5 +1,7 @@
 """Diffusion adaptive prediction sets (Zargarbashi, Antonelli and Bojchevski, 2023)."""
 
+from typing import Any
+
 import numpy as np
 
 from nodehone.conformal.aps import aps
@@ -20,16 +22,21 @@ def daps(
     probs: Floats,
     graph: Graph,
     seed: int,
+    memo: dict[Any, Any] | None = None,
     *,
     neighbor_weight: Fraction = 0.5,
     randomized: bool = True,
 ) -> Floats:
     """(1 − λ)·S + λ·D⁻¹A·S, where S is the APS matrix and λ is ``neighbor_weight``.
 
-    A node without neighbours keeps its own scores.
+    A node without neighbours keeps its own scores. ``memo`` keeps both terms during a search.
     """
-    scores = aps(probs, seed, randomized=randomized)
-    return scores + neighbor_weight * pull(graph.adjacency(), scores)
+    memo = {} if memo is None else memo
+    if (key := ("daps", seed, randomized)) not in memo:
+        scores = aps(probs, seed, randomized=randomized)
+        memo[key] = scores, pull(graph.adjacency(), scores)
+    scores, towards_neighbors = memo[key]
+    return scores + neighbor_weight * towards_neighbors
 
 
 def pull(weights: Sparse, scores: Floats) -> Floats:

@@ -73,7 +73,7 @@ def command(
     miscoverage: Annotated[float, typer.Option(help="The share of sets that may miss.")] = 0.1,
     trials: Annotated[
         int | None,
-        typer.Option(help="Settings that each refiner may try. Default: 250, or fewer if large."),
+        typer.Option(help="Settings that each refiner may try. Default: 250."),
     ] = None,
     seconds: Annotated[float, typer.Option(help="The time budget for all methods.")] = 300,
     seed: Annotated[int, typer.Option(help="Divides the labels, and seeds the searches.")] = 0,
