@@ -180,3 +180,15 @@ def test_what_three_digits_would_blur_is_not_packed(case, monkeypatch):
     plain = fit_step(Step(METHODS.get("pts")), inputs, SWEEP)
     monkeypatch.setattr(propagation, "_CACHE_BYTES", 0)
     assert fit_step(Step(METHODS.get("pts")), inputs, SWEEP) == plain
+
+
+@needs_float16
+def test_predictions_over_many_classes_are_packed_though_each_class_varies_little(monkeypatch):
+    inputs, _ = toy_inputs(nodes=300)
+    probs = np.random.default_rng(0).dirichlet(np.ones(40), 300)
+    assert probs.std(axis=0).max() < 0.05
+    inputs, brier = inputs.with_values(probs=probs), OBJECTIVES["brier"]
+    plain = fit_step(Step(METHODS.get("pts")), inputs, SWEEP, brier)
+    monkeypatch.setattr(propagation, "_CACHE_BYTES", 0)
+    packed = fit_step(Step(METHODS.get("pts")), inputs, SWEEP, brier)
+    assert 0 < abs(packed.score - plain.score) < 1e-3

@@ -24,7 +24,7 @@ _LANE_STATE_BYTES = 2**25  # past the shared cache, memory sets the pace and lan
 _REORDER_EDGES = 5_000_000  # reordering copies the graph
 _SETTLED = 1e-3  # a trial ends early once its steps left could move no entry by this much
 _ON_PROBABILITIES = (Reaction.SHARPEN, Reaction.SHARPEN_TO_ONE, Reaction.SOFTMAX)
-_LEAST_SPREAD = 0.05  # three digits would blur predictions that differ less from node to node
+_LEAST_SPREAD = 0.1  # times 1/C; three digits would blur predictions that differ less among nodes
 
 
 def lanes_for(anchor: Floats) -> int:
@@ -76,7 +76,8 @@ def score_recurrence(
     graph, val, anchor = reach.graph, reach.val, anchor[reach.nodes]
     if isinstance(settings, Runs):
         start = anchor if start is None else start[reach.nodes]
-        varied = bool(start[val.index].std(axis=0).max() > _LEAST_SPREAD)
+        anchor = anchor.astype(np.float32, copy=False)  # every step reads it
+        varied = bool(start[val.index].std(axis=0).max() > _LEAST_SPREAD / start.shape[1])
         lanes, rough = lanes_for(anchor), varied and recurrence.reaction in _ON_PROBABILITIES
         yield from walk(
             graph, anchor, val, recurrence, settings, start, lanes=lanes, score=score, rough=rough

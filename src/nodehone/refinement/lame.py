@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from nodehone.core.graph import Graph
 from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
@@ -28,8 +26,7 @@ def _score_trials(
     objective: Objective | None = None,
 ) -> TrialScores:
     settings = converted(proposals, lambda p: Setting(1, p["coupling"], p["steps"]))
-    anchor = floored_log(probs).astype(np.float32)  # every step reads it
-    score = normalized_score(objective, val, probs)
+    anchor, score = floored_log(probs), normalized_score(objective, val, probs)
     return score_recurrence(graph, anchor, val, _RECURRENCE, settings, start=probs, score=score)
 
 
