@@ -3,7 +3,7 @@
 import numpy as np
 
 from nodehone.calibration.temperature import best_temperature, bounds
-from nodehone.core.graph import Graph
+from nodehone.core.graph import Graph, Sparse
 from nodehone.core.method import WEIGHTED, calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
@@ -15,9 +15,11 @@ _FEWEST_NODES = 10
 
 def _bins_by_agreement(logits: Floats, graph: Graph, bins: int) -> Ints:
     """Bin the neighbours' mean probability of a node's predicted class; 1 if it has none."""
-    around = graph.neighbor_mean() @ softmax(logits)
-    agreement = around[np.arange(len(logits)), logits.argmax(axis=1)]
-    return bin_of(np.where(graph.degree > 0, agreement, 1), bins)
+    edges = graph.adjacency()
+    predicted = np.repeat(logits.argmax(axis=1), graph.degree)
+    support = edges.data * softmax(logits)[edges.indices, predicted]
+    totals = Sparse((support, edges.indices, edges.indptr), edges.shape).sum(axis=1)
+    return bin_of(np.where(graph.degree > 0, totals / graph.divisors(self_loops=False), 1), bins)
 
 
 def fit(logits: Floats, graph: Graph, val: Labels, *, bins: PositiveCount = 3) -> Options:

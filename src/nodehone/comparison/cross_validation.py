@@ -6,7 +6,7 @@ import numpy as np
 
 from nodehone.core.chain import Step
 from nodehone.core.inputs import Inputs
-from nodehone.core.objective import Objective
+from nodehone.core.objective import ACCURACY, Objective
 from nodehone.core.roles import Labels
 from nodehone.core.types import Array, Floats
 from nodehone.pipeline.folds import folds_of, held_out
@@ -44,14 +44,19 @@ class FoldedSearch:
 
     def _score(self, rows: Floats, labels: Array) -> float:
         if len(labels) == len(self._val):
-            rows = np.ascontiguousarray(rows)  # each fold picks from them
             if self.rows is None:
-                self.rows = rows.astype(np.float64)
-            for fold, inside in enumerate(self._inside):
-                merit = self._plain.merit(self._of_rows(rows[~inside], labels[~inside]))
-                if merit > self._best[fold]:
+                self.rows = np.array(rows, np.float64, order="C")
+            for fold, score in enumerate(self._without_each_fold(rows, labels)):
+                if (merit := self._plain.merit(score)) > self._best[fold]:
+                    inside = self._inside[fold]
                     self._best[fold], self.rows[inside] = merit, rows[inside]
         return self._of_rows(rows, labels)
+
+    def _without_each_fold(self, rows: Floats, labels: Array) -> list[float]:
+        if self._plain.name == ACCURACY:  # the usual objective, for which no row need be copied
+            hits = rows.argmax(axis=1) == labels
+            return [float(hits[~inside].mean()) for inside in self._inside]
+        return [self._of_rows(rows[~inside], labels[~inside]) for inside in self._inside]
 
 
 def cross_fitted(step: Step, inputs: Inputs, rows: Floats, budget: Budget) -> Floats:

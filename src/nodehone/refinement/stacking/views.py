@@ -73,6 +73,7 @@ class Surroundings:
         others = (np.log1p(edges.sum(axis=1)) for _, edges in self.other_edges)
         self.degrees = np.column_stack([own, self._mean(own), *others])
         self.features = np.hstack([features, near := self._mean(features), self._mean(near)])
+        self.support = self.adjacency @ self.probs
         (self.smooth,) = self._spread(iter([self.probs]), _SMOOTH)
         # A label that is put in erases its node's prediction, the only trace of its features.
         self.leaning = _log(self.probs)
@@ -101,12 +102,19 @@ class Surroundings:
         blank = np.zeros_like(self.probs)
         errors = list(self._spread((_put(g, self.probs) - self.probs for g in groups), _SMOOTH))
         reached = list(self._spread((_put(group, blank) for group in groups), _SMOOTH))
+        shifts = [self._shift(united([group])) for group in groups]
         labelings = [united([groups[number] for number in choice]) for choice in choices]
         sharp = self._spread((_put(labels, self.probs) for labels in labelings), _SHARP)
         for labels, choice, sharpened in zip(labelings, choices, sharp, strict=True):
             known, beliefs = _put(labels, blank), _put(labels, self.probs)
-            sums = ([spreads[number] for number in choice] for spreads in (errors, reached))
+            sums = ([terms[number] for number in choice] for terms in (errors, reached, shifts))
             yield Sight(self, labels, known, beliefs, sharpened, *sums)
+
+    def _shift(self, labels: Labels) -> Floats:
+        """What these labels add to A·Q when they are put in."""
+        errors = -self.probs[labels.index]
+        errors[np.arange(len(labels)), labels.values] += 1
+        return self.adjacency[labels.index].T @ errors
 
     def _spread(self, anchors: Iterator[Floats], setting: Setting) -> Iterator[Floats]:
         most = lanes_for(self.probs) if self.probs.shape[1] <= _FEW_CLASSES else 1
@@ -145,6 +153,7 @@ class Sight:
         known, beliefs: Y, which is one-hot or 0, and Z, which is Y or Q.
         sharp: Z after PtS.
         errors, reached: The terms of Z − Q and of Y after PageRank.
+        shifts: The terms of A·(Z − Q).
     """
 
     around: Surroundings
@@ -154,6 +163,7 @@ class Sight:
     sharp: Floats
     errors: list[Floats]
     reached: list[Floats]
+    shifts: list[Floats]
 
     @cached_property
     def _shares(self) -> Floats:
@@ -162,7 +172,11 @@ class Sight:
 
     @cached_property
     def _near(self) -> Floats:
-        return (self.around.adjacency @ self.beliefs + self._shares) / (self.around.degree + 1)
+        near = self.around.support + self._shares
+        for shift in self.shifts:
+            near += shift
+        near /= self.around.degree + 1
+        return np.maximum(near, 0, out=near)  # around a hub, rounding can outweigh the shares
 
     @cached_property
     def _regressions(self) -> list[tuple[str, Floats, Floats, Floats]]:
