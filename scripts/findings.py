@@ -8,6 +8,7 @@ import jinja2
 import pandas as pd
 
 from nodehone.report.leaderboard import MARKS, mean_and_spread, number_text, value_cell
+from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import Table, TableCell, markdown_rows
 from nodehone.store.database import Connection, open_database
@@ -137,7 +138,7 @@ def pages() -> dict[Path, str]:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["points"] = lambda rate: f"{100 * rate:z.1f}".replace("-", "−")
+    templates.filters["points"] = lambda rate: decimal_text(100 * rate, 1).replace("-", "−")
     with open_database(ROOT / "results" / "reference") as connection:
         findings, headlines = (
             templates.get_template(name).render(reference=Reference(connection), marks=MARKS)

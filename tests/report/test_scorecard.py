@@ -37,7 +37,7 @@ def test_each_verdict(tmp_path, monkeypatch):
         "reproduced |  | 80.0 | 77.0 ± 1.4 | 2 | -3.0 | 3.0 |",
         "**differs** | rebuilt data | 80.0 | 83.1 ± 0.0 | 2 | +3.1 | 3.0 |",
         "not run |  | 80.0 |  |  |  | 3.0 |",
-        "not comparable | another split | 80.0 | 80.0 | 1 | +0.0 | 3.0 |",
+        "not comparable | another split | 80.0 | 80.0 | 1 | 0.0 | 3.0 |",
     ]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from nodehone.core.method import UNTOUCHED
 from nodehone.metrics.catalog import METRICS
+from nodehone.report.numbers import decimal_text
 from nodehone.store.recommendation import (
     CHOSEN,
     NOTHING_HELPS,
@@ -64,20 +65,21 @@ def _is_rate(metric: str) -> bool:
 def value_text(value: float | None, metric: str) -> str:
     if value is None or math.isnan(value):
         return "unknown"
-    return f"{value:.1%}" if _is_rate(metric) else _number(value)
+    return f"{decimal_text(100 * value, 1)}%" if _is_rate(metric) else _number(value)
 
 
 def _number(value: float, sign: str = "") -> str:
     """Values may be of any size."""
-    return f"{value:{sign}z.3f}" if 0.01 <= abs(value) < 100 else f"{value:{sign}z,.4g}"
+    usual = not value or 0.01 <= abs(value) < 100
+    return decimal_text(value, 3, sign) if usual else f"{value:{sign},.4g}"
 
 
 def signed_text(change: float | None, metric: str) -> str:
     if change is None or math.isnan(change):
         return "unknown"
     if metric in ("nll", "brier"):
-        return f"{change:+z.3f}"
-    return f"{100 * change:+z.1f}" if _is_rate(metric) else _number(change, "+")
+        return decimal_text(change, 3, "+")
+    return decimal_text(100 * change, 1, "+") if _is_rate(metric) else _number(change, "+")
 
 
 def change_text(change: float | None, metric: str, *, signed: bool = False) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from nodehone.core.files import write_text
 from nodehone.metrics.catalog import Metric
 from nodehone.report.board import without_result
+from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import (
     Bold,
@@ -102,9 +103,7 @@ def heading_of(metric: Metric) -> str:
 
 def number_text(value: float, metric: Metric, sign: str = "") -> str:
     """A rate in percent, or any other value as it is. A ``sign`` of "+" shows it always."""
-    if pd.isna(value):
-        return ""
-    return f"{100 * value:{sign}z.1f}" if metric.is_rate else f"{value:{sign}z.3f}"
+    return decimal_text(100 * value, 1, sign) if metric.is_rate else decimal_text(value, 3, sign)
 
 
 def mean_and_spread(mean: float, sd: float, metric: Metric) -> str:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nodehone.report.exhibits import Exhibit
+from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import panels
 from nodehone.report.tables import Table
@@ -92,11 +93,11 @@ def rung_name(corruption: str, severity: float) -> str:
 
 
 def number(value: float, digits: int = 1) -> str:
-    return "" if pd.isna(value) else f"{value:.{digits}f}"
+    return decimal_text(value, digits)
 
 
 def signed(value: float, digits: int = 1) -> str:
-    return "" if pd.isna(value) else f"{value:+z.{digits}f}".replace("-", "−")
+    return decimal_text(value, digits, "+").replace("-", "−")
 
 
 def mark_zero(axes: Axes) -> None:

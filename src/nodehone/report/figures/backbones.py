@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.leaderboard import heading_of, mean_and_spread
+from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import Table, TableCell
 
@@ -58,7 +57,7 @@ def hybrid_phases(reader: ExperimentReader) -> Iterator[Exhibit]:
         "AND (details ->> 'phase') IS NOT NULL GROUP BY ALL ORDER BY ALL"
     )
     body: list[list[TableCell]] = [
-        [dataset, backbone, f"{early} of {trained}", f"{epoch:g}", _gamma_text(gamma)]
+        [dataset, backbone, f"{early} of {trained}", f"{epoch:g}", decimal_text(gamma, 3)]
         for dataset, backbone, trained, early, epoch, gamma in runs.to_numpy()
     ]
     if body:
@@ -69,7 +68,3 @@ def hybrid_phases(reader: ExperimentReader) -> Iterator[Exhibit]:
             "the residual, is averaged over the others.",
             Table("The hybrid's selected epochs", header, body, text_columns=2),
         )
-
-
-def _gamma_text(gamma: float) -> str:
-    return "" if pd.isna(gamma) else f"{gamma:.3f}"

@@ -1,0 +1,21 @@
+"""Rounding a number for print."""
+
+import pandas as pd
+
+_ROUNDING_ERROR = 1e-10  # of a sum; anything smaller is zero
+
+
+def decimal_text(value: float, decimals: int, sign: str = "") -> str:
+    """``value`` to so many decimals, or to its first digit where zeros would hide its sign.
+
+    A ``sign`` of "+" marks positive numbers too. Zero has no sign, and a missing value no text.
+
+    >>> [decimal_text(value, 1, "+") for value in (1.26, -0.012, 0.0)]
+    ['+1.3', '-0.01', '0.0']
+    """
+    if pd.isna(value):
+        return ""
+    if abs(value) < _ROUNDING_ERROR:
+        return f"{0:.{decimals}f}"
+    text = f"{value:{sign}.{decimals}f}"
+    return f"{value:{sign}.1g}" if text[0] in "+-" and not float(text) else text
