@@ -220,6 +220,7 @@ def test_runs_record_the_hybrids_phase_and_an_ensemble_begins_with_the_lone_netw
     assert hybrid["phase"] == ("joint" if hybrid["best_epoch"] > 3 else "warmup")
     assert (hybrid["gamma"] == pytest.approx(0.1)) == (hybrid["phase"] == "warmup")
     first, second = details["ensemble"]["members"]
+    del details["gcn"]["options"]  # an ensemble's are recorded once, for all members
     assert first == details["gcn"] != second
 
 

@@ -30,6 +30,8 @@ class Backbone:
         check: Given all options and their place in the config, refuses those that conflict.
         regression_recipe: Takes the place of ``recipe`` where the labels are values.
         gradients: Whether its output can be differentiated, as most recipes and some methods need.
+        follows_recipe: Whether a recipe's settings, such as its width, replace the defaults of
+            ``build``.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Backbone:
     check: Callable[[Options, str], None] | None = None
     regression_recipe: str | None = None
     gradients: bool = True
+    follows_recipe: bool = False
 
     def own_recipe(self, *, regression: bool) -> str | None:
         return (regression and self.regression_recipe) or self.recipe
@@ -51,7 +54,8 @@ class Recipe:
 
     Attributes:
         settings: Given the names of the backbone and the data set, the options that differ from
-            the defaults. The backbone's own settings win over these.
+            the defaults. The backbone's own settings win over these, and so do its defaults
+            unless it ``follows_recipe``.
         exposed: Whether training sees a draw of the experiment's corruption.
         regression: Whether it fits values instead of classes.
         only_for: The backbones that it can fit, if it is not by gradient descent.
@@ -92,7 +96,7 @@ def recipe(name: str, **declaration: Any) -> Callable[[F], F]:
 def model_options(
     backbone: Backbone, recipe: Recipe, dataset: str, given: Mapping[str, Any], where: str
 ) -> Options:
-    """Every option of the pair: defaults, then settings, then what the user gave."""
+    """Every option of the pair: the recipe's values, then the backbone's, then the user's."""
     if not (backbone.name in recipe.only_for if recipe.only_for else backbone.gradients):
         raise InputError(
             f'{where}.recipe is "{recipe.name}", which cannot train {backbone.name}; leave it out.'
@@ -100,6 +104,7 @@ def model_options(
     functions = (backbone.build, recipe.train)
     settings = {
         **(recipe.settings(backbone.name, dataset) if recipe.settings else {}),
+        **({} if backbone.follows_recipe else default_options(backbone.build)),
         **(backbone.settings(recipe.name, dataset) if backbone.settings else {}),
     }
     options = {

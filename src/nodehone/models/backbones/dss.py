@@ -26,7 +26,7 @@ def _check(options: Options, where: str) -> None:
     check_exact(order, options["quadrature"], f"{where}.quadrature")
 
 
-@backbone("dss", settings=_settings, check=_check)
+@backbone("dss", settings=_settings, check=_check, follows_recipe=True)
 def dss(
     features: int,
     outputs: int,
@@ -66,7 +66,7 @@ def dss(
     return ChaosNetwork(module, penalty, loss, gate_penalty)
 
 
-@backbone("dss_hybrid", check=_check)
+@backbone("dss_hybrid", check=_check, follows_recipe=True)
 def dss_hybrid(
     features: int,
     outputs: int,

@@ -14,7 +14,7 @@ def _settings(recipe: str, dataset: str) -> Options:
     return {"input_dropout": 0.6, "learning_rate": 0.005} if recipe != "pts" else {}
 
 
-@backbone("gat", settings=_settings)
+@backbone("gat", settings=_settings, follows_recipe=True)
 def build(
     features: int,
     outputs: int,

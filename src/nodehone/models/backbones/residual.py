@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from nodehone.models.network import Network
 
 
-@backbone("appnp")
+@backbone("appnp", follows_recipe=True)
 def appnp(
     features: int,
     outputs: int,
@@ -38,7 +38,7 @@ def _gcnii_settings(recipe: str, dataset: str) -> Options:
     return {"epochs": 1500, "input_dropout": own["dropout"], **own, **decay}
 
 
-@backbone("gcnii", settings=_gcnii_settings)
+@backbone("gcnii", settings=_gcnii_settings, follows_recipe=True)
 def gcnii(
     features: int,
     outputs: int,
@@ -78,7 +78,7 @@ def _fagcn_settings(recipe: str, dataset: str) -> Options:
     return {"epochs": 500, **own.get(dataset, {"weight_decay": 5e-5})}
 
 
-@backbone("fagcn", settings=_fagcn_settings)
+@backbone("fagcn", settings=_fagcn_settings, follows_recipe=True)
 def fagcn(
     features: int,
     outputs: int,

@@ -28,7 +28,12 @@ def _check_drops(options: Options, where: str) -> None:
         )
 
 
-@backbone("mc_dropout", settings=lambda recipe, dataset: {"dropout": 0.5}, check=_check_drops)
+@backbone(
+    "mc_dropout",
+    settings=lambda recipe, dataset: {"dropout": 0.5},
+    check=_check_drops,
+    follows_recipe=True,
+)
 def mc_dropout(
     features: int,
     outputs: int,
@@ -64,7 +69,7 @@ def _train_members(training: "Training", train: Callable[["Training"], "Trained"
     )
 
 
-@backbone("ensemble", trainer=_train_members)
+@backbone("ensemble", trainer=_train_members, follows_recipe=True)
 def ensemble(
     features: int,
     outputs: int,
@@ -86,7 +91,7 @@ def ensemble(
     return Ensemble([build(features, outputs, **options) for _ in range(members)])
 
 
-@backbone("gduq")
+@backbone("gduq", follows_recipe=True)
 def gduq(
     features: int,
     outputs: int,

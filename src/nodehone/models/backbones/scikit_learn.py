@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from nodehone.models.network import Network
 
 
-@backbone("logistic", recipe="scikit_learn")
+@backbone("logistic", recipe="scikit_learn", follows_recipe=True)
 def logistic(features: int, outputs: int, *, inverse_penalty: Positive = 10.0) -> "Network":
     """Logistic regression on rows of unit length; ``inverse_penalty`` is scikit-learn's C."""
     from nodehone.models.networks.estimators import Logistic
@@ -20,7 +20,11 @@ def logistic(features: int, outputs: int, *, inverse_penalty: Positive = 10.0) -
 
 
 @backbone(
-    "boosted", recipe="scikit_learn", regression_recipe="scikit_learn_regression", gradients=False
+    "boosted",
+    recipe="scikit_learn",
+    regression_recipe="scikit_learn_regression",
+    gradients=False,
+    follows_recipe=True,
 )
 def boosted(
     features: int,

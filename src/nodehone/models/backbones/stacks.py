@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def _declare(name: str) -> None:
-    @backbone(name)
+    @backbone(name, follows_recipe=True)
     def build(
         features: int,
         outputs: int,

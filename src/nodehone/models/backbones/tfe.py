@@ -41,7 +41,7 @@ def _propagate_first_settings(recipe: str, dataset: str) -> Options:
     return _OF_THE_MLP | own if recipe == "dss" else {}
 
 
-@backbone("dss_tfe", settings=_tfe_settings)
+@backbone("dss_tfe", settings=_tfe_settings, follows_recipe=True)
 def dss_tfe(
     features: int,
     outputs: int,
@@ -68,7 +68,7 @@ def dss_tfe(
     )
 
 
-@backbone("dss_propagate_first", settings=_propagate_first_settings)
+@backbone("dss_propagate_first", settings=_propagate_first_settings, follows_recipe=True)
 def dss_propagate_first(
     features: int,
     outputs: int,
@@ -103,7 +103,11 @@ def dss_propagate_first(
     )
 
 
-@backbone("tfe_gnn", settings=lambda recipe, dataset: _OF_THE_MLP if recipe == "dss" else {})
+@backbone(
+    "tfe_gnn",
+    settings=lambda recipe, dataset: _OF_THE_MLP if recipe == "dss" else {},
+    follows_recipe=True,
+)
 def tfe_gnn(
     features: int,
     outputs: int,

@@ -40,4 +40,6 @@ def run(context: Context[TrainSpec]) -> Outcome:
     train = partial(recipe.train, **options_for(recipe.train, spec["options"]))
     trained = trainer(training, train) if trainer else train(training)
     write_checkpoint(context.output, trained, spec["backbone"], spec["options"])
-    return Outcome(details=trained.details | trained.network.details())
+    return Outcome(
+        details=trained.details | trained.network.details() | {"options": spec["options"]}
+    )
