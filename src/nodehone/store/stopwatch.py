@@ -1,18 +1,25 @@
 """Measuring a piece of work for its :class:`~nodehone.store.records.Record`."""
 
+import linecache
 import platform
+import re
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib import metadata
-from types import ModuleType
 from typing import Any
 
 import nodehone
 from nodehone.store.records import Record
 
-_REPORTED_LIBRARIES = ("numpy", "scipy", "numba", "torch", "torch_geometric", "optuna", "rustuna")
+# Those that read the data or compute results.
+_LIBRARIES = (
+    *("numpy", "scipy", "sklearn", "numba", "llvmlite", "torch", "torch_geometric"),
+    *("optuna", "rustuna", "pandas", "pyarrow", "duckdb", "networkx", "ogb", "openpyxl"),
+)
+_IMPORT = re.compile(r"\s*(?:from|import) (\w+)")
 
 
 @dataclass(frozen=True)
@@ -23,8 +30,6 @@ class Stopwatch:
     _cpu: float = field(default_factory=time.process_time)
 
     def record(self, job: str, source_digest: str, **outcome: Any) -> Record:
-        loaded = [sys.modules[name] for name in _REPORTED_LIBRARIES if name in sys.modules]
-        versions = {module.__name__: _version_of(module) for module in loaded}
         torch = sys.modules.get("torch")
         return Record(
             job=job,
@@ -34,7 +39,7 @@ class Stopwatch:
             versions={
                 "nodehone": nodehone.__version__,
                 "python": platform.python_version(),
-                **versions,
+                **_library_versions(),
             },
             device="cuda" if torch and torch.cuda.is_initialized() else "cpu",
             source_digest=source_digest,
@@ -43,8 +48,19 @@ class Stopwatch:
         )
 
 
-def _version_of(library: ModuleType) -> str:
-    return str(getattr(library, "__version__", None) or metadata.version(library.__name__))
+def _library_versions() -> dict[str, str]:
+    """Of those that are loaded, among ours and those that a plug-in's file imports."""
+    loaded = sys.modules.copy()
+    files = [str(m.__file__) for name, m in loaded.items() if name.startswith("nodehone_plugin_")]
+    imports = (_IMPORT.match(line) for file in files for line in linecache.getlines(file))
+    versions = {}
+    for name in (*_LIBRARIES, *(found[1] for found in imports if found)):
+        if loaded.get(name) and name not in sys.stdlib_module_names:
+            with suppress(metadata.PackageNotFoundError):  # a module of the user's own
+                package = "scikit-learn" if name == "sklearn" else name
+                version = getattr(loaded[name], "__version__", None) or metadata.version(package)
+                versions[package] = str(version)
+    return versions
 
 
 def _peak_memory_mb() -> float | None:
