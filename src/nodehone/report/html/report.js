@@ -12,19 +12,21 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-// The number with which a cell starts, as in "81.2 ± 0.4"; a date is not one.
-function numberIn(text) {
-  const found = text.replace("−", "-").match(/^[-+]?\d*\.?\d+(e[-+]?\d+)?(?![-\d])/);
-  return found ? Number(found[0]) : NaN;
+// A cell's first number and the words before it, as in "81.2 ± 0.4", "< 0.001", "2,708" or
+// "gaussian 0.25". A date or a version is not a number.
+const NUMBER = /^(.*?\s)??(< )?([-+]?(?:\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?|inf))(?![-\w]|\.\d)/;
+
+function sortKey(text) {
+  const [found, words = "", below, digits = ""] = text.replaceAll("−", "-").match(NUMBER) ?? [];
+  const value = Number(digits.replaceAll(",", "").replace("inf", "Infinity"));
+  return { text, words: found ? words : text, value, below: Boolean(below) };
 }
 
-// Empty cells, and text among numbers, go last in both directions.
-function order(first, second, numeric, direction) {
-  const [a, b] = numeric ? [numberIn(first), numberIn(second)] : [NaN, NaN];
-  if (!isNaN(a) && !isNaN(b)) return direction * (a - b);
-  if (isNaN(a) !== isNaN(b)) return isNaN(a) ? 1 : -1;
-  if (!first !== !second) return first ? -1 : 1;
-  return direction * collator.compare(first, second);
+// Empty cells, and words in a column of numbers, go last in both directions.
+function order(a, b, numeric, direction) {
+  const last = !a.text - !b.text || (numeric && !b.words - !a.words);
+  return last || direction * (collator.compare(a.words, b.words) || a.value - b.value
+    || b.below - a.below || collator.compare(a.text, b.text));
 }
 
 function makeSortable(table, rows, show) {
@@ -36,9 +38,9 @@ function makeSortable(table, rows, show) {
       const direction = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
       headings.forEach((other) => other.removeAttribute("aria-sort"));
       heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-      const numeric = rows.every((row) => !isNaN(Number(row.texts[column])))
-        || !heading.classList.contains("text");
-      rows.sort((a, b) => order(a.texts[column], b.texts[column], numeric, direction));
+      const numeric = !heading.classList.contains("text");
+      for (const row of rows) row.key = sortKey(row.texts[column]);
+      rows.sort((a, b) => order(a.key, b.key, numeric, direction));
       show();
     });
   });
