@@ -29,21 +29,28 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsiz
 
 @dataclass
 class Reply:
-    """It honours a request for a range as servers do, and hangs up after ``breaks_after`` bytes."""
+    """It honours a request for a range as servers do, and hangs up after ``breaks_after`` bytes.
+
+    Some servers ignore ``If-Range``, and some send at most ``longest_range`` bytes of a range.
+    """
 
     body: bytes = b""
     status: int = 200
     headers: dict = field(default_factory=dict)
     breaks_after: int | None = None
     ranges: bool = True
+    if_range: bool = True
+    longest_range: int = 2**30
 
     def send(self, handler):
         body, status, headers, asked = self.body, self.status, dict(self.headers), handler.headers
         unchanged = asked["If-Range"] in (None, headers.get("ETag"), headers.get("Last-Modified"))
-        if status == 200 and self.ranges and asked["Range"] and unchanged:
+        if status == 200 and self.ranges and asked["Range"] and (unchanged or not self.if_range):
             start = int(asked["Range"].removeprefix("bytes=").removesuffix("-"))
-            headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
-            body, status = body[start:], 206 if start < len(body) else 416
+            part = body[start : start + self.longest_range]
+            span = f"{start}-{start + len(part) - 1}" if part else "*"
+            headers["Content-Range"] = f"bytes {span}/{len(body)}"
+            body, status = part, 206 if part else 416
         handler.server.sent += len(body[: self.breaks_after])
         handler.send_response(status)
         for name, value in {"Content-Length": len(body), **headers}.items():
@@ -191,6 +198,40 @@ def test_a_later_run_resumes_if_it_is_safe(server, tmp_path, later, bytes_saved)
     assert server.sent == len(later.body) - bytes_saved
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later", "body"),
+    [
+        ({"ETag": '"1"'}, {"ETag": '"2"'}, LARGE[::-1]),
+        ({"ETag": '"1"'}, {}, LARGE[::-1]),
+        ({"Last-Modified": formatdate(0)}, {"Last-Modified": formatdate(9)}, LARGE[::-1]),
+        ({"ETag": '"1"'}, {"ETag": '"2"'}, LARGE[::-1][:PIECE]),
+        ({"ETag": '"1"'}, {"ETag": '"1"'}, CONTENT),
+    ],
+    ids=["other tag", "no tag", "other date", "as long as the beginning", "shorter"],
+)
+def test_two_versions_are_never_joined(server, tmp_path, earlier, later, body):
+    give_up_after_one_piece(server, tmp_path, **earlier)
+    server.answers["/upstream.txt"] = [Reply(body, headers=later, if_range=False)]
+    download(server.files, tmp_path, None)
+    assert_only_the_file_is_left(tmp_path, body)
+
+
+def test_a_short_range_is_followed_by_the_rest(server, tmp_path):
+    give_up_after_one_piece(server, tmp_path, ETag='"1"')
+    server.waits.clear()
+    server.answers["/upstream.txt"] = [Reply(LARGE, headers={"ETag": '"1"'}, longest_range=PIECE)]
+    download(server.files, tmp_path, None)
+    assert_only_the_file_is_left(tmp_path, LARGE)
+    assert (server.sent, server.waits) == (len(LARGE) - PIECE, [])
+
+
+def test_a_server_that_only_sends_the_beginning_is_given_up(server, tmp_path):
+    server.answers["/upstream.txt"] = [Reply(CONTENT, 206, {"Content-Range": "bytes 0-7/100"})]
+    with pytest.raises(DownloadError, match="only a part"):
+        download(server.files, tmp_path, None)
+    assert not (tmp_path / "toy/edges.txt").exists()
+
+
 @pytest.mark.parametrize("checksum_known", [False, True])
 def test_without_a_version_only_a_checksum_can_vouch_for_the_join(server, tmp_path, checksum_known):
     give_up_after_one_piece(server, tmp_path)
@@ -280,6 +321,31 @@ def test_a_file_placed_by_hand_is_used(server, tmp_path):
     (tmp_path / "toy/edges.txt").write_bytes(CONTENT)
     assert download(server.files, tmp_path, None) == {"toy/edges.txt": CHECKSUM}
     assert server.requests == []
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_an_edited_file_is_never_downloaded_over(server, tmp_path, listed):
+    server.answers["/toy/edges.txt"] = [CONTENT]
+    server.answers["/SHA256SUMS"] = [f"{CHECKSUM}  toy/edges.txt\n".encode() * listed]
+    (tmp_path / "toy").mkdir()
+    (file := tmp_path / "toy/edges.txt").write_bytes(CONTENT)
+    download(server.files, tmp_path, server.url)
+    file.write_bytes(edited := CONTENT + b"2 3\n")
+    with pytest.raises(DownloadError, match=r"edges\.txt .* its checksum is .* Move it") as caught:
+        download(server.files, tmp_path, server.url)
+    assert file.read_bytes() == edited
+    assert ("edges.txt.sha256" in str(caught.value)) != listed
+    if not listed:
+        (tmp_path / "toy/edges.txt.sha256").unlink()
+        download(server.files, tmp_path, server.url)
+        assert_only_the_file_is_left(tmp_path, edited)
+
+
+def test_a_file_saved_by_hand_during_the_download_stays(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: (tmp_path / "toy/edges.txt").write_bytes(CONTENT))
+    server.answers["/upstream.txt"] = [503, LARGE]
+    assert download(server.files, tmp_path, None) == {"toy/edges.txt": CHECKSUM}
+    assert (tmp_path / "toy/edges.txt").read_bytes() == CONTENT
 
 
 def test_a_corrupt_pickle_in_a_mirror_is_never_opened(mirror, tmp_path):

@@ -197,6 +197,37 @@ def test_an_export_that_keeps_an_experiment_is_that_of_all_the_shards(tmp_path):
     assert 'has lost a file of "dss_calibration"' in str(lost.exception)
 
 
+@pytest.mark.parametrize(
+    ("changes", "lost"),
+    [
+        ({"methods": ["none", "pts"]}, "method appnp"),
+        ({"datasets": [TINY_GRAPH | {"label": "other"}]}, "dataset csbm"),
+        ({"splits": 1}, "split 1"),
+    ],
+)
+def test_keep_drops_no_result_of_a_namesake_unless_told_to(results, tmp_path, changes, lost):
+    out, namesake = tmp_path / "shared", machine(results, "namesake", **changes)
+    assert invoke("export", results, "--out", out).exit_code == 0
+    before = files_of(out, ".")
+    refused = invoke("export", namesake, "--out", out, "--keep")
+    assert f'"tiny" ({lost})' in str(refused.exception)
+    assert files_of(out, ".") == before
+    assert invoke("export", namesake, "--out", out, "--keep", "--replace").exit_code == 0
+    assert metrics(out) == metrics(namesake)
+
+
+def test_keep_renews_an_experiment_only_once_its_jobs_have_finished(results, tmp_path):
+    out, renewed = tmp_path / "shared", machine(results, "renewed", trials=2)
+    assert invoke("export", results, "--out", out).exit_code == 0
+    unfinished = shutil.copytree(renewed, tmp_path / "unfinished")
+    for shard in unfinished.glob("shards/*/split1-*-appnp-*"):
+        shard.unlink()
+    refused = invoke("export", unfinished, "--out", out, "--keep")
+    assert '"tiny" (1 of its cells)' in str(refused.exception)
+    assert invoke("export", renewed, "--out", out, "--keep").exit_code == 0
+    assert metrics(out) == metrics(renewed) != metrics(results)
+
+
 def test_an_excerpt_gives_up_more_to_meet_its_limit(results, tmp_path):
     excerpt = tmp_path / DATABASE
     assert write_excerpt(results / DATABASE, excerpt, 10**9) == ["trials"]

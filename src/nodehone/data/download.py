@@ -15,6 +15,7 @@ from urllib.request import url2pathname
 import numpy as np
 import requests
 
+from nodehone.core.credentials import redacted
 from nodehone.core.errors import DownloadError
 from nodehone.core.files import sha256_of, write_text
 from nodehone.core.locks import lock
@@ -36,7 +37,7 @@ def download(files: Sequence[RemoteFile], folder: Path, mirror: str | None) -> d
     """Put ``files`` under ``folder`` and return their checksums by path.
 
     A file must match the upstream checksum if we know one, else the mirror's ``SHA256SUMS``,
-    else the checksum recorded when it was first seen. A matching file is not fetched again.
+    else the checksum recorded when it was first seen. A file that is there is never replaced.
     """
     if mirror and mirror.startswith("file:"):
         mirror = url2pathname(urlparse(mirror).path)
@@ -47,15 +48,21 @@ def download(files: Sequence[RemoteFile], folder: Path, mirror: str | None) -> d
         target = folder / file.path
         record = _record_of(target)
         recorded = record.read_text(encoding="utf-8").strip() if record.exists() else None
-        expected = file.sha256 or listed.get(file.path) or recorded
-        origin = f"{mirror.rstrip('/')}/{file.path}" if mirror else file.url
-        try:
-            checksums[file.path] = _checked(target, target, expected)
-        except (FileNotFoundError, ValueError) as fault:
+        vouched = file.sha256 or listed.get(file.path)
+        expected = vouched or recorded
+        hint = f" If it has rightly changed, delete {record}." if recorded and not vouched else ""
+        fetched = None
+        if not target.exists():
+            origin = _in_mirror(mirror, file.path) if mirror else file.url
             # The console gets the first of a data set's files, and the job's log the rest.
-            print(f"Fetching {origin}", file=sys.stdout if announced else sys.stderr)
-            announced, refused = True, fault if isinstance(fault, ValueError) else None
-            checksums[file.path] = _fetch(origin, target, expected, refused)
+            print(f"Fetching {redacted(origin)}", file=sys.stdout if announced else sys.stderr)
+            announced, fetched = True, _fetch(origin, target, expected, hint)
+        try:
+            checksums[file.path] = fetched or _checked(target, target, expected)
+        except ValueError as fault:
+            raise DownloadError(
+                f"{target} cannot be used: {fault}. Move it away to have it fetched again.{hint}"
+            ) from fault
         if checksums[file.path] != recorded:
             write_text(record, checksums[file.path] + "\n")
     return checksums
@@ -78,32 +85,38 @@ def _is_url(location: str) -> bool:
     return urlparse(location).scheme in ("http", "https")
 
 
+def _in_mirror(mirror: str, path: str) -> str:
+    base, mark, query = mirror.partition("?") if _is_url(mirror) else (mirror, "", "")
+    return f"{base.rstrip('/')}/{path}{mark}{query}"
+
+
 def _mirror_checksums(mirror: str) -> dict[str, str]:
     if not _is_url(mirror):
         listing = Path(mirror, "SHA256SUMS")
         return parse_checksums(listing.read_text(encoding="utf-8-sig")) if listing.exists() else {}
-    url = f"{mirror.rstrip('/')}/SHA256SUMS"
+    url = _in_mirror(mirror, "SHA256SUMS")
     try:
         content = transfer.read_optional(url, transfer.Attempts(_RETRIES))
     except OSError as error:
-        raise DownloadError(f"Could not read {url}: {error}. Check `data_mirror`.") from error
+        message = f"Could not read {url}: {error}. Check `data_mirror`."
+        raise DownloadError(redacted(message)) from None  # the cause quotes the whole URL
     return parse_checksums(content.decode("utf-8-sig", errors="replace"))
 
 
-def _fetch(origin: str, target: Path, expected: str | None, refused: ValueError | None) -> str:
+def _fetch(origin: str, target: Path, expected: str | None, hint: str) -> str | None:
+    """The new file's checksum, or None if another job or the user was quicker."""
     try:
         with _partial_file(target) as partial:
-            with suppress(FileNotFoundError, ValueError):  # another job may have been quicker
-                return _checked(target, target, expected)
-            checksum = _fill(partial, origin, target, expected)
+            checksum = None if target.exists() else _fill(partial, origin, target, expected)
+            if target.exists():
+                return None
             partial.replace(target)
             return checksum
     except (OSError, ValueError) as error:
-        present = f" The file that is there is of no use: {refused}." if refused else ""
         raise DownloadError(
-            f"Could not get {target.name} from {origin}: {error}. Try again, set `data_mirror`, "
-            f"or save the file by hand as {target}.{present}"
-        ) from error
+            f"Could not get {target.name} from {redacted(f'{origin}: {error}')}. Try again, set "
+            f"`data_mirror`, or save the file by hand as {target}.{hint}"
+        ) from None  # the cause quotes the whole URL
 
 
 @contextmanager
@@ -162,15 +175,14 @@ def _checked(path: Path, target: Path, expected: str | None) -> str:
     for beginnings, impostor in _IMPOSTORS.items():
         if start.lstrip().lower().startswith(beginnings):
             raise ValueError(f"it is {impostor}")
-    found, record = sha256_of(path), _record_of(target)
+    found = sha256_of(path)
     if expected is None:
         try:
             _parse(path, target.suffix, start)
         except MALFORMED as error:
             raise ValueError(f"it cannot be read as a {target.suffix} file ({error})") from error
     elif found != expected:
-        hint = f" (if it has rightly changed, delete {record})" if record.exists() else ""
-        raise transfer.GarbledError(f"its checksum is {found[:12]}…, not {expected[:12]}…{hint}")
+        raise transfer.GarbledError(f"its checksum is {found[:12]}…, not {expected[:12]}…")
     return found
 
 

@@ -1,4 +1,7 @@
-"""HTTP requests that wait, retry and resume."""
+"""HTTP requests that wait, retry and resume.
+
+No library that we know resumes in a later run and also checks which version the server sent.
+"""
 
 import sys
 import time
@@ -9,6 +12,8 @@ from pathlib import Path
 import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
+
+from nodehone.core.credentials import redacted
 
 _TIMEOUT_SECONDS = 60
 _LONGEST_WAIT_SECONDS = 600
@@ -44,7 +49,7 @@ class Attempts:
             raise OSError(f"{error}; the server asks to wait {seconds / 60:.0f} minutes") from error
         if self._failures > self._retries:
             raise error
-        print(f"Trying again in {seconds:.0f} s: {error}", file=sys.stderr)
+        print(redacted(f"Trying again in {seconds:.0f} s: {error}"), file=sys.stderr)
         time.sleep(seconds)
 
 
@@ -71,6 +76,15 @@ def complete(partial: Path, url: str, *, checked_later: bool) -> None:
 
     A server without versions is trusted to resume only if the whole is ``checked_later``.
     """
+    size = -1
+    while not _append(partial, url, checked_later):  # a server may cap the length of a range
+        if partial.stat().st_size <= size:
+            raise requests.ConnectionError("the server sends only a part of it")
+        size = partial.stat().st_size
+
+
+def _append(partial: Path, url: str, checked_later: bool) -> bool:
+    """Make one request, and return whether ``partial`` is now the whole file."""
     note = version_note(partial)
     version = note.read_text(encoding="utf-8") if note.exists() else None
     start = partial.stat().st_size if version or (version == "" and checked_later) else 0
@@ -78,32 +92,41 @@ def complete(partial: Path, url: str, *, checked_later: bool) -> None:
     if start:
         headers |= {"Range": f"bytes={start}-"} | ({"If-Range": version} if version else {})
     with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        offered, span = _version_of(response), response.headers.get("Content-Range", "")
+        # Some servers ignore If-Range, and send a range of whichever version they have.
+        fits = not start or offered == version or (not offered and checked_later)
         if start and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-            return  # all of it is here already
+            if fits and span.endswith(f"/{start}"):
+                return True
+            raise GarbledError("it changed during the download")
         response.raise_for_status()
-        if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+        is_range = response.status_code == HTTPStatus.PARTIAL_CONTENT
+        if not is_range:
             start = 0
-        elif not response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
-            raise GarbledError("the server sent another part of it than was asked for")
+        elif not (fits and span.startswith(f"bytes {start}-")):
+            raise GarbledError("the server sent another version or part of it than was asked for")
         with partial.open("ab" if start else "wb") as file:
-            if not start:
-                _note_version(note, response)
+            if offered is None:
+                note.unlink(missing_ok=True)
+            elif not start:
+                note.write_text(offered, encoding="utf-8")
             total = start + int(response.headers.get("Content-Length", 0))
             for chunk in response.iter_content(_CHUNK_BYTES):
                 file.write(chunk)
                 _report(url, file.tell() - len(chunk), file.tell(), total)
+            return not is_range or span.endswith(f"/{file.tell()}")
 
 
-def _note_version(note: Path, response: requests.Response) -> None:
+def _version_of(response: requests.Response) -> str | None:
+    """It is empty if the server names none, and None if a transfer cannot be resumed at all."""
     headers = response.headers
     if headers.get("Content-Encoding", "identity") != "identity":
-        note.unlink(missing_ok=True)
-        return
+        return None
     tag = headers.get("ETag", "W/")  # a weak tag does not promise equal bytes
-    version = headers.get("Last-Modified", "") if tag.startswith("W/") else tag
-    note.write_text(version, encoding="utf-8")
+    return headers.get("Last-Modified", "") if tag.startswith("W/") else tag
 
 
 def _report(url: str, before: int, now: int, total: int) -> None:
     if total >= _REPORTED_FROM_BYTES and 10 * now // total > 10 * before // total:
-        print(f"Fetched {now / 1e6:,.0f} of {total / 1e6:,.0f} MB of {url}", file=sys.stderr)
+        progress = f"Fetched {now / 1e6:,.0f} of {total / 1e6:,.0f} MB of {redacted(url)}"
+        print(progress, file=sys.stderr)

@@ -7,6 +7,7 @@ from contextlib import redirect_stderr
 from snakemake.cli import args_to_api, parse_args
 from snakemake.exceptions import print_exception
 
+from nodehone.core.credentials import redacted
 from nodehone.core.errors import InputError
 from nodehone.core.unwritable import refusing_unwritable
 from nodehone.execution.watcher import Watcher
@@ -22,7 +23,7 @@ def main(flags: list[str]) -> bool:
         try:
             parser, args = parse_args([flag for flag in flags if flag != OUTPUT_FLAG])
         except SystemExit:
-            print(said.getvalue(), end="", file=sys.__stderr__)
+            print(redacted(said.getvalue()), end="", file=sys.__stderr__)
             raise
     asked = OUTPUT_FLAG in flags or any(getattr(args, name) for name in _ASKING_FOR_OUTPUT)
     if asked or args.executor == "dryrun":

@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
+from nodehone.core.credentials import redacted
 from nodehone.core.errors import InputError
 from nodehone.core.files import slug
 from nodehone.core.unwritable import refusing_unwritable
@@ -33,7 +34,7 @@ class Wildcards(Protocol):
 
 
 def _tell(message: object) -> None:
-    print(f"nodehone: {message}", file=sys.stderr)
+    print(redacted(f"nodehone: {message}"), file=sys.stderr)
 
 
 @contextmanager
@@ -51,6 +52,13 @@ def checked_config(name: str) -> str:
         return str(for_snakemake(Path(name)))
 
 
+def _redact_command_line(workflow: Any) -> None:
+    """Snakemake has read ``--config`` by now, but will log it and pass it to a cluster's jobs."""
+    sys.argv[:] = map(redacted, sys.argv)
+    if settings := workflow.config_settings.config_args:
+        workflow.config_settings.config_args = list(map(redacted, settings))
+
+
 class Jobs:
     """Answers for the job that the wildcard ``{job}`` names."""
 
@@ -58,6 +66,7 @@ class Jobs:
 
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         gc.set_threshold(100_000)  # the plan and the DAG are many objects, and all live long
+        _redact_command_line(workflow)
         origin = Path((workflow.configfiles or ["config.yaml"])[-1]).name
         with _stopping_on_bad_input():
             self.study = load_study(as_written(config, workflow.configfiles), origin)

@@ -3,11 +3,13 @@
 Their statistics are copied too, since an export lacks the jackknives to compute them from.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
 
-from nodehone.core.errors import ArtifactError
+from nodehone.core.credentials import redacted
+from nodehone.core.errors import ArtifactError, InputError
 from nodehone.store.database import VERSION, Connection, open_database
 from nodehone.store.user_objects import attach
 
@@ -34,10 +36,17 @@ _CLAIM = (
     *("backbone", "method", "baseline_backbone", "baseline"),
 )
 _MEASURED = ("difference", "ci_low", "ci_high", "n", "covers")
+_CELL = ("task", "dataset", "backbone", "method", "corruption", "severity", "split", "seed")
+_CELLS = f"""SELECT DISTINCT {", ".join(_CELL)} FROM {{0}}.entries
+    JOIN {{0}}.experiments USING (experiment) JOIN {{0}}.metric_rows USING (job)
+    WHERE listed AND experiment = ?"""
 
 
-def keep_experiments(earlier: Path, database: Path) -> list[str]:
-    """Copy into ``database`` the experiments that only ``earlier`` has, and return their names."""
+def keep_experiments(earlier: Path, database: Path, *, replace: bool) -> list[str]:
+    """Copy into ``database`` the experiments that only ``earlier`` has, and return their names.
+
+    Without ``replace``, an experiment that both have must lose none of its results.
+    """
     with open_database(earlier) as connection:
         ((version,),) = connection.execute("FROM stored.format").fetchall()
     if version != VERSION:
@@ -47,6 +56,12 @@ def keep_experiments(earlier: Path, database: Path) -> list[str]:
         )
     with duckdb.connect(database) as connection:
         attach(connection, earlier, "earlier")
+        if not replace and (losses := ", ".join(_losses(connection))):
+            raise InputError(
+                f"{earlier.parent} would lose results, because the folders have less of an "
+                f"experiment of the same name: {losses}. Name the folders of those results too, "
+                "rename the experiment, or add --replace to drop them."
+            )
         connection.execute(
             f"""CREATE TEMP TABLE kept AS SELECT experiment FROM earlier.stored.experiments
                     ANTI JOIN stored.experiments USING (experiment);
@@ -54,12 +69,30 @@ def keep_experiments(earlier: Path, database: Path) -> list[str]:
                     ANTI JOIN stored.entries USING (job) WHERE {_KEPT}"""
         )
         _copy_rows(connection)
+        # An export of release 0.2 may hold a mirror's password.
+        for (old,) in connection.execute("SELECT DISTINCT reason FROM stored.records").fetchall():
+            if old and (new := redacted(old)) != old:
+                update = "UPDATE stored.records SET reason = ? WHERE reason = ?"
+                connection.execute(update, [new, old])
         connection.execute(
             f"""UPDATE stored.claims AS new SET {", ".join(f"{c} = old.{c}" for c in _MEASURED)}
                 FROM (FROM earlier.stored.claims WHERE {_KEPT}) AS old
                 WHERE {" AND ".join(f"new.{c} = old.{c}" for c in _CLAIM)}"""
         )
         return [name for (name,) in connection.execute("FROM kept ORDER BY ALL").fetchall()]
+
+
+def _losses(connection: Connection) -> Iterator[str]:
+    """For each experiment of both databases, what only the earlier one has results for."""
+    for (name,) in connection.execute("SELECT experiment FROM stored.experiments").fetchall():
+        old, new = (
+            set(connection.execute(_CELLS.format(schema), [name]).fetchall())
+            for schema in ("earlier.stored", "stored")
+        )
+        gone = {key: {c[n] for c in old} - {c[n] for c in new} for n, key in enumerate(_CELL)}
+        named = [f"{key} {', '.join(sorted(map(str, gone[key])))}" for key in _CELL if gone[key]]
+        if lost := old - new:
+            yield f'"{name}" ({"; ".join(named) or f"{len(lost)} of its cells"})'
 
 
 def _copy_rows(connection: Connection) -> None:

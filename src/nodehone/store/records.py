@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
+from nodehone.core.credentials import redacted
 from nodehone.core.errors import ArtifactError
 from nodehone.core.files import atomic_path, digest, slug, write_text
 from nodehone.store.versions import check_version, damaged
@@ -57,7 +58,10 @@ class Record:
     @classmethod
     def read(cls, results: Path, job: str) -> Self | None:
         path = cls.path(results, job)
-        return _read(path, cls) if path.exists() else None
+        if not path.exists():
+            return None
+        # Release 0.2 wrote a mirror's password into the reason of a failed download.
+        return _read(path, lambda reason, **rest: cls(reason=reason and redacted(reason), **rest))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The one place where a config is validated, before any job runs."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +11,21 @@ from annotated_types import MinLen
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
+from nodehone.core.credentials import redacted, withhold
 from nodehone.core.errors import ConfigError, InputError, suggestion, unknown_choice
 from nodehone.core.options import advice
 from nodehone.core.plugins import load_plugins
 from nodehone.evaluation.schema import Experiment, Section, Text
 from nodehone.evaluation.task import TASKS
+from nodehone.study.config_file import MIRROR_VARIABLE
 from nodehone.study.config_file import read_config as read_config
 from nodehone.study.design import Design, check_distinct, design_of
 from nodehone.study.job import Locations
 
 M = TypeVar("M", bound=BaseModel)
 MAX_JOBS = 250_000  # Snakemake takes minutes, and gigabytes, just to plan so many
+_HAS_PASSWORD = re.compile(r"(\w+://)?+[^/]*:.*@")
+_CLEAR_LOGIN = re.compile(r"https?://[^][/?#\\]*@[^@]*", re.IGNORECASE)
 
 
 def _plain_path(path: str) -> str:
@@ -61,7 +66,7 @@ def load_study(config: Mapping[str, Any], origin: str = "config") -> Study:
     try:
         return _study(config)
     except InputError as error:
-        raise ConfigError(f"{origin}: {error}") from None
+        raise ConfigError(redacted(f"{origin}: {error}")) from None
 
 
 def _study(raw: Mapping[str, Any]) -> Study:
@@ -71,11 +76,18 @@ def _study(raw: Mapping[str, Any]) -> Study:
     check_distinct([design.experiment.name for design in designs], "experiments", key="name")
     _check_size(designs)
     results = os.path.normpath(Path(config.results_dir).expanduser())
-    mirror = config.data_mirror or os.environ.get("NODEHONE_DATA_MIRROR") or None
+    mirror = config.data_mirror or os.environ.get(MIRROR_VARIABLE) or None
+    if mirror and _HAS_PASSWORD.match(mirror) and not _CLEAR_LOGIN.fullmatch(mirror):
+        # A piece of the password would be taken for the host or the path, and be quoted as such.
+        raise InputError(
+            f"data_mirror (or {MIRROR_VARIABLE}) has a login that cannot be told from the rest; "
+            "begin with https:// or http://, and write / ? # [ ] \\ in the password as "
+            "%2F %3F %23 %5B %5D %5C, and @ in the path as %40."
+        )
     locations = Locations(
         results=results,
         downloads=str(Path(config.downloads_dir or Path(results, "downloads")).expanduser()),
-        mirror=mirror and os.path.expanduser(mirror),  # noqa: PTH111 (Path would mangle a URL)
+        mirror=mirror and withhold(os.path.expanduser(mirror)),  # noqa: PTH111 (Path mangles URLs)
         plugins=config.plugins,
     )
     return Study(locations, config.device, designs, config.fork_server)

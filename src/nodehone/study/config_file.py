@@ -1,17 +1,21 @@
 """A config file, read as its author meant it. Plain YAML drops repeated keys, and 010 is 8."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from nodehone.core.credentials import redacted
 from nodehone.core.errors import ConfigError
 from nodehone.core.files import digest, write_text
 from nodehone.core.text import decoded
 
+MIRROR_VARIABLE = "NODEHONE_DATA_MIRROR"
 MAX_BYTES = 2**20
 MAX_VALUES = 10**6  # with every alias written out
 _TEXT_KEY = re.compile(r"name|label|(\w+_)?(file|dir)")
@@ -21,7 +25,9 @@ _TAG = "tag:yaml.org,2002:"
 def read_config(path: Path) -> dict[str, Any]:
     """The mapping in a YAML or JSON file."""
     try:
-        loader = yaml.SafeLoader(_text_of(path))
+        text = _text_of(path)
+        # YAML's errors quote the faulty line of a string, but not that of a stream.
+        loader = yaml.SafeLoader(text if redacted(text) == text else StringIO(text))
         loader.name = path.name
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
@@ -77,9 +83,12 @@ def _checked_size(root: yaml.Node, path: Path) -> int:
 
 def for_snakemake(path: Path) -> Path:
     """The checked file, or a copy of it in UTF-8, which is all that Snakemake reads."""
-    read_config(path)
-    if (text := _text_of(path)).encode() == path.read_bytes():
+    config = read_config(path)
+    if _text_of(path).encode() == path.read_bytes():
         return path
+    if isinstance(mirror := config.get("data_mirror"), str) and redacted(mirror) != mirror:
+        os.environ[MIRROR_VARIABLE], config["data_mirror"] = mirror, None  # not for the disk
+    text = yaml.safe_dump(config, sort_keys=False)
     copy = Path(".snakemake", "configs", digest(text), path.name)
     write_text(copy, text)
     return copy

@@ -13,6 +13,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 from PIL import Image
 
+from nodehone.core.credentials import redacted
 from nodehone.core.errors import InputError
 from nodehone.core.files import slug, write_text
 from nodehone.report.exhibits import Exhibit, exhibits_of
@@ -43,12 +44,14 @@ def export(
     command: str,
     *,
     keep: bool = False,
+    replace: bool = False,
 ) -> list[str]:
     """Replace ``out`` by an export of at most ``limit`` bytes, and return notices.
 
     ``patterns`` choose exhibits as ``EXPERIMENT/NAME``, with wildcards; without any, each
     experiment gives its first figure. The index quotes ``command`` as what made the export.
-    With ``keep``, the experiments that ``out`` has and the sources lack stay as they are.
+    With ``keep``, the experiments that ``out`` has and the sources lack stay as they are, and one
+    that both have may lose results only with ``replace``.
     """
     earlier = _earlier_files(out)
     with tempfile.TemporaryDirectory(prefix="nodehone-") as temporary:
@@ -61,7 +64,9 @@ def export(
         with open_database(whole) as connection, mpl.rc_context(STYLE):
             readers = [ExperimentReader(connection, m.experiment) for m in Manifest.read_all(whole)]
             by_name = {r.experiment: _section(r, patterns, unused, whole, draft) for r in readers}
-        kept = keep_experiments(out / DATABASE, whole / DATABASE) if keep and earlier else []
+        kept = []
+        if keep and earlier:
+            kept = keep_experiments(out / DATABASE, whole / DATABASE, replace=replace)
         by_name |= {name: _kept_section(name, out, draft) for name in kept}
         sections = [by_name[name] for name in sorted(by_name)]
         unused -= {pattern for name in kept for pattern in _patterns_of(name, patterns)}
@@ -145,8 +150,11 @@ def _kept_section(experiment: str, out: Path, draft: Path) -> str:
             "name that experiment's results folder too."
         )
     for file in files:
+        content = (out / file).read_bytes()
+        if file.endswith(".md"):  # a leaderboard of release 0.2 may hold a mirror's password
+            content = redacted(content.decode(errors="replace")).encode()
         (draft / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(out / file, draft / file)
+        (draft / file).write_bytes(content)
     return section.decode()
 
 

@@ -33,6 +33,7 @@ class _Offer:
     entry: Entry
     folder: Path
     finished: bool
+    record: Record | None
 
     @property
     def path(self) -> Path:
@@ -92,7 +93,8 @@ def _unite(
     for folder, manifest in versions.items():
         for entry in manifest.entries:
             state = inspectors[folder].state(entry.job, entry.output)
-            offers.setdefault(_cell(entry), []).append(_Offer(entry, folder, state.finished))
+            offer = _Offer(entry, folder, state.finished, state.record)
+            offers.setdefault(_cell(entry), []).append(offer)
             if state.status == "damaged":
                 merged.warnings.append(f"{folder / entry.output} is left out: {state.reason}.")
     first = next(iter(versions.values()))
@@ -122,13 +124,11 @@ def _cell(entry: Entry) -> tuple[Any, ...]:
 def _bring(offer: _Offer, target: Path) -> None:
     if offer.folder == target:
         return
-    files = [Record.path(Path(), offer.entry.job)]
+    if offer.record:
+        offer.record.write(target)  # as it was read, which is without credentials
     if offer.finished and offer.entry.is_shard:
-        files.append(Path(offer.entry.output))
-    for file in files:
-        if (offer.folder / file).exists():
-            with atomic_path(target / file) as partial:
-                shutil.copyfile(offer.folder / file, partial)
+        with atomic_path(target / offer.entry.output) as partial:
+            shutil.copyfile(offer.path, partial)
 
 
 def _metrics(shard: Path) -> dict[tuple[float, int, str, str], float | None]:

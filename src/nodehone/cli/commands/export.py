@@ -21,6 +21,10 @@ def command(
     keep: Annotated[
         bool, typer.Option("--keep", help="Keep the experiments of --out that the folders lack.")
     ] = False,
+    replace: Annotated[
+        bool,
+        typer.Option("--replace", help="With --keep: let an experiment replace a fuller one."),
+    ] = False,
 ) -> None:
     """Write results small enough to share: a database without trials, leaderboards and figures."""
     from nodehone.study.export import export, size_of
@@ -29,8 +33,8 @@ def command(
     words = ["nodehone", "export", *(folder.resolve().name for folder in folders)]
     words += ["--out", out.resolve().name, *(w for f in figure or () for w in ("--figure", f))]
     words += ["--max-mb", f"{max_mb:g}"] if max_mb != _DEFAULT_MB else []
-    words += ["--keep"] * keep
-    limit = int(max_mb * 1e6)
-    for notice in export(folders, out, figure or [], limit, shlex.join(words), keep=keep):
+    words += ["--keep"] * keep + ["--replace"] * replace
+    limit, line = int(max_mb * 1e6), shlex.join(words)
+    for notice in export(folders, out, figure or [], limit, line, keep=keep, replace=replace):
         print(f"nodehone: {notice}", file=sys.stderr)
     print(f"Wrote {out}: {size_of(out) / 1e6:.2f} MB.")

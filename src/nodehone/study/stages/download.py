@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from nodehone.core.credentials import restored
 from nodehone.data.download import download
 from nodehone.data.source import SOURCES
 from nodehone.study.job import Context
@@ -11,5 +12,6 @@ from nodehone.study.specs import DownloadSpec
 
 def run(context: Context[DownloadSpec]) -> None:
     files = SOURCES.get(context.spec["dataset"]).files
-    checksums = download(files, Path(context.locations.downloads), context.locations.mirror)
+    mirror = context.locations.mirror
+    checksums = download(files, Path(context.locations.downloads), mirror and restored(mirror))
     context.output.write_text(json.dumps({"version": 1, "checksums": checksums}), encoding="utf-8")

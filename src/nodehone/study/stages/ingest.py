@@ -42,5 +42,5 @@ def _check_downloads(downloads: Path, receipt: Path) -> None:
         if not path.exists() or sha256_of(path) != checksum:
             receipt.unlink()
             raise DownloadError(
-                f"{path} has changed or gone since it was downloaded; run again to fetch it."
+                f"{path} has changed or gone since it was downloaded; start the run again."
             )
