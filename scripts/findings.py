@@ -68,13 +68,14 @@ class Reference:
         return markdown_rows(Table("", header, body, len(down)))
 
     def lead(self, experiment: str, method: str, baseline: str, where: str) -> str:
-        """One paired difference, with its interval."""
+        """One paired difference, with its interval, and why the method has no rank if so."""
         (row,) = self._frame(
-            "SELECT *, difference AS measured FROM comparisons "
+            "SELECT *, difference AS measured FROM comparisons JOIN leaderboard "
+            "USING (experiment, dataset, backbone, corruption, severity, method, metric) "
             f"WHERE experiment = ? AND method = ? AND baseline = ? AND {where}",
             [experiment, method, baseline],
         ).itertuples()
-        return self._interval(row)
+        return self._interval(row) + f", {row.unranked_because}" * pd.notna(row.unranked_because)
 
     def claims(self, paper: str) -> str:
         """The claims that were run, each named once."""

@@ -33,8 +33,13 @@ def over(axis, values_by_method, **fixed):
     ]
 
 
-def fabricate(results, scores, experiment="made", sizes=(60, 20, 20), metrics=("accuracy",)):
-    """Add an experiment with these test ``scores`` to ``results``, and build the database."""
+def fabricate(
+    results, scores, experiment="made", sizes=(60, 20, 20), metrics=("accuracy",), best_epochs=None
+):
+    """Add an experiment with these test ``scores`` to ``results``, and build the database.
+
+    ``best_epochs`` gives the epoch that was kept, by data set and backbone.
+    """
     entries = []
 
     def add(stage, details=None, **names):
@@ -49,6 +54,8 @@ def fabricate(results, scores, experiment="made", sizes=(60, 20, 20), metrics=("
     for dataset, split in product({s.dataset for s in scores}, {s.split for s in scores}):
         parts = dict(zip(("train", "val", "test"), sizes, strict=True))
         add("split", parts, dataset=dataset, split=split)
+    for (dataset, backbone), epoch in (best_epochs or {}).items():
+        add("train", {"best_epoch": epoch}, dataset=dataset, backbone=backbone)
     columns = ("dataset", "split", "backbone", "seed", "method", "league")
     jobs = defaultdict(list)
     for score in scores:

@@ -8,12 +8,15 @@ from fabricated import Score, fabricate, over
 from nodehone.report.conclusion import conclusion
 from nodehone.report.leaderboard import not_measured
 from nodehone.report.reader import ExperimentReader
+from nodehone.report.summary import summary_lines
 from nodehone.store.database import build_database, open_database
 from nodehone.store.records import Manifest, Record
 
 from support import query
 
 UNDER_COVERING = {"coverage": 0.5, "expected_coverage": 0.9, "coverage_error": 0.01}
+LOW, HIGH = [0.50, 0.53, 0.52, 0.51, 0.54], [0.80, 0.81, 0.82, 0.83, 0.84]
+NEAR_HIGH = [0.82, 0.79, 0.83, 0.80, 0.85]
 
 
 def concluded(results):
@@ -94,3 +97,52 @@ def test_failed_jobs_and_a_method_that_declines_every_node_are_named(tmp_path):
         ["crashing", "failed", "out of memory"],
         ["naps", "no value", "it declined every node"],
     ]
+
+
+def test_a_lead_over_an_unranked_baseline_is_still_significant(tmp_path):
+    failing = [Score("none", v, metric=m) for m, v in UNDER_COVERING.items()]
+    fabricate(tmp_path, [*over("split", {"none": LOW, "a": HIGH}), *failing])
+    assert concluded(tmp_path)[0] == (
+        "Accuracy: a alone has a rank, with 82.0%. It differs from none by +30.0 points, which is "
+        "significant. none has no rank (under-covers)."
+    )
+
+
+def test_the_summary_counts_a_lead_over_an_unranked_baseline(tmp_path):
+    failing = [Score("none", v, metric=m) for m, v in UNDER_COVERING.items()]
+    fabricate(tmp_path, [*over("split", {"none": LOW, "a": HIGH, "b": NEAR_HIGH}), *failing])
+    with open_database(tmp_path) as connection:
+        lines = [line.split() for line in summary_lines(ExperimentReader(connection, "made"))]
+    assert ["a", "1.00", "82.0", "+30.0", "1", "0"] in lines
+
+
+def test_a_tie_in_some_settings_is_told(tmp_path):
+    close = over("split", {"a": HIGH, "none": NEAR_HIGH}, dataset="close")
+    fabricate(tmp_path, [*close, *over("split", {"a": HIGH, "none": LOW}, dataset="clear")])
+    assert concluded(tmp_path)[0].endswith("First or tied with the first in 1 of the 2: none.")
+
+
+def test_an_untrained_backbone_is_named_once_and_counts_in_no_setting(tmp_path):
+    scores = graphs(none=[0.5] * 3, a=[0.7] * 3)
+    fabricate(tmp_path / "some", scores, best_epochs={("graph0", "mlp"): 1})
+    assert concluded(tmp_path / "some")[0] == (
+        "Accuracy: a has the best mean rank, and is first in 2 of 2 settings. It differs from none "
+        "by +20.0 points on average; there are too few runs to test that. Not ranked, because a "
+        "run kept an untrained network: mlp on graph0."
+    )
+    fabricate(tmp_path / "all", graphs(none=[0.5], a=[0.7]), best_epochs={("graph0", "mlp"): 1})
+    assert concluded(tmp_path / "all")[0] == (
+        "No method could be ranked. Not ranked, because a run kept an untrained network: mlp on "
+        "graph0."
+    )
+
+
+def test_the_best_backbone_is_a_trained_one_and_its_ties_are_told(tmp_path):
+    values = {"lucky": [0.9, 0.91, 0.93, 0.9, 0.92], "gcn": HIGH, "gat": NEAR_HIGH, "mlp": LOW}
+    scores = [s for name, v in values.items() for s in over("split", {"none": v}, backbone=name)]
+    fabricate(tmp_path, scores, best_epochs={("graph", "lucky"): 1})
+    assert concluded(tmp_path)[0] == (
+        "Accuracy, mean over the settings that all share, the best backbone first: gcn 82.0%, gat "
+        "81.8%, mlp 52.0%. gat cannot be told from the first. Not ranked, because a run kept an "
+        "untrained network: lucky on graph."
+    )

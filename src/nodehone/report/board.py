@@ -19,15 +19,22 @@ def baseline_of(reader: ExperimentReader) -> str:
 
 
 def board_of(reader: ExperimentReader, metric: Metric) -> pd.DataFrame:
-    """The leaderboard of one metric, with each method's comparison to the baseline."""
+    """The leaderboard of one metric, with each method's comparison to the baseline.
+
+    ``wins`` and ``loses`` mark a significant difference. Unlike the view's ``winner``, they do so
+    where one side has no rank, too.
+    """
     return reader.query(
-        "SELECT board.*, difference, ci_low, ci_high, p_value, p_adjusted, winner, covers "
+        "SELECT board.*, difference, ci_low, ci_high, p_value, p_adjusted, covers, "
+        "(significant AND (difference > 0) = $higher) IS TRUE AS wins, "
+        "(significant AND (difference < 0) = $higher) IS TRUE AS loses "
         "FROM leaderboard AS board LEFT JOIN (FROM comparisons WHERE baseline = $baseline) "
         "USING (experiment, dataset, backbone, corruption, severity, method, metric) "
         "WHERE experiment = $experiment AND metric = $metric AND mean IS NOT NULL "
         "ORDER BY list_position($datasets, dataset), list_position($backbones, backbone), "
         "severity, board.league DESC, rank NULLS LAST, method",
         metric=metric.name,
+        higher=metric.better == "higher",
         baseline=baseline_of(reader),
         datasets=reader.names("dataset"),
         backbones=reader.names("backbone"),

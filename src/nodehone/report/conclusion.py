@@ -1,6 +1,7 @@
 """An experiment's conclusion: a few sentences that say no more than its leaderboard does."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ from nodehone.report.leaderboard import number_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.stats.replicates import SIGNIFICANCE
 
-_NAMED = 4  # a longer list is cut
+_NAMED = 4  # a longer list of missing results is cut
 
 
 def conclusion(reader: ExperimentReader) -> list[str]:
@@ -31,26 +32,34 @@ def _ranking(reader: ExperimentReader) -> Iterator[str]:
     if metric is None:
         yield "Nothing that can be ranked was measured."
         return
-    board = board_of(reader, metric)
-    leagues = board.league[board["rank"].notna()].unique()
-    if board.method.nunique() == 1 and board.backbone.nunique() > 1:
-        yield _leading_backbone(board, metric)
-    elif not len(leagues):
+    whole = board_of(reader, metric)
+    untrained = whole[whole.unranked_because == "untrained"]
+    board = whole.drop(untrained.index)
+    if board.empty:
         yield "No method could be ranked."
+    elif whole.method.nunique() == 1 and whole.backbone.nunique() > 1:
+        yield " ".join(_backbones(reader, board, metric))
     else:
-        for league in leagues:
-            within = f" in the league “{league}”" if len(leagues) > 1 else ""
-            sentences = _league(board[board.league == league], metric, baseline_of(reader))
-            yield f"{metric.title}{within}: {' '.join(sentences)}"
+        for league, rows in board.groupby("league", sort=False):
+            within = f" in the league “{league}”" if board.league.nunique() > 1 else ""
+            yield f"{metric.title}{within}: {' '.join(_league(rows, metric, baseline_of(reader)))}"
+    if len(untrained):
+        datasets = untrained.groupby("backbone", sort=False).dataset.unique()
+        cases = "; ".join(f"{name} on {_listed(own)}" for name, own in datasets.items())
+        yield f"Not ranked, because a run kept an untrained network: {cases}."
 
 
 def _league(rows: pd.DataFrame, metric: Metric, baseline: str) -> Iterator[str]:
     ranks, settings = mean_ranks_of(rows), len(rows.drop_duplicates(SETTING))
+    if ranks.empty:
+        yield from _unranked(rows, "method", settings)
+        return
     leaders = list(ranks.index[ranks == ranks.iloc[0]])
     ranked = rows.dropna(subset="rank")
     own = ranked[ranked.method == leaders[0]]
     if len(ranks) == 1:
-        yield f"{leaders[0]} is alone, with {_with_unit(own['mean'].mean(), metric)}."
+        alone = "is alone" if rows.method.nunique() == 1 else "alone has a rank"
+        yield f"{leaders[0]} {alone}, with {_with_unit(own['mean'].mean(), metric)}."
     elif settings == 1:
         verb = "share the first place" if len(leaders) > 1 else "is first"
         yield f"{_listed(leaders)} {verb}, with {_with_unit(own['mean'].iloc[0], metric)}."
@@ -63,25 +72,12 @@ def _league(rows: pd.DataFrame, metric: Metric, baseline: str) -> Iterator[str]:
         )
     if baseline not in leaders and own.difference.notna().any():
         yield _against(own, metric, "It" if len(leaders) == 1 else leaders[0], baseline)
-    yield from _unranked(rows, ranks, leaders, settings)
-    others = ranked[~ranked.method.isin(leaders)]
-    close = others.tied_with_best.fillna(False).groupby(others.method, sort=False).sum()
-    if tied := list(close.index[close == settings]):
-        where = " in any setting" * (settings > 1)
-        yield f"{_listed(tied)} cannot be told from the first{where}."
-
-
-def _unranked(
-    rows: pd.DataFrame, ranks: pd.Series, leaders: list[str], settings: int
-) -> Iterator[str]:
-    """A mean over fewer settings may flatter, so the best method without a gap is named too."""
-    counts = rows.groupby("method")["rank"].count()
-    for leader in leaders:
-        if gaps := settings - counts[leader]:
-            reasons = rows.unranked_because[rows.method == leader].dropna().unique()
-            why = f" ({', '.join(reasons)})" if len(reasons) else ""
-            yield f"{leader} has no rank in {gaps} of the {settings}{why}."
-    whole = ranks[counts[ranks.index] == settings]
+    top = ranked[ranked.tied_with_best.fillna(False)]
+    in_a_tie = set(top.method[top.duplicated(SETTING, keep=False)]) - set(leaders)
+    yield from _ties(top.method[top.method.isin(in_a_tie)], settings)
+    yield from _unranked(rows, "method", settings, leaders)
+    # A mean over fewer settings may flatter, so the best method without a gap is named too.
+    whole = ranks[ranked.method.value_counts()[ranks.index] == settings]
     if len(whole) and whole.iloc[0] > ranks.iloc[0]:
         best = _listed(whole.index[whole == whole.iloc[0]])
         yield (
@@ -90,14 +86,41 @@ def _unranked(
         )
 
 
+def _ties(tied: pd.Series, settings: int) -> Iterator[str]:
+    """``tied`` holds a name once for each setting in which no test tells it from the first."""
+    counts = tied.value_counts(sort=False)
+    for count in sorted(set(counts), reverse=True):
+        names = _listed(counts.index[counts == count])
+        if count < settings:
+            yield f"First or tied with the first in {count} of the {settings}: {names}."
+        else:
+            yield f"{names} cannot be told from the first{' in any setting' * (settings > 1)}."
+
+
+def _unranked(
+    rows: pd.DataFrame, rivals: str, settings: int, leaders: Container[str] = ()
+) -> Iterator[str]:
+    """Which of the column ``rivals`` were denied a rank, and why; and where a leader has none."""
+    alike = defaultdict(list)
+    for name, own in rows.groupby(rivals, sort=False):
+        reasons, gaps = list(own.unranked_because.dropna().unique()), settings - own["rank"].count()
+        if reasons or (gaps and name in leaders):
+            alike[gaps, ", ".join(reasons + ["no result"] * (len(own) < settings))].append(
+                str(name)
+            )
+    for (gaps, why), names in alike.items():
+        verb = "have" if len(names) > 1 else "has"
+        where = f" in {gaps} of the {settings}" if gaps < settings else ""
+        yield f"{_listed(names)} {verb} no rank{where} ({why})."
+
+
 def _against(own: pd.DataFrame, metric: Metric, subject: str, baseline: str) -> str:
-    leader = own.method.iloc[0]
     change = number_text(own.difference.mean(), metric, "+") + " points" * metric.is_rate
     text = f"{subject} differs from {baseline} by {change}"
     text += " on average" * (len(own) > 1)
     if own.p_adjusted.isna().all():
         return f"{text}; there are too few runs to test that."
-    wins, losses = ((own.winner == method).sum() for method in (leader, baseline))
+    wins, losses = own.wins.sum(), own.loses.sum()
     alone = ((own.p_value < SIGNIFICANCE) & (own.p_adjusted >= SIGNIFICANCE)).any()
     adjusted = " once adjusted for the number of comparisons" * bool(alone)
     if len(own) == 1:
@@ -110,13 +133,28 @@ def _against(own: pd.DataFrame, metric: Metric, subject: str, baseline: str) -> 
     return text + " With one run, that says nothing of training again." * bool(one_run)
 
 
-def _leading_backbone(board: pd.DataFrame, metric: Metric) -> str:
-    means = board.pivot_table("mean", ["dataset", "severity"], "backbone").dropna().mean()
-    if means.empty or means.isna().any():
-        return "The backbones share no setting in which all were measured."
-    ordered = means.sort_values(ascending=metric.better == "lower")
-    listed = ", ".join(f"{name} {_with_unit(value, metric)}" for name, value in ordered.items())
-    return f"{metric.title}, mean over all settings, the best backbone first: {listed}."
+def _backbones(reader: ExperimentReader, board: pd.DataFrame, metric: Metric) -> Iterator[str]:
+    """Where there is one method, the backbones are the rivals."""
+    setting = ["dataset", "severity"]
+    shared = board.dropna(subset="rank").pivot(index=setting, columns="backbone", values="mean")
+    shared = shared.dropna()
+    if shared.empty:
+        yield "The backbones share no setting in which all have a rank."
+    else:
+        means = shared.mean().sort_values(ascending=metric.better == "lower", kind="stable")
+        listed = ", ".join(f"{name} {_with_unit(value, metric)}" for name, value in means.items())
+        yield (
+            f"{metric.title}, mean over the settings that all share, the best backbone first: "
+            f"{listed}."
+        )
+        close = reader.query(
+            "FROM backbone_comparisons WHERE experiment = $experiment AND metric = $metric "
+            "AND baseline = $best AND p_adjusted IS NOT NULL AND NOT significant ORDER BY backbone",
+            metric=metric.name,
+            best=means.index[0],
+        ).merge(shared.index.to_frame(index=False))
+        yield from _ties(close.backbone[close.backbone.isin(means.index)], len(shared))
+    yield from _unranked(board, "backbone", len(board.drop_duplicates(setting)))
 
 
 def _gaps(absent: pd.DataFrame) -> Iterator[str]:
@@ -126,9 +164,9 @@ def _gaps(absent: pd.DataFrame) -> Iterator[str]:
         counts = broken.groupby("status").jobs.sum()
         states = ", ".join(f"{count} {status}" for status, count in counts.items())
         names = broken.method.where(broken.method != "", broken.stage).unique()
-        yield f"The ranking is incomplete: of its jobs, {states} ({_listed(names)})."
+        yield f"The ranking is incomplete: of its jobs, {states} ({_listed(names, _NAMED)})."
     for (method, reason), rows in absent[absent.status == "no value"].groupby(["method", "reason"]):
-        yield f"{method} has no value on {_listed(rows.dataset.unique())}: {reason}."
+        yield f"{method} has no value on {_listed(rows.dataset.unique(), _NAMED)}: {reason}."
 
 
 def _claimed(reader: ExperimentReader) -> Iterator[str]:
@@ -151,8 +189,8 @@ def _with_unit(value: float, metric: Metric) -> str:
     return number_text(value, metric) + "%" * metric.is_rate
 
 
-def _listed(names: Iterable[str]) -> str:
+def _listed(names: Iterable[str], most: int | None = None) -> str:
     *first, last = names
-    if len(first) > _NAMED:
-        first, last = first[:_NAMED], f"{len(first) - _NAMED + 1} more"
+    if most and len(first) > most:
+        first, last = first[:most], f"{len(first) - most + 1} more"
     return f"{', '.join(first)} and {last}" if first else last

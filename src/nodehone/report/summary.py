@@ -51,7 +51,7 @@ def _leaders(ranked: pd.DataFrame, metric: Metric, baseline: str) -> Iterator[st
             own = members[members.method == method]
             name = f"{method} (in {len(own)})" if len(own) < settings else str(method)
             mean = number_text(own["mean"].mean(), metric)
-            rows.append([name, f"{rank:.2f}", mean, *_against(own, metric, baseline)])
+            rows.append([name, f"{rank:.2f}", mean, *_against(own, metric)])
     for number, line in enumerate(aligned(rows)):
         if number in headings:
             yield f"  {headings[number]}"
@@ -61,12 +61,12 @@ def _leaders(ranked: pd.DataFrame, metric: Metric, baseline: str) -> Iterator[st
     yield from _note(f"Test nodes{averaged}.{legend}")
 
 
-def _against(own: pd.DataFrame, metric: Metric, baseline: str) -> list[str]:
+def _against(own: pd.DataFrame, metric: Metric) -> list[str]:
     """The mean gain, and in how many settings the method or the baseline wins significantly."""
     gain = number_text(own.difference.mean(), metric, "+")
     if own.p_adjusted.isna().all():
         return [gain, "", ""]
-    return [gain, str((own.winner == own.method).sum()), str((own.winner == baseline).sum())]
+    return [gain, str(own.wins.sum()), str(own.loses.sum())]
 
 
 def _note(text: str) -> list[str]:

@@ -31,6 +31,7 @@ WHERE stage = 'split' AND status = 'done'
 GROUP BY ALL;
 
 -- A task's own script, numbered 30 to 39, may list methods here that must not be ranked.
+-- Each has one row, so the first reason stands.
 CREATE TABLE stored.unranked (
     experiment VARCHAR, dataset VARCHAR, backbone VARCHAR, corruption VARCHAR, severity DOUBLE,
     method VARCHAR, unranked_because VARCHAR

@@ -31,4 +31,5 @@ CREATE VIEW coverage_checks AS FROM stored.coverage_checks;
 INSERT INTO stored.unranked
 SELECT experiment, dataset, backbone, corruption, severity, method, verdict
 FROM coverage_checks
+ANTI JOIN stored.unranked USING (experiment, dataset, backbone, corruption, severity, method)
 WHERE verdict <> 'holds';

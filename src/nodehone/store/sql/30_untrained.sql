@@ -1,5 +1,6 @@
--- A shifted validation set can prefer a network that has hardly left its random start. One such
--- run among a backbone's splits and seeds is enough: its mean is then not that of the method.
+-- A network that kept its first epoch has hardly left its random start. One such run among a
+-- backbone's splits and seeds is enough: its mean is then not that of the method. A shifted
+-- validation set favours such networks, and the recipes for it take steps a tenth as long.
 INSERT INTO stored.unranked
 SELECT DISTINCT experiment, dataset, backbone, corruption, severity, method, 'untrained'
 FROM stored.replicates
@@ -7,8 +8,8 @@ SEMI JOIN (
     SELECT experiment, dataset, backbone
     FROM runs
     JOIN stored.experiments USING (experiment)
-    WHERE task = 'shift' AND stage = 'train' AND coalesce(
+    WHERE stage = 'train' AND coalesce(
         TRY_CAST(details ->> 'best_epoch' AS INTEGER),
         list_min(TRY_CAST(details ->> '$.members[*].best_epoch' AS INTEGER[]))
-    ) <= 5
+    ) <= CASE task WHEN 'shift' THEN 5 ELSE 1 END
 ) USING (experiment, dataset, backbone);
