@@ -116,7 +116,7 @@ def synthetic(folder: Path, nodes: int, train: float = 0, others: float = 0.1) -
 
 def growth(folder: Path) -> None:
     """Named methods, few trials and no budget, so that every size does the same work."""
-    flags, seconds = ("--methods=pts,stack,temperature,aps", "--trials=6", "--seconds=1e6"), {}
+    flags, seconds = ("--methods=pts,stack,temperature,aps", "--trials=6"), {}
     synthetic(folder, ARXIV_NODES // 8)
     run(folder, *flags)  # compiles the kernels
     for nodes in (ARXIV_NODES // share for share in (8, 4, 2, 1)):

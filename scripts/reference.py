@@ -102,7 +102,7 @@ def run(presets: list[str], cores: str) -> None:
 def export(presets: list[str]) -> None:
     flags = ["--out", REFERENCE.name, "--max-mb", "10", *(f"--figure={name}" for name in FIGURES)]
     if renewed := to_renew(presets):
-        subprocess.run([*NODEHONE, "export", *renewed, *flags, "--keep"], check=True)
+        subprocess.run([*NODEHONE, "export", *renewed, *flags, "--keep", "--replace"], check=True)
 
 
 def unplanned(results: Path, configs: list[dict[str, Any]]) -> list[Job]:

@@ -60,6 +60,7 @@ def content(read):
 
 
 def _described(ids, classes, values, pairs, weights, labels, train):
+    weights = np.round(weights.astype(float) / weights.max(), 4)  # their unit is not kept
     return {
         "scores": {
             (node, name): round(float(value), 4)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from nodehone.api.refine import refine
     from nodehone.api.tune import tune
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = [
     "apply",
     "calibrate",

@@ -175,8 +175,10 @@ def test_a_first_line_that_may_be_no_edge_is_named(read, first):
 
 
 def test_networkx_attributes_give_the_weights(read):
-    lines = networkx.generate_edgelist(graph(kind="a", weight=1.5))
-    assert set(read(edges=" \n".join(lines)).graph.weights) == {1.5}
+    weighted = graph(kind="a", weight=1.5)
+    weighted.edges[PAIRS[0]]["weight"] = 6
+    weights = read(edges=" \n".join(networkx.generate_edgelist(weighted))).graph.weights
+    assert set(weights / weights.min()) == {1, 4}
 
 
 @pytest.mark.parametrize(("heading", "column"), [("p_0", 0), ("prob_1", 1), ("score", 1)])

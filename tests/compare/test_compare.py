@@ -159,7 +159,7 @@ def test_with_more_labels_than_judges_the_chain_gives_the_same_predictions(own, 
 def test_a_spent_budget_stops_the_searches_and_says_so(own):
     result = nodehone.compare(own.logits, own.edges, own.labels, seconds=1e-6)
     reasons = result.candidates.set_index("method").reason
-    assert pd.isna(reasons["appnp"])
+    assert "time budget" in reasons["appnp"]
     assert "time budget" in reasons["pts"]
     assert re.search("cut short or left out appnp, pts", result.recommendation.warnings[-1])
     assert "graph_tv" not in reasons

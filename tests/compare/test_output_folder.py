@@ -15,7 +15,7 @@ import pytest
 import nodehone
 from nodehone.core.errors import ArtifactError, InputError
 from nodehone.store import database
-from nodehone.store.output_folder import KEPT, RECEIPT, replacing, written
+from nodehone.store.output_folder import KEPT, RECEIPT, replacing, reserving, written
 
 from support import query
 
@@ -79,6 +79,25 @@ def test_folders_without_a_receipt_can_be_written_again(compared, out, tmp_path)
     given = (compared.files["predictions"], compared.files["edges"])
     assert "Moved predictions.csv" in str(nodehone.apply(out, *given, out=applied))
     assert "Moved" not in str(nodehone.apply(compared.out, *given, out=applied))
+
+
+def test_a_second_run_into_the_same_folder_is_refused_before_it_starts(compared, tmp_path):
+    def second(_):
+        with pytest.raises(InputError, match="Another run is writing"):
+            nodehone.compare(**compared.files, out=tmp_path / "out", on_read=pytest.fail)
+
+    nodehone.compare(**compared.files, out=tmp_path / "out", on_read=second, **QUICK)
+    assert (tmp_path / "out" / "chain.npz").exists()
+
+
+def test_without_locks_the_result_of_a_run_that_ended_meanwhile_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("nodehone.core.locks.lock", lambda *_, **__: True)
+    with reserving(tmp_path) as slow:
+        with replacing(tmp_path) as draft:
+            (draft.path / "chain.npz").write_text("quick")
+        with slow.replacing() as draft:
+            (draft.path / "chain.npz").write_text("slow")
+    assert kept(tmp_path) == {"chain.npz": b"quick"}
 
 
 def test_a_receipt_vouches_for_nothing_outside_its_folder(tmp_path):

@@ -1,34 +1,17 @@
 """The report, in a real browser."""
 
-import os
-import shutil
-
 import pytest
+from chromium import browser  # noqa: F401
 from fabricated import fabricate, over
 
 from nodehone.report.html.page import write_report
 from nodehone.store.database import open_database
 
-OFFLINE = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync"),
-]
 SCRIPT = "</script><img src=x onerror=alert(1)>"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-
 @pytest.fixture
-def visit(browser):
+def visit(browser):  # noqa: F811
     """Opens a file, and afterwards checks that it logged no error and asked for nothing else."""
     page, complaints, requests = browser.new_page(), [], []
     page.on("console", lambda message: complaints.append(message.text))
@@ -106,7 +89,6 @@ def test_the_report_of_compare_keeps_names_as_text_and_fits_a_phone(visit, own, 
     assert f"{100 * found.gain_low:+.1f} to" in page.locator(".card").first.text_content()
     assert f"{found.refiner} (chosen)" in column(table_of(page, "Refiners"), 1)
     assert sorted(column(table_of(page, "Classes"), 1)) == sorted(own.classes)
-    assert set(own.ids[:10]) & set(column(table_of(page, "Changed predictions"), 1))
     assert page.locator("b").count() == 0
     assert "numpy" in column(table_of(page, "Versions"), 1)
     page.set_viewport_size({"width": 360, "height": 700})
@@ -123,9 +105,12 @@ def test_the_calibration_card_agrees_with_its_table(visit, compared):
     assert float(column(table, 5)[0]) == pytest.approx(after - before, abs=0.002)
 
 
-def test_every_changed_node_can_be_found(visit, compared):
+def test_every_changed_node_can_be_found(visit, own, compared):
     changed = compared.result.predictions.query("prediction != prediction_before")
-    table = table_of(visit(compared.out / "report.html"), "Changed predictions")
+    page = visit(compared.out / "nodes.html")
+    table = table_of(page, "Changed predictions")
+    assert set(own.ids[:10]) & set(column(table_of(page, "Changed predictions"), 1))
+    assert page.locator("b").count() == 0
     node = min(set(changed.node) - set(column(table, 1)), key=len)
     assert f"of {len(changed)} rows" in table.locator("output").text_content()
     table.get_by_role("searchbox").fill(node)

@@ -39,6 +39,7 @@ from support import (
 TOY = toy_arrays(nodes=300)
 PAIRS = TOY.edges[:, TOY.edges[0] < TOY.edges[1]]
 WEIGHTS = np.random.default_rng(0).lognormal(size=PAIRS.shape[1]).astype(np.float32)
+WEIGHTS /= WEIGHTS.mean()
 ADJACENCY = sparse.coo_array((WEIGHTS, tuple(PAIRS)), shape=(300, 300))
 ORACLED = ["appnp", "ppr_prob", "pts", "pts_normalized", "pts_once", "logit_sharp", "lame"]
 COMPILED = fast_refiners()
@@ -49,7 +50,7 @@ Q = np.array([[0.9, 0.1], [0.4, 0.6], [0.3, 0.7]])
 @pytest.mark.parametrize("name", ORACLED)
 @given(scale=st.sampled_from([1e-3, 1.0, 1e6]), steps=st.integers(1, 20))
 def test_a_weighted_propagation_equals_plain_scipy(name, scale, steps):
-    looped = scale * (ADJACENCY + ADJACENCY.T).astype(float) + sparse.eye_array(300)
+    looped = (ADJACENCY + ADJACENCY.T).astype(float) + sparse.eye_array(300)
     root = sparse.diags_array(looped.sum(axis=1) ** -0.5)
     params = {"steps": steps} | {key: 0.3 for key in METHODS.get(name).space if key != "steps"}
     expected = getattr(oracle, name)(TOY.probs, root @ looped @ root, **params)
@@ -62,7 +63,7 @@ def test_a_weighted_propagation_equals_plain_scipy(name, scale, steps):
 @pytest.mark.parametrize("in_torch", [False, True], ids=["compiled", "the GPU's code"])
 @pytest.mark.parametrize("name", COMPILED)
 def test_a_weighted_search_scores_a_trial_as_its_output_does(name, in_torch, scale):
-    graph = Graph.from_edge_index(PAIRS, 300, edge_weight=scale * WEIGHTS)
+    graph = Graph.from_edge_index(PAIRS, 300, edge_weight=scale * WEIGHTS, rescale=False)
     inputs, method = toy_inputs(nodes=300)[0].with_values(graph=graph), METHODS.get(name)
     there = DeviceGraph(graph.indptr, graph.indices, "cpu", weights=graph.weights)
     searched, val = inputs.with_values(graph=there if in_torch else graph), inputs["val"]
@@ -71,17 +72,30 @@ def test_a_weighted_search_scores_a_trial_as_its_output_does(name, in_torch, sca
         assert trial.value == pytest.approx(np.mean(predicted == val.values), abs=1.01 / len(val))
 
 
-def test_weights_of_1_change_no_bit_however_the_edges_are_listed():
+@pytest.mark.parametrize("scale", [1e-60, 1e-3, 7, 1e300])
+def test_the_unit_of_the_weights_changes_no_bit(scale):
+    weights = WEIGHTS.astype(np.float64)
+    given = {"val_index": TOY.val_index, "calibration_index": TOY.test_index, "trials": 9}
+    chain = nodehone.fit("pts+daps", TOY.probs, PAIRS, TOY.labels, edge_weight=weights, **given)
+    first, second = (
+        nodehone.apply(chain, TOY.probs, PAIRS, edge_weight=unit * weights) for unit in (1, scale)
+    )
+    assert second.predictions.equals(first.predictions)
+    assert second.guaranteed
+
+
+@pytest.mark.parametrize("weight", [1, 0.001])
+def test_equal_weights_change_no_bit_however_the_edges_are_listed(weight):
     listed = np.hstack([TOY.edges, PAIRS[:, :50], [[4], [4]]])
     np.testing.assert_array_equal(
-        nodehone.refine(TOY.probs, listed, edge_weight=np.ones(listed.shape[1])),
+        nodehone.refine(TOY.probs, listed, edge_weight=np.full(listed.shape[1], weight)),
         nodehone.refine(TOY.probs, PAIRS),
     )
 
 
 def test_a_repeated_edge_takes_its_largest_weight_and_direction_is_kept_on_request():
     edges, weights = [[0, 0, 1, 1, 2, 0], [1, 1, 0, 2, 2, 2]], [1, 3, 2, 0.5, 9, 0]
-    graph = Graph.from_edge_index(edges, 3, edge_weight=weights, directed=True)
+    graph = Graph.from_edge_index(edges, 3, edge_weight=weights, directed=True, rescale=False)
     assert graph.adjacency().toarray().tolist() == [[0, 3, 0], [3, 0, 0.5], [0, 0.5, 0]]
     assert graph.arcs.toarray().tolist() == [[0, 3, 0], [2, 0, 0.5], [0, 0, 0]]
     assert graph.unweighted().arcs.toarray().tolist() == [[0, 1, 0], [1, 0, 1], [0, 0, 0]]
@@ -205,7 +219,7 @@ def test_a_study_stores_the_weights_keeps_them_under_corruption_and_notes_who_ig
     )
     plan = run_study(tmp_path, experiment)
     stored = read_dataset(tmp_path / plan.of_stage("ingest")[0].output).graph
-    assert (stored.arcs != ADJACENCY).nnz == 0
+    assert (stored.arcs - ADJACENCY).toarray() == pytest.approx(0, abs=1e-5)
     sql = "SELECT method, details ->> '$.notes[0]' FROM runs WHERE stage = 'evaluate' ORDER BY 1"
     assert query(tmp_path, sql) == [("rbs", None), ("scar", "scar ignores edge weights.")]
 
@@ -217,4 +231,4 @@ def test_a_study_stores_the_weights_keeps_them_under_corruption_and_notes_who_ig
     for key, table in tables.items():
         table.to_parquet(tmp_path / f"{key}.parquet")
     own = load_own({key: tmp_path / f"{key}.parquet" for key in tables}, directed=True)
-    assert (own.graph.arcs != ADJACENCY).nnz == 0
+    assert (own.graph.arcs - ADJACENCY).toarray() == pytest.approx(0, abs=1e-5)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nodehone.api._given import NodeResults, checked_given, node_results
-from nodehone.comparison.node_table import PREDICTIONS_CSV, check_outputs
+from nodehone.comparison.node_table import PREDICTIONS_CSV, reserve_outputs
 from nodehone.comparison.problem import Given, read_problem
 from nodehone.comparison.reuse import reapply
 from nodehone.core.errors import InputError
@@ -15,7 +15,6 @@ from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
 from nodehone.report.advice import remarks, wrapped
 from nodehone.store.fitted_chain import FittedChain
-from nodehone.store.output_folder import replacing
 from nodehone.store.recommendation import RECOMMENDATION
 
 
@@ -76,11 +75,8 @@ def apply(
         **readouts: Such as ``embeddings`` or ``gram``, if the chain was fitted with them.
     """
     load_plugins(plugins)
-    folder = None if out is None else Path(out).expanduser()
-    if folder is not None:
-        check_outputs(folder, [PREDICTIONS_CSV], (predictions, edges, labels, train, features))
-        if (folder / RECOMMENDATION).exists():
-            raise InputError(f"{folder} holds what `compare` wrote; choose another `out`.")
+    if out is not None and (Path(out).expanduser() / RECOMMENDATION).exists():
+        raise InputError(f"{out} holds what `compare` wrote; choose another `out`.")
     fitted = chain if isinstance(chain, FittedChain) else FittedChain.read(Path(chain).expanduser())
     given = Given(
         predictions,
@@ -95,15 +91,17 @@ def apply(
         readouts=readouts,
         options=ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
     )
-    problem = read_problem(checked_given(given), fitted)
-    if on_read is not None:
-        on_read(problem.summary)
-    done = reapply(fitted, problem, recalibrate=labels is not None)
-    warnings = [*problem.warnings, *done.warnings]
-    if folder is not None:
-        with replacing(folder) as draft:
-            done.nodes.write_csv(draft.path / PREDICTIONS_CSV)
-        warnings += draft.notices
+    sources = (predictions, edges, labels, train, features)
+    with reserve_outputs(out, [PREDICTIONS_CSV], sources) as folder:
+        problem = read_problem(checked_given(given), fitted)
+        if on_read is not None:
+            on_read(problem.summary)
+        done = reapply(fitted, problem, recalibrate=labels is not None)
+        warnings = [*problem.warnings, *done.warnings]
+        if folder is not None:
+            with folder.replacing() as draft:
+                done.nodes.write_csv(draft.path / PREDICTIONS_CSV)
+            warnings += draft.notices
     return Applied(
         **node_results(done.nodes, predictions),
         chain=fitted.name,

@@ -10,7 +10,7 @@ import pandas as pd
 from nodehone.api._given import NodeResults, checked_given, names_of, node_results
 from nodehone.comparison.goal import Goal
 from nodehone.comparison.models import best_model, named_models, read_models
-from nodehone.comparison.node_table import PREDICTIONS_CSV, check_outputs
+from nodehone.comparison.node_table import PREDICTIONS_CSV, reserve_outputs
 from nodehone.comparison.options import CompareOptions, checked_methods
 from nodehone.comparison.problem import Given
 from nodehone.comparison.recommend import Progress
@@ -30,10 +30,9 @@ from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.report.advice import summary
 from nodehone.store.database import DATABASE, open_database
 from nodehone.store.fitted_chain import CHAIN, FittedChain
-from nodehone.store.output_folder import replacing
 from nodehone.store.recommendation import PREDICTIONS, RECOMMENDATION, Recommendation
 
-REPORT = "report.html"
+REPORT, NODES_PAGE = "report.html", "nodes.html"
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +83,7 @@ def compare(
     methods: Sequence[str] = (),
     miscoverage: float = 0.1,
     trials: int | None = None,
-    seconds: float = 300,
+    seconds: float | None = None,
     seed: int = 0,
     plugins: Iterable[str | Path] = (),
     progress: Progress | None = None,
@@ -122,8 +121,9 @@ def compare(
         max_error: The expected share of errors among the nodes that are marked as ``decided``.
         methods: Those to try. By default, all that are neither slow nor an ablation.
         miscoverage: The share of nodes whose set may miss the true class.
-        trials: How many settings each refiner may try. By default 250.
-        seconds: The time budget for all methods. If it binds, results depend on the machine.
+        trials: How many settings each refiner may try. By default 250, or fewer on a huge graph.
+        seconds: A time limit, reading and writing aside. If it binds, results depend on the
+            machine. By default there is none.
         seed: Decides how the labelled nodes are divided, and every search.
         plugins: Python files that register further methods.
         progress: Called with what is starting, the number of steps done, and their total.
@@ -142,11 +142,10 @@ def compare(
     load_plugins(plugins)
     options = CompareOptions(checked_methods(names_of(methods)), **checked)
     tell, models = progress or (lambda *_: None), named_models(predictions)
-    folder = None if out is None else Path(out).expanduser()
-    if folder is not None:
-        outputs = (DATABASE, PREDICTIONS, PREDICTIONS_CSV, CHAIN, RECOMMENDATION, REPORT)
-        check_outputs(folder, outputs, (*models.values(), edges, labels, train, stopped, features))
-
+    outputs = (DATABASE, PREDICTIONS, PREDICTIONS_CSV, CHAIN, RECOMMENDATION, REPORT, NODES_PAGE)
+    reserved = reserve_outputs(
+        out, outputs, (*models.values(), edges, labels, train, stopped, features)
+    )
     notes: list[str] = []
     if is_data(edges):
         labels = labels_of_data(edges, notes) if labels is None else labels
@@ -162,27 +161,28 @@ def compare(
         regression=True if regression is None and objective == "rmse" else regression,
         options=ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
     )
-    problems = read_models(sources, models, notes)
-    first = next(iter(problems.values()))
-    if on_read is not None:
-        on_read(first.summary)
+    with reserved as folder:
+        problems = read_models(sources, models, notes)
+        first = next(iter(problems.values()))
+        if on_read is not None:
+            on_read(first.summary)
+        if options.classwise and not first.classes:
+            raise InputError("`classwise` needs classes, but the labels are values; leave it out.")
 
-    if options.classwise and not first.classes:
-        raise InputError("`classwise` needs classes, but the labels are values; leave it out.")
-    split = divide(first, options.seed)
-    goal = Goal.of(options.objective, first.classes, first.labels_of(split.val))
-    graph_name = Path(edges).name if is_path(edges) else "graph"
-    ledgers = {n: Ledger(p, split, goal, options, graph_name, n) for n, p in problems.items()}
-    hearers = {name: ledger.add for name, ledger in ledgers.items() if folder}
-    best, advice = best_model(problems, split, goal, options, tell, hearers)
-    recommendation = advice.recommendation
-    if folder is not None:
-        tell("writing", 0, 0)
-        with replacing(folder, reads=READS) as draft:
-            notices = ledgers[best].save(advice, draft.path)
-            _write_report(draft.path)
-        notices = [*map(draft.as_published, notices), *draft.notices]
-        recommendation = replace(recommendation, warnings=[*recommendation.warnings, *notices])
+        split = divide(first, options.seed)
+        goal = Goal.of(options.objective, first.classes, first.labels_of(split.val))
+        graph_name = Path(edges).name if is_path(edges) else "graph"
+        ledgers = {n: Ledger(p, split, goal, options, graph_name, n) for n, p in problems.items()}
+        hearers = {name: ledger.add for name, ledger in ledgers.items() if folder}
+        best, advice = best_model(problems, split, goal, options, tell, hearers)
+        recommendation = advice.recommendation
+        if folder is not None:
+            tell("writing", 0, 0)
+            with folder.replacing(reads=READS) as draft:
+                notices = ledgers[best].save(advice, draft.path)
+                _write_report(draft.path)
+            notices = [*map(draft.as_published, notices), *draft.notices]
+            recommendation = replace(recommendation, warnings=[*recommendation.warnings, *notices])
     return Comparison(
         **node_results(advice.nodes, models[best]),
         recommendation=recommendation,
@@ -195,7 +195,7 @@ def _options(
     *,
     miscoverage: OpenFraction,
     trials: TrialCount | None,
-    seconds: Positive,
+    seconds: Positive | None,
     seed: Count,
     objective: ObjectiveName | None,
     classwise: bool | None,
@@ -205,7 +205,8 @@ def _options(
 
 
 def _write_report(folder: Path) -> None:
-    from nodehone.report.html.page import write_report  # matplotlib is slow to import
+    from nodehone.report.html.page import write_nodes_page, write_report  # it is slow to import
 
     with PROCESS_STATE, open_database(folder) as connection:
         write_report(connection, folder / REPORT)
+        write_nodes_page(connection, folder / NODES_PAGE)

@@ -7,6 +7,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.method import WEIGHTED, calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
+from nodehone.core.shapes import Vector
 from nodehone.core.types import Floats, NonNegative, Options, Positive, PositiveCount, Rate
 
 
@@ -36,7 +37,7 @@ def fit(
 
 
 @calibrator("cagcn", fit=fit, traits=("keeps_argmax", "slow", WEIGHTED))
-def cagcn(logits: Floats, graph: Graph, *, weights: Floats, hidden: int, original: bool) -> Floats:
+def cagcn(logits: Floats, graph: Graph, *, weights: Vector, hidden: int, original: bool) -> Floats:
     """softmax(z_i · softplus(t_i)), where t is a GCN's output on the logits (Wang et al., 2021).
 
     ``original`` uses the paper's multiplier ln(1.1 + eᵗ) and its margin term, which is not a

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from nodehone.calibration.temperature import best_temperature, temperature_scaling
 from nodehone.core.method import calibrator
 from nodehone.core.roles import Labels
+from nodehone.core.shapes import Vector
 from nodehone.core.types import Floats, NonNegative, Options, Positive, PositiveCount
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def fit(
 
 
 @calibrator("dcgc", fit=fit, traits=("slow",))
-def dcgc(backbone: "LiveBackbone", *, weights: Floats, temperature: float) -> Floats:
+def dcgc(backbone: "LiveBackbone", *, weights: Vector, temperature: Positive) -> Floats:
     """Weigh the edges and run the frozen backbone again (Yang et al., 2024).
 
     A learned weight v_ij is divided by ‖q_i − q_j‖ + 0.5, where q is the sharpened prediction

@@ -1,5 +1,7 @@
 """Ensemble temperature scaling."""
 
+from typing import Annotated
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -7,7 +9,10 @@ from nodehone.calibration.temperature import best_temperature, temperature_scali
 from nodehone.core.method import calibrator
 from nodehone.core.probability import FLOOR, softmax
 from nodehone.core.roles import Labels
-from nodehone.core.types import Floats, Options
+from nodehone.core.shapes import Shape
+from nodehone.core.types import Floats, Options, Positive
+
+Mixture = Annotated[Floats, Shape((3,), least=0)]
 
 _MOST_UNIFORM = 0.999  # at 1, every class would tie
 
@@ -39,7 +44,7 @@ def fit(logits: Floats, val: Labels) -> Options:
 
 
 @calibrator("ensemble_temperature", fit=fit, traits=("keeps_argmax",))
-def ensemble_temperature(logits: Floats, *, temperature: float, mixture: Floats) -> Floats:
+def ensemble_temperature(logits: Floats, *, temperature: Positive, mixture: Mixture) -> Floats:
     """w₁ softmax(z / T) + w₂ softmax(z) + w₃ / C (Zhang, Kailkhura and Han, 2020)."""
     scaled, plain, uniform = mixture
     tempered = temperature_scaling(logits, temperature=temperature)

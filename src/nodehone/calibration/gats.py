@@ -7,6 +7,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.method import calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
+from nodehone.core.shapes import Vector
 from nodehone.core.types import Floats, Ints, NonNegative, Options, Positive, PositiveCount
 
 
@@ -35,7 +36,7 @@ def fit(
 
 
 @calibrator("gats", fit=fit, traits=("keeps_argmax", "slow"))
-def gats(logits: Floats, graph: Graph, train_index: Ints, *, weights: Floats, heads: int) -> Floats:
+def gats(logits: Floats, graph: Graph, train_index: Ints, *, weights: Vector, heads: int) -> Floats:
     """softmax(z_i / T_i), where T_i attends to the neighbours' logits (Hsu et al., 2022).
 
     T_i also reads a node's lead in confidence over its neighbours, and its place beside the

@@ -10,6 +10,7 @@ from nodehone.core.graph import Graph, Sparse
 from nodehone.core.method import WEIGHTED, Fitted, Trial, calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
+from nodehone.core.shapes import Vector
 from nodehone.core.types import Floats, NonNegative, Positive, PositiveCount, Rate
 
 
@@ -56,7 +57,7 @@ def gets(
     graph: Graph,
     features: Floats | Sparse,
     *,
-    weights: Floats,
+    weights: Vector,
     hidden: int,
     width: int,
     active: int,

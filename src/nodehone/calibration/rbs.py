@@ -1,5 +1,7 @@
 """Ratio-binned scaling."""
 
+from typing import Annotated
+
 import numpy as np
 
 from nodehone.calibration.temperature import best_temperature, bounds
@@ -7,8 +9,11 @@ from nodehone.core.graph import Graph, Sparse
 from nodehone.core.method import WEIGHTED, calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
+from nodehone.core.shapes import Shape
 from nodehone.core.types import Floats, Ints, Options, PositiveCount
 from nodehone.metrics.calibration import bin_of
+
+Temperatures = Annotated[Floats, Shape(("bins",), least=1e-300)]
 
 _FEWEST_NODES = 10
 
@@ -34,7 +39,7 @@ def fit(logits: Floats, graph: Graph, val: Labels, *, bins: PositiveCount = 3) -
 
 
 @calibrator("rbs", fit=fit, traits=("keeps_argmax", WEIGHTED))
-def rbs(logits: Floats, graph: Graph, *, temperatures: Floats) -> Floats:
+def rbs(logits: Floats, graph: Graph, *, temperatures: Temperatures) -> Floats:
     """A temperature for each level of the neighbours' agreement (Liu et al., 2022)."""
     return softmax(
         logits / temperatures[_bins_by_agreement(logits, graph, len(temperatures)), None]

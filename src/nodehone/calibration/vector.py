@@ -5,9 +5,11 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from nodehone.calibration.temperature import best_temperature
+from nodehone.core.deadline import check_deadline
 from nodehone.core.method import calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
+from nodehone.core.shapes import PerClass
 from nodehone.core.types import Floats, NonNegative, Options
 
 
@@ -21,6 +23,7 @@ def fit(logits: Floats, val: Labels, *, penalty: NonNegative = 1e-3) -> Options:
     neutral = np.stack([np.ones(rows.shape[1]), np.zeros(rows.shape[1])])
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
+        check_deadline()
         scale, shift = point = flat.reshape(neutral.shape)
         log_probs = log_softmax(rows * scale + shift, axis=1)
         errors = (np.exp(log_probs) - truth) / len(rows)
@@ -37,6 +40,6 @@ def fit(logits: Floats, val: Labels, *, penalty: NonNegative = 1e-3) -> Options:
 
 
 @calibrator("vector", fit=fit)
-def vector(logits: Floats, *, scale: Floats, shift: Floats) -> Floats:
+def vector(logits: Floats, *, scale: PerClass, shift: PerClass) -> Floats:
     """softmax(w ⊙ z + b) (Guo et al., 2017). It can change predictions."""
     return softmax(logits * scale + shift)

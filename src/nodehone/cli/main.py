@@ -1,6 +1,7 @@
 """The entry point: gathers the subcommands, and turns bad input into a one-line message."""
 
 import pkgutil
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -9,6 +10,7 @@ import typer
 
 import nodehone
 from nodehone.cli import commands
+from nodehone.core.credentials import redacted
 from nodehone.core.errors import InputError
 from nodehone.core.unwritable import refusing_unwritable
 
@@ -37,8 +39,21 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
     try:
         with refusing_unwritable():
             build_app()(prog_name="nodehone")
-    except InputError as error:
-        sys.exit(f"nodehone: {error}")
+    except (Exception, KeyboardInterrupt) as error:
+        if interrupted:  # DuckDB and others turn Ctrl-C into errors of their own
+            sys.exit(128 + signal.SIGINT)
+        if isinstance(error, InputError):
+            sys.exit(redacted(f"nodehone: {error}"))
+        raise

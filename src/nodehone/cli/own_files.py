@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from nodehone.core.errors import InputError
+from nodehone.core.escapes import printable
 
 
 class Kind(StrEnum):
@@ -68,7 +69,7 @@ def in_flags(message: Any) -> str:
     """A message with the Python arguments that it names spelt as flags, fit for this terminal."""
     encoding = sys.stdout.encoding or "utf-8"
     text = _ARGUMENT.sub(lambda found: "--" + found[1].replace("_", "-"), str(message))
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def print_read(summary: str) -> None:

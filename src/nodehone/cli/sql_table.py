@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 
+from nodehone.core.escapes import escaped
 from nodehone.core.terminal import GAP, aligned
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ _DIGITS, _MOST_DECIMALS = 4, 8
 _LONG_TEXT = 30
 _NULL = "NULL"
 _FLOATS = ("double", "float")
-_ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,9 @@ def _column(name: str, kind: str, values: Sequence[str | None]) -> _Column:
         rounded = dict(zip(present, _rounded([*map(float, present)]), strict=True))
         cells = [_NULL if value is None else rounded[value] for value in values]
     else:
-        cells = [_NULL if value is None else value.translate(_ESCAPES) for value in values]
+        cells = [_NULL if value is None else escaped(value) for value in values]
     is_number = kind in (*_FLOATS, "decimal") or kind.endswith(("int", "integer"))
-    return _Column(name.translate(_ESCAPES), cells, not is_number)
+    return _Column(escaped(name), cells, not is_number)
 
 
 def _rounded(numbers: list[float]) -> list[str]:

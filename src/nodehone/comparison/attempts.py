@@ -1,5 +1,6 @@
 """Fitting one rival after the steps chosen so far, within the time that is left."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from nodehone.comparison.problem import Problem
 from nodehone.comparison.roles import judges_of
 from nodehone.core.chain import Chain, Step, chain_name
 from nodehone.core.checks import checked_matrix, checked_probs
+from nodehone.core.deadline import OutOfTimeError, check_deadline, stopping_at
 from nodehone.core.errors import InapplicableError
 from nodehone.core.inputs import Inputs
 from nodehone.core.method import ONLY_TUNES, UNTOUCHED
@@ -29,8 +31,7 @@ from nodehone.stats.nodes import Estimate
 from nodehone.store.stopwatch import Stopwatch
 
 FAILED = "Failed"
-_TIME_SHARES = {"refine": 0.8, "calibrate": 0.5, "score": 1.0}  # of what is left
-_ALWAYS_TRIED = 2
+_TIME_SHARES = {"refine": 0.75, "calibrate": 0.5, "score": 1.0}  # of what is left
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,23 +119,30 @@ class Trying:
         procedure: Chain = (),
         measure: Callable[[Attempt], Attempt] = lambda attempt: attempt,
     ) -> Iterator[Attempt]:
-        """Each rival after the chain ``before``. A search may take half of the slot's time left."""
+        """Each rival after the chain ``before``.
+
+        Under a time limit, a search may take a third of the slot's time that is left, and a fit
+        that outlasts the slot is given up. Only the baseline always ends.
+        """
         now = time.monotonic()
         until = now + _TIME_SHARES[slot] * (self.deadline - now)
-        for number, rival in enumerate(rivals):
+        for rival in rivals:
             attempt = self._blank(rival, before, procedure)
             self.started(attempt.label)
-            seconds = (until - time.monotonic()) / min(len(rivals) - number, 2)
+            is_baseline = attempt.name in (UNTOUCHED, "tps", "residual")
             if rival.excuse:
                 attempt = replace(attempt, reason=rival.excuse)
-            elif seconds <= 0 and number >= _ALWAYS_TRIED:
-                reason = "The time budget was spent before its turn; raise `seconds`."
-                attempt = replace(attempt, reason=reason, cut_short=True)
             else:
                 try:
-                    attempt = measure(self._fitted(slot, attempt, before, seconds))
+                    with stopping_at(math.inf if is_baseline else until):
+                        check_deadline()
+                        seconds = (until - time.monotonic()) / 3
+                        attempt = measure(self._fitted(slot, attempt, before, seconds))
+                except OutOfTimeError:
+                    reason = "The time budget was spent before it could finish; raise `seconds`."
+                    attempt = replace(attempt, reason=reason, cut_short=True)
                 except Exception as error:  # one method's failure must not cost all the others
-                    if attempt.name in (UNTOUCHED, "tps", "residual"):
+                    if is_baseline:
                         raise
                     known = isinstance(error, InapplicableError)
                     attempt = replace(
@@ -157,7 +165,9 @@ class Trying:
         self, slot: str, attempt: Attempt, before: Attempt | None, seconds: float
     ) -> Attempt:
         seed = derive_seed("compare", self.options.seed, "search", 0.0, 0)
-        budget = Budget(self.options.trials_for(slot), "sweep", seed, seconds)
+        budget = Budget(
+            self.options.trials_for(slot, self.problem.step_size), "sweep", seed, seconds
+        )
         start = Pipeline(miscoverage=self.options.miscoverage)
         if before is None:
             pipeline, held_out = self._refined(start, attempt, budget)

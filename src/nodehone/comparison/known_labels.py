@@ -8,12 +8,12 @@ from nodehone.core.dataset import UNLABELLED, labelled
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.roles import Labels
-from nodehone.core.seeds import derive_rng
+from nodehone.core.seeds import derive_rng, edge_hash
 from nodehone.core.types import Array, Ints
 from nodehone.pipeline.folds import folds_of
-from nodehone.store.fitted_chain import FittedChain
+from nodehone.store.fitted_chain import ByNode, FittedChain
 
-_KNOWN_EDGES = 1_000
+_HASHED_EDGES = 1_000
 _FEWEST_CHECKED = 10
 _FEWEST_PRESENT = 0.5
 _FEWEST_EDGES_LEFT = 0.25
@@ -26,22 +26,34 @@ def spreads_labels(chain: FittedChain) -> bool:
     return any(method.learns for method in chain.pipeline.methods)
 
 
-def known_edges(problem: Problem, nodes: Ints) -> Array:
-    """An edge each of up to 1,000 of ``nodes``, as rows of two ids."""
+def hashed_edges(problem: Problem, nodes: Ints) -> ByNode:
+    """The hash of one edge each of up to 1,000 of ``nodes``."""
     graph, rng = problem.graph, derive_rng("known edges")
     if graph is None:
-        return np.empty((0, 2), str)
-    starts = rng.permutation(nodes[graph.degree[nodes] > 0])[:_KNOWN_EDGES]
+        return ByNode([], np.empty(0, np.uint8))
+    starts = rng.permutation(nodes[graph.degree[nodes] > 0])[:_HASHED_EDGES]
     ends = graph.indices[graph.indptr[starts] + rng.integers(graph.degree[starts])]
-    return np.array(problem.nodes.names)[np.stack([starts, ends], axis=1)]
+    hashes = map(edge_hash, problem.ids_of(starts), problem.ids_of(ends))
+    return ByNode(problem.ids_of(starts), np.fromiter(hashes, np.uint8))
+
+
+def to_stored(problem: Problem, labels: Array) -> Array:
+    """A chain numbers the classes by the columns of the predictions that it was fitted on."""
+    if not problem.classes:
+        return labels
+    return np.append(np.argsort(problem.of_column), UNLABELLED)[labels]
+
+
+def from_stored(chain: FittedChain, problem: Problem, labels: Array) -> Array:
+    if not problem.classes:
+        return labels
+    return np.array([*map(problem.classes.index, chain.classes), UNLABELLED])[labels]
 
 
 def stored_labels(chain: FittedChain, role: str, problem: Problem) -> Labels:
     """A node that is no longer there has the number -1."""
-    rows = chain.labels.get(role, np.empty((0, 2), str))
-    number = {"": UNLABELLED} | {name: c for c, name in enumerate(problem.classes)}
-    values = [number[text] if problem.classes else float(text) for text in rows[:, 1].tolist()]
-    return Labels(problem.numbers_of(rows[:, 0]), np.array(values, problem.labels.dtype))
+    ids, values = chain.labels.get(role, ([], problem.labels[:0]))
+    return Labels(problem.numbers_of(ids), from_stored(chain, problem, values))
 
 
 def check_ids(chain: FittedChain, problem: Problem) -> None:
@@ -50,15 +62,11 @@ def check_ids(chain: FittedChain, problem: Problem) -> None:
     here = val[val.index >= 0]
     relabelled = here[np.isin(here.index, labelled(problem.labels))]
     contradicted = np.count_nonzero(problem.labels[relabelled.index] != relabelled.values)
-    pairs = problem.numbers_of(chain.known_edges)
-    pairs, left = pairs[(pairs >= 0).all(axis=1)], None
-    if problem.graph is not None and len(pairs) >= _FEWEST_CHECKED:
-        left = np.count_nonzero(problem.graph.adjacency()[tuple(pairs.T)])
-
+    checked, left = _edges_left(chain, problem)
     if len(here) < _FEWEST_PRESENT * len(val):
         sign = f"only {len(here):,} of its {len(val):,} validation nodes are in the predictions"
-    elif left is not None and left < _FEWEST_EDGES_LEFT * len(pairs):
-        sign = f"only {left:,} of {len(pairs):,} edges that those nodes had are still there"
+    elif checked >= _FEWEST_CHECKED and left < _FEWEST_EDGES_LEFT * checked:
+        sign = f"only {left:,} of {checked:,} edges that those nodes had are still there"
     elif problem.classes and contradicted > max(
         _MOST_CONTRADICTED * len(relabelled), _FEWEST_CHECKED
     ):
@@ -72,12 +80,25 @@ def check_ids(chain: FittedChain, problem: Problem) -> None:
     )
 
 
+def _edges_left(chain: FittedChain, problem: Problem) -> tuple[int, int]:
+    """How many hashed edges can be looked for, and how many are found; both less chance's part."""
+    graph, names, (ids, hashes) = problem.graph, problem.nodes.names, chain.edge_hashes
+    checked = found = chance = 0.0
+    for text, node, wanted in zip(ids, problem.numbers_of(ids), hashes, strict=True):
+        if graph is not None and node >= 0:
+            ends = graph.indices[graph.indptr[node] : graph.indptr[node + 1]]
+            checked += 1
+            found += any(edge_hash(text, names[end]) == wanted for end in ends)
+            chance += 1 - (255 / 256) ** len(ends)
+    return round(checked - chance), max(round(found - chance), 0)
+
+
 def calibrating(chain: FittedChain, problem: Problem, unseen: Ints) -> Ints:
     """Those of the labelled nodes ``unseen`` that set the threshold, so that the rest can spread.
 
     Nodes that calibrated before do so again. Of the new ones 30% do, or half of a few.
     """
-    again = np.intersect1d(unseen, stored_labels(chain, "calibration", problem).index)
+    again = np.intersect1d(unseen, problem.numbers_of(chain.calibration.ids))
     new = derive_rng("new labels", chain.seed).permutation(np.setdiff1d(unseen, again))
     wanted = min(-(-len(new) // 2), _ENOUGH_CALIBRATION - len(again))
     return np.union1d(again, new[: max(round(TEST_SHARE * len(new)), wanted)])

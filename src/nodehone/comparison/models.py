@@ -1,5 +1,6 @@
 """Several models of the same nodes: which is best, each after its own chain."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -79,10 +80,11 @@ def best_model(
     hearers: Mapping[str, Callable[[str, Attempt], None]],
 ) -> tuple[str, Advice]:
     """The model that is best under cross-validation. All get equal shares of the time."""
-    advices, end = {}, time.monotonic() + options.seconds
+    advices, end = {}, time.monotonic() + (options.seconds or math.inf)
     for number, (name, problem) in enumerate(problems.items()):
         prefix = f"{name}: " * (len(problems) > 1)
-        deadline = end - (end - time.monotonic()) * (1 - 1 / (len(problems) - number))
+        now = time.monotonic()
+        deadline = now + (end - now) / (len(problems) - number)
         tell = partial(_tell, progress, prefix, number, len(problems))
         hear = hearers.get(name, lambda *_: None)
         advices[name] = recommend(problem, split, goal, options, deadline, tell, hear)

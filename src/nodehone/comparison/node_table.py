@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +19,7 @@ from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.data.readers.formats import is_path
 from nodehone.report.tables import as_csv
 from nodehone.store.fitted_chain import CHAIN
-from nodehone.store.output_folder import check_folder
+from nodehone.store.output_folder import Reserved, check_folder, reserving
 from nodehone.store.recommendation import PREDICTIONS, RECOMMENDATION
 
 PREDICTIONS_CSV = "predictions.csv"
@@ -67,8 +68,8 @@ class NodeTable:
                 before = self.problem.inputs["probs"].argmax(axis=1)
                 columns["prediction_before"] = self.class_names(before)
                 columns |= {"decided": self.decided[rows], "unusual": self.unusual[rows]}
-                if len(classes := self.problem.classes) <= _MOST_CLASS_COLUMNS:
-                    columns |= {f"p_{n}": self.prediction[rows, c] for c, n in enumerate(classes)}
+                headings = _probability_headings(self.problem.classes)
+                columns |= {name: self.prediction[rows, c] for c, name in enumerate(headings)}
         if self.ood_scores is not None:
             columns["ood_score"] = self.ood_scores[rows]
         return pa.table(columns)
@@ -96,13 +97,28 @@ class NodeTable:
         write_text(path, as_csv(frame))
 
 
-def check_outputs(out: Path, names: Sequence[str], inputs: Iterable[Any]) -> None:
+def _probability_headings(classes: list[str]) -> list[str]:
+    """SQL cannot tell p_Cat from p_cat, so where classes differ only so, all get a number too."""
+    if len(classes) > _MOST_CLASS_COLUMNS:
+        return []
+    if len({name.lower() for name in classes}) == len(classes):
+        return [f"p_{name}" for name in classes]
+    return [f"p_{name}_{number}" for number, name in enumerate(classes, start=1)]
+
+
+def reserve_outputs(
+    folder: str | Path | None, names: Sequence[str], inputs: Iterable[Any]
+) -> AbstractContextManager[Reserved | None]:
     """Before any work: the folder can be written, and holds no input or foreign file in the way."""
+    if folder is None:
+        return nullcontext()
+    out = Path(folder).expanduser()
     given = [Path(source).expanduser() for source in inputs if is_path(source)]
     for output in (out / name for name in names):
         if output.exists() and any(path.exists() and path.samefile(output) for path in given):
             raise InputError(f"{output} is an input, and would be replaced; choose another `out`.")
     check_folder(out, names, _is_earlier_result)
+    return reserving(out)
 
 
 def _is_earlier_result(path: Path) -> bool:

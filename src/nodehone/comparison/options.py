@@ -11,7 +11,8 @@ from nodehone.core.method import METHODS, UNTOUCHED, WEIGHTED, Method, method_of
 from nodehone.core.options import default_options
 
 FEW_LABELS = 200  # validation labels; with fewer, each further rival costs more than it may bring
-_TRIALS = 250
+_TRIALS, _FEWEST_TRIALS = 250, 25
+_FULL_SEARCH_STEP = 5e8  # five times the step of ogbn-arxiv
 _SCORE_TRIALS = 40
 _ALL_PAIRS_NODES = 20_000
 _NOT_BY_DEFAULT = {"slow", "ablation", "correct_smooth_all"}  # `stack` reads the same labels
@@ -31,15 +32,17 @@ class CompareOptions:
 
     methods: Sequence[str]
     trials: int | None
-    seconds: float
+    seconds: float | None
     miscoverage: float
     seed: int
     objective: str | None
     classwise: bool | None
     max_error: float
 
-    def trials_for(self, slot: str) -> int:
-        trials = self.trials or _TRIALS
+    def trials_for(self, slot: str, step_size: int) -> int:
+        """A search makes √trials runs, so on a huge graph their number falls as its size grows."""
+        planned = max(int(_TRIALS * min(_FULL_SEARCH_STEP / step_size, 1) ** 2), _FEWEST_TRIALS)
+        trials = self.trials or planned
         return min(trials, _SCORE_TRIALS) if slot == "score" else trials
 
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from nodehone.core.dataset import labelled
+from nodehone.core.dataset import all_but, labelled
 from nodehone.core.inputs import Inputs
 from nodehone.core.roles import Labels
 from nodehone.core.types import Array, Ints
@@ -57,15 +57,23 @@ class Problem(Contents):
     @cached_property
     def untrained(self) -> Ints:
         """The nodes that figures for the whole graph are about: training nodes would flatter."""
-        return np.setdiff1d(np.arange(len(self.nodes)), self.train)
+        return all_but(len(self.nodes), self.train)
+
+    @property
+    def step_size(self) -> int:
+        """How many numbers one step of propagation adds up."""
+        edges = self.graph.num_edges if self.graph else 0
+        return (2 * edges + len(self.nodes)) * int(self.values.shape[1])
 
     def unweighted(self) -> Self:
         return replace(self, graph=self.graph and self.graph.unweighted())
 
-    def numbers_of(self, ids: Array) -> Ints:
+    def numbers_of(self, ids: list[str]) -> Ints:
         """-1 for a node that is not here."""
-        numbers = [self.nodes.number_of(text) for text in ids.ravel().tolist()]
-        return np.array(numbers, np.int64).reshape(ids.shape)
+        return np.fromiter(map(self.nodes.number_of, ids), np.int64)
+
+    def ids_of(self, nodes: Ints) -> list[str]:
+        return [self.nodes.names[node] for node in nodes.tolist()]
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """From a problem to a recommendation: a refiner and a calibrator, then sets, then the evidence."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import count
@@ -28,12 +29,14 @@ from nodehone.pipeline.search import Budget
 from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.recommendation import (
     NOTHING_HELPS,
+    OUT_OF_TIME,
     TOO_FEW_LABELS,
     USE_THIS,
     Candidate,
     Recommendation,
 )
 
+_CLOSING_PASSES = 20
 # Hears what is starting, how many steps came before it, and how many there are.
 Progress = Callable[[str, int, int], None]
 
@@ -67,6 +70,7 @@ def recommend(
         progress(label, number, max(total, number + 1))
 
     trying = Trying(problem, split, goal, options, deadline, started, ended)
+    trying = replace(trying, deadline=deadline - _time_to_finish(trying.inputs.prediction))
     selection = Selection(trying)
     refinement, calibration = selection.choose(rivals["refine"], rivals["calibrate"])
     scoring = choose_score(trying, rivals["score"], calibration.winner)
@@ -79,12 +83,16 @@ def recommend(
     chain = replace(chain, unweighted=unweighted, max_error=options.max_error)
     asked = open_nodes(len(problem.nodes), problem.train, split.val, split.test)
     nodes = node_table(problem, output, output.calibration(trying.truth))
-    nodes = screened(nodes, chain.screen, asked, options.max_error)
+    nodes = screened(nodes, chain.calibration, asked, options.max_error)
 
     refiner = refinement.winner.name
     calibrator = calibration.winner.name if problem.classes else UNTOUCHED
     verdict = USE_THIS
-    if refiner == calibrator == UNTOUCHED:
+    if refiner == calibrator == UNTOUCHED and any(
+        a.cut_short for r in rounds[:2] for a in r.attempts
+    ):
+        verdict = OUT_OF_TIME
+    elif refiner == calibrator == UNTOUCHED:
         verdict = TOO_FEW_LABELS if selection.cannot_tell(refinement) else NOTHING_HELPS
     evidence = Evidence(nodes, goal, problem.labels_of(split.val), trying.truth)
     classwise = CLASSWISE in winner.pipeline.fits
@@ -118,6 +126,13 @@ def recommend(
     return Advice(recommendation, candidates, chain, nodes, winner.held_out, winner.test)
 
 
+def _time_to_finish(prediction: Floats) -> float:
+    """The baselines and the final sets cannot be cut short. Each is some passes over all nodes."""
+    start = time.monotonic()
+    prediction.max(axis=1)
+    return _CLOSING_PASSES * (time.monotonic() - start)
+
+
 def _figures(trying: Trying, evidence: Evidence, winner: Attempt) -> dict[str, Any]:
     problem, split, goal = trying.problem, trying.split, trying.goal
     assert problem.graph is not None
@@ -131,6 +146,7 @@ def _figures(trying: Trying, evidence: Evidence, winner: Attempt) -> dict[str, A
         "objective": goal.name,
         "objective_reason": goal.reason,
         "rare_class": None if goal.rare is None or not goal.uneven else problem.classes[goal.rare],
+        "positive_class": None if goal.rare is None else problem.classes[goal.rare],
         "measures": evidence.measures,
         "by_class": evidence.by_class,
         "curves": evidence.curves(),
@@ -171,7 +187,7 @@ def _chain_notes(chain: FittedChain) -> list[str]:
     return notes
 
 
-def _setbacks(attempts: list[Attempt], seconds: float) -> list[str]:
+def _setbacks(attempts: list[Attempt], seconds: float | None) -> list[str]:
     found = [f"{a.name}: {a.reason}" for a in attempts if (a.reason or "").startswith(FAILED)]
     if cut_short := [attempt.label for attempt in attempts if attempt.cut_short]:
         found.append(

@@ -7,18 +7,21 @@ import numpy as np
 from nodehone.comparison import known_labels, roles
 from nodehone.comparison.node_table import NodeTable
 from nodehone.comparison.problem import Problem
-from nodehone.comparison.screening import open_nodes, screen_of, screened
-from nodehone.conformal.chains import CLASSWISE, SPLIT
-from nodehone.conformal.procedure import NO_GUARANTEE, Calibration
+from nodehone.comparison.screening import open_nodes, screened, with_screen
+from nodehone.conformal.chains import SPLIT
+from nodehone.conformal.decide import MAX_ERROR
+from nodehone.conformal.procedure import IGNORES_NODES, NO_GUARANTEE, READS_LABELS, Calibration
 from nodehone.conformal.quantile import CalibrationSizeWarning
 from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs, declared_inputs
+from nodehone.core.method import METHODS
+from nodehone.core.roles import Labels
 from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Ints
 from nodehone.pipeline.output import Output
 from nodehone.pipeline.pipeline import Pipeline
-from nodehone.store.fitted_chain import FittedChain
+from nodehone.store.fitted_chain import ByNode, FittedChain, StoredCalibration
 
 _NO_NODES = np.empty(0, np.int64)
 
@@ -27,39 +30,53 @@ def reusable(
     pipeline: Pipeline, inputs: Inputs, problem: Problem, calibration: Ints, val: Ints
 ) -> FittedChain:
     """``pipeline`` as it was fitted on ``inputs``. The nodes ``val`` tuned or chose it."""
-    output, ids = pipeline.apply(inputs), np.array(problem.nodes.names)
+    output = pipeline.apply(inputs)
     learns = any(method.learns for method in pipeline.methods)
     read = {name for method in pipeline.methods for name in declared_inputs(method.function)}
     read |= {"val"} if learns else set()
     known = {r: inputs[f"{r}_index"] for r in ("train", "val") if f"{r}_index" in inputs}
     kept = {role: nodes for role, nodes in known.items() if {role, f"{role}_index"} & read}
-    if _procedures(pipeline) - {SPLIT} or (learns and len(calibration)):
-        kept["calibration"] = calibration
-    texts = np.array([*problem.classes, ""])[problem.labels] if problem.classes else problem.labels
-    scored = problem.labels_of(calibration)
+
     return FittedChain(
         pipeline.bare(),
         classes=[problem.classes[c] for c in problem.of_column] if problem.classes else [],
         columns=problem.columns,
+        feature_names=problem.feature_names if "features" in read else None,
         seed=inputs["seed"],
         directed=problem.graph is not None and problem.graph.outgoing is not None,
-        calibration_scores=(
-            output.scores.of(scored.index, scored.values) if output.set_scores else np.empty(0)
-        ),
+        unweighted=False,
+        max_error=MAX_ERROR,
+        calibration=_to_store(pipeline, output, problem, calibration),
         fingerprints={
             name: digest
             for name, digest in problem.fingerprints.items()
             if name in {"nodes", "predictions", *read}
         },
-        labels={r: np.stack([ids[n], texts[n].astype(str)], axis=1) for r, n in kept.items()},
-        seen=ids[np.concatenate([problem.train, val])],
-        screen=screen_of(problem, output.prediction, calibration),
-        known_edges=known_labels.known_edges(problem, val if learns else _NO_NODES),
+        labels={
+            role: ByNode(problem.ids_of(n), known_labels.to_stored(problem, problem.labels[n]))
+            for role, n in kept.items()
+        },
+        seen=problem.ids_of(np.concatenate([problem.train, val])),
+        edge_hashes=known_labels.hashed_edges(problem, val if learns else _NO_NODES),
     )
 
 
-def _procedures(pipeline: Pipeline) -> set[str]:
-    return {method.name for method in pipeline.methods if method.slot in ("conformal", "growth")}
+def _to_store(
+    pipeline: Pipeline, output: Output, problem: Problem, nodes: Ints
+) -> StoredCalibration:
+    """No more of the calibration ``nodes`` than the chain's procedure reads."""
+    labels, traits = problem.labels[nodes], _procedure_traits(pipeline)
+    scores = output.scores.of(nodes, labels) if output.set_scores else np.empty(0)
+    order = np.lexsort((labels, scores)) if IGNORES_NODES in traits else slice(None)
+    stored = StoredCalibration(problem.ids_of(nodes), scores[order])
+    if READS_LABELS in traits or pipeline.rescores:
+        stored = stored._replace(labels=known_labels.to_stored(problem, labels[order]))
+    return with_screen(stored, problem, output.prediction, nodes)
+
+
+def _procedure_traits(pipeline: Pipeline) -> tuple[str, ...]:
+    procedures = (m for m in pipeline.methods if m.slot in ("conformal", "growth"))
+    return next(procedures, METHODS.get(SPLIT)).traits
 
 
 def node_table(problem: Problem, output: Output, calibration: Calibration | None) -> NodeTable:
@@ -88,7 +105,7 @@ def reapply(chain: FittedChain, problem: Problem, *, recalibrate: bool) -> Reapp
     found, notes = [], list(problem.notes)
     if spreads:
         known_labels.check_ids(chain, problem)
-    elif chain.labels.keys() - {"calibration"} and "nodes" in changed:
+    elif chain.labels and "nodes" in changed:
         found.append(
             "The chain spreads the labels that it was fitted with, by node id, and the nodes have "
             "changed. If an id now means another node, fit the chain again."
@@ -106,16 +123,16 @@ def reapply(chain: FittedChain, problem: Problem, *, recalibrate: bool) -> Reapp
 
     if recalibrate:
         calibration = output.calibration(problem.labels_of(nodes))
-        screen = screen_of(problem, output.prediction, nodes)
+        screen = _to_store(chain.pipeline, output, problem, nodes)
         found += [*roles.label_warnings(problem, nodes), *roles.stopping_warnings(problem, nodes)]
     else:
-        calibration, screen = _stored_calibration(chain, problem, output), chain.screen
-        nodes = _NO_NODES if screen is None else problem.numbers_of(screen.nodes)
+        calibration, screen = _stored_calibration(chain, problem, output), chain.calibration
+        nodes = problem.numbers_of(screen.ids)
     found += roles.few_calibration_warnings(calibration.size, chain.miscoverage)
     asked = open_nodes(len(problem.nodes), seen, nodes, problem.train, labelled(problem.labels))
     table = screened(node_table(problem, output, calibration), screen, asked, chain.max_error)
     holds, coverage = _guarantee(chain, changed, len(nodes) if recalibrate else 0)
-    if screen is not None and changed and not recalibrate:
+    if table.decided is not None and changed and not recalibrate:
         coverage += " The bound on errors among decided nodes needs new labels too."
     return Reapplied(table, holds, coverage, found, notes)
 
@@ -146,21 +163,23 @@ def _guarantee(chain: FittedChain, changed: list[str], anew: int) -> tuple[bool,
 
 
 def _stored_calibration(chain: FittedChain, problem: Problem, output: Output) -> Calibration:
-    scores = chain.calibration_scores
-    if "calibration" not in chain.labels:  # split conformal reads the scores alone
-        return Calibration.sorted(np.zeros(len(scores), np.int64), scores)
-    known = known_labels.stored_labels(chain, "calibration", problem)
-    if _procedures(chain.pipeline) <= {SPLIT, CLASSWISE}:  # they need not be in this graph
-        return Calibration.sorted(np.zeros(len(scores), np.int64), scores, known.values)
-    present = known.index >= 0
+    ids, scores, labels, *_ = chain.calibration
+    if labels is not None:
+        labels = known_labels.from_stored(chain, problem, labels)
+    if IGNORES_NODES in _procedure_traits(chain.pipeline):  # so they need not be in this graph
+        return Calibration.sorted(np.zeros(len(scores), np.int64), scores, labels)
+    nodes = problem.numbers_of(ids)
+    present = nodes >= 0
     if not present.any():
         raise InputError(
             "None of the chain's calibration nodes is in the predictions; give `labels` for a "
             "random sample of these nodes."
         )
+    if labels is None:
+        return Calibration.sorted(nodes[present], scores[present])
     if chain.pipeline.rescores:
-        return output.calibration(known[present])
-    return Calibration.sorted(known.index[present], scores[present], known.values[present])
+        return output.calibration(Labels(nodes, labels)[present])
+    return Calibration.sorted(nodes[present], scores[present], labels[present])
 
 
 def _calibrating(chain: FittedChain, problem: Problem, seen: Ints) -> Ints:

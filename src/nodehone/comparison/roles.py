@@ -5,7 +5,7 @@ from scipy import special
 
 from nodehone.comparison.problem import Problem
 from nodehone.conformal.quantile import nodes_needed
-from nodehone.core.dataset import UNLABELLED, labelled
+from nodehone.core.dataset import all_but, labelled
 from nodehone.core.errors import InputError
 from nodehone.core.roles import Labels, Split
 from nodehone.core.seeds import derive_rng
@@ -40,7 +40,12 @@ def divide(problem: Problem, seed: int) -> Split:
             f"There are {len(fresh)} labelled nodes{beside}, but tuning, choosing and measuring "
             f"need at least {FEWEST_LABELS}; label more nodes that the model has not seen."
         )
-    if len(present := np.unique(problem.labels[fresh])) < 2 and problem.classes:
+    if len(present := np.unique(problem.labels[fresh])) < 2:
+        if not problem.classes:
+            raise InputError(
+                f"Every label is {present[0]:g}, so there is nothing to predict; check that the "
+                "right column was read as the labels, or name it with `columns`."
+            )
         raise InputError(
             f'Every label is "{problem.classes[present[0]]}"; label nodes of other classes too. '
             "If a label such as -1 or NA is a class, list the classes in `classes`."
@@ -79,7 +84,7 @@ def label_warnings(problem: Problem, nodes: Ints) -> list[str]:
     probs, labels = problem.inputs["probs"], problem.labels[nodes]
     predicted = probs[nodes].argmax(axis=1)
     accuracy = float(np.mean(predicted == labels))
-    unlabelled = np.setdiff1d(np.flatnonzero(problem.labels == UNLABELLED), problem.train)
+    unlabelled = all_but(len(probs), labelled(problem.labels), problem.train)
     labelled_confidence, confidence = probs[nodes].max(axis=1), probs[unlabelled].max(axis=1)
     found = []
     sign = None

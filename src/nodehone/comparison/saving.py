@@ -139,7 +139,7 @@ class Ledger:
             **vars(self.options),
             **self._task_options(slot),
             "objective": self.goal.name,
-            "trials": self.options.trials_for(slot),
+            "trials": self.options.trials_for(slot, self.problem.step_size),
             "name": name,
             "task": task.name,
             "methods": [entry.method for entry in entries],

@@ -1,6 +1,7 @@
 """Choosing a refiner and a calibrator by cross-validation, and giving each rival its verdict."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -12,6 +13,7 @@ from nodehone.comparison.cross_validation import cross_fitted
 from nodehone.comparison.judging import Judge
 from nodehone.comparison.options import FEW_LABELS, Rival
 from nodehone.core.chain import Step
+from nodehone.core.deadline import OutOfTimeError, stopping_at
 from nodehone.core.method import METHODS, UNTOUCHED
 from nodehone.core.types import Floats
 from nodehone.pipeline.folds import FOLDS
@@ -75,9 +77,10 @@ class Selection:
 
     def choose(self, refiners: list[Rival], calibrators: list[Rival]) -> tuple[Round, Round]:
         """The best refiner that some calibrator, or none, makes into a harmless chain."""
+        rescaled = self._rescaled(calibrators)
         attempts = self._refiners(self._judgeable(refiners))
         harms = {a: self._harm(a.held_out, tempered=True) for a in _finished(attempts)[1:]}
-        p_values, ranked = self._ranked(_finished(attempts), harms, calibrators)
+        p_values, ranked = self._ranked(_finished(attempts), harms, rescaled)
         for refiner in ranked:
             calibration = self._calibration(refiner.kept(), self._judgeable(calibrators))
             if calibration is not None:
@@ -147,13 +150,13 @@ class Selection:
         return None
 
     def _ranked(
-        self, attempts: list[Attempt], harms: dict[Attempt, str | None], calibrators: list[Rival]
+        self, attempts: list[Attempt], harms: dict[Attempt, str | None], rescaled: list[Floats]
     ) -> tuple[dict[Attempt, float], list[Attempt]]:
         """The rivals' p-values, and those that clearly gain, best first; then the baseline."""
         judge, goal, (baseline, *rivals) = self.judge, self.trying.goal.name, attempts
         rows = {a: self._as_judged(goal, a) for a in attempts}
         merits = {a: judge.merit(goal, rows[a]) for a in attempts}
-        blind = max([rows[baseline], *self._rescaled(calibrators)], key=partial(judge.merit, goal))
+        blind = max([rows[baseline], *rescaled], key=partial(judge.merit, goal))
         tested = judge.p_values(goal, [rows[a] for a in rivals], blind)
         clear = tested <= CLEAR
         if goal in _OF_COUNTS and len(judge.truth) < FEW_LABELS:
@@ -169,7 +172,9 @@ class Selection:
         """What ``vector`` gains without the graph, a refiner must gain too, and clearly more."""
         steps = [r.step for r in calibrators if r.step.method.name == "vector" and not r.excuse]
         inputs = self.trying.judged(self.trying.inputs)
-        found = [cross_fitted(step, inputs, self._own, Budget()) for step in steps]
+        found = []
+        with suppress(OutOfTimeError), stopping_at(self.trying.deadline):  # then no refiner runs
+            found = [cross_fitted(step, inputs, self._own, Budget()) for step in steps]
         return [rows for rows in found if not self._harm(rows)]
 
     def _as_judged(self, metric: str, attempt: Attempt) -> Floats:

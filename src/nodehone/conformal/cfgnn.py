@@ -1,6 +1,6 @@
 """CF-GNN (Huang, Jin, Candès and Leskovec, 2023): a second GCN learns to shrink the sets."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from nodehone.core.graph import Graph
 from nodehone.core.method import WEIGHTED
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
+from nodehone.core.shapes import Shape
 from nodehone.core.types import Count, Floats, NonNegative, Options, Positive, PositiveCount
 
 
@@ -49,8 +50,8 @@ def cfgnn(
     probs: Floats | None = None,
     values: Floats | None = None,
     *,
-    first: Floats,
-    second: Floats,
+    first: Annotated[Floats, Shape(("inputs + 1", "hidden"))],
+    second: Annotated[Floats, Shape(("hidden + 1", "classes"))],
     base: Literal["tps", "aps"] = "tps",
 ) -> Floats | Band:
     """The ``base`` score of the corrected probabilities, or CQR's of the corrected quantiles.

@@ -8,6 +8,7 @@ from nodehone.conformal.aps import aps
 from nodehone.conformal.daps import pull
 from nodehone.conformal.scores import score
 from nodehone.core.dataset import dense
+from nodehone.core.deadline import check_deadline
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.method import WEIGHTED
 from nodehone.core.space import Float
@@ -59,6 +60,7 @@ def nearest_by_cosine(features: Any, count: int) -> Sparse:
     columns, cosines = np.empty((nodes, count), dtype=np.int64), np.empty((nodes, count))
     height = max(1, _BLOCK_ENTRIES // max(nodes, unit.shape[1]))
     for start in range(0, nodes, height):
+        check_deadline()
         rows = slice(start, start + height)
         block = np.ascontiguousarray((unit @ dense(unit[rows]).T).T)
         np.fill_diagonal(block[:, rows], -np.inf)

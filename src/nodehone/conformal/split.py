@@ -1,9 +1,9 @@
 """Split conformal prediction: what a score gets when its chain names no other procedure."""
 
-from nodehone.conformal.procedure import NodeWeighted, Procedure, procedure
+from nodehone.conformal.procedure import IGNORES_NODES, NodeWeighted, Procedure, procedure
 
 
-@procedure("split")
+@procedure("split", traits=(IGNORES_NODES,))
 def split(*, smoothed: bool = False) -> Procedure:
     """Equal weights. The threshold is the ⌈(n + 1)(1 − α)⌉-th lowest of n calibration scores."""
     return NodeWeighted(smoothed=smoothed)

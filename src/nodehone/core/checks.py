@@ -11,9 +11,10 @@ from nodehone.core.types import Array, Floats, Ints
 
 # Admits half precision and probabilities saved with two decimals, but not logits or counts.
 _ROW_SUM_TOLERANCE = 0.05
-_MAX_WEIGHT = 1e30  # the kernels sum weights in single precision
+LARGEST = 1e38  # methods compute in single precision, which ends soon after
 WEIGHT_RULE = (
-    "a weight must be a number from 0 to 1e30. Correct it, or give the edge the weight 0 to drop it"
+    "a weight must be a finite number, and not negative. Correct it, or give the edge the weight 0 "
+    "to drop it"
 )
 
 
@@ -77,12 +78,19 @@ def checked_matrix(value: Any, where: str, shape: str = "[nodes, classes]") -> F
         raise InputError(f"{where} has shape {list(matrix.shape)}; pass {shape}.")
     if matrix.dtype not in (np.float32, np.float64):
         matrix = matrix.astype(np.float64)
-    if not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
-        row, column = np.argwhere(~np.isfinite(matrix))[0]
+    if not -LARGEST <= matrix.min() <= matrix.max() <= LARGEST:
+        row, column = np.argwhere(~(np.abs(matrix) <= LARGEST))[0]
         raise InputError(
-            f"{where}[{row}, {column}] is {matrix[row, column]}; every value must be finite, "
-            "so replace NaN and infinite values."
+            f"{where}[{row}, {column}] is {matrix[row, column]}; every value must be finite and "
+            "within ±1e38, so replace NaN and infinite values, and scale huge ones down."
         )
+    return matrix
+
+
+def checked_sparse(matrix: Any, where: str) -> Any:
+    """A SciPy matrix whose stored values :func:`checked_matrix` would accept."""
+    if not (np.abs(matrix.data) <= LARGEST).all():
+        raise InputError(f"{where} holds NaN or infinite values, or some past ±1e38; replace them.")
     return matrix
 
 
@@ -137,7 +145,7 @@ def checked_edge_index(value: Any, num_nodes: int, where: str = "edge_index") ->
 
 
 def checked_edge_weight(value: Any, num_edges: int, where: str = "edge_weight") -> Floats:
-    """One float32 weight an edge, given as [E] or [E, 1]."""
+    """One weight an edge, given as [E] or [E, 1]."""
     weights = as_numpy(value, where)
     if weights.shape not in ((num_edges,), (num_edges, 1)):
         raise InputError(
@@ -147,12 +155,12 @@ def checked_edge_weight(value: Any, num_edges: int, where: str = "edge_weight") 
     weights = weights.reshape(num_edges).astype(np.float64)
     if (edge := first_faulty_weight(weights)) is not None:
         raise InputError(f"{where}[{edge}] is {weights[edge]:g}; {WEIGHT_RULE}.")
-    return weights.astype(np.float32)
+    return weights
 
 
 def first_faulty_weight(weights: Floats) -> int | None:
     """Where a weight first breaks ``WEIGHT_RULE``."""
-    faulty = ~((weights >= 0) & (weights <= _MAX_WEIGHT))
+    faulty = ~((weights >= 0) & np.isfinite(weights))
     return int(faulty.argmax()) if faulty.any() else None
 
 

@@ -82,6 +82,13 @@ def labelled(labels: Array) -> Ints:
     return np.flatnonzero(~np.isnan(labels) if labels.dtype.kind == "f" else labels != UNLABELLED)
 
 
+def all_but(count: int, *nodes: Ints) -> Ints:
+    """The first ``count`` nodes without ``nodes``, in which -1 stands for none."""
+    kept = np.ones(count + 1, bool)
+    kept[np.concatenate(nodes)] = False
+    return np.flatnonzero(kept[:count])
+
+
 def dense(features: Any) -> Floats:
     """Features as a dense array, whichever way they are stored."""
     return np.asarray(features.toarray() if sparse.issparse(features) else features)

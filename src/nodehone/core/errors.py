@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from nodehone.core.escapes import printable
+
 
 class InputError(ValueError):
     """Something that the user supplied cannot be used."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())  # it may quote a user's file
 
 
 class ConfigError(InputError):

@@ -12,6 +12,8 @@ from nodehone.core.types import Array, Floats, Ints
 
 Sparse: TypeAlias = sparse.csr_array
 
+_WEIGHT_RANGE = (1e-30, 1e30)  # the kernels sum weights in single precision
+
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -38,16 +40,23 @@ class Graph:
         *,
         edge_weight: Any = None,
         directed: bool = False,
+        rescale: bool = True,
     ) -> Self:
         """Symmetrise a [2, E] edge list, dropping self-loops and edges of weight 0.
 
         An edge that is listed several times, in either direction, takes its largest weight.
+        ``rescale`` gives the weights a mean of 1, the weight of the self-loop that methods add,
+        so that their unit changes no result.
         """
         ends = checked_edge_index(edge_index, num_nodes, where)
         if edge_weight is None:
             one_way = _pattern(ends, num_nodes)
         else:
             one_way = _heaviest(ends, checked_edge_weight(edge_weight, ends.shape[1]), num_nodes)
+            if rescale and one_way.nnz:
+                one_way.data /= one_way.data.max()  # first, so that the sum cannot overflow
+                one_way.data /= one_way.maximum(one_way.T).data.mean()
+            one_way.data = np.clip(one_way.data, *_WEIGHT_RANGE).astype(np.float32)
         both_ways = one_way.maximum(one_way.T)
         graph = cls(
             both_ways.indptr.astype(np.int64),
@@ -174,6 +183,6 @@ def _heaviest(ends: Ints, weights: Floats, num_nodes: int) -> Sparse:
     kept = (ends[0] != ends[1]) & (weights > 0)
     codes = ends[0, kept].astype(np.int64) * num_nodes + ends[1, kept]
     pairs, pair_of = np.unique(codes, return_inverse=True)
-    largest = np.zeros(len(pairs), np.float32)
+    largest = np.zeros(len(pairs))
     np.maximum.at(largest, pair_of, weights[kept])
     return Sparse((largest, np.divmod(pairs, num_nodes)), shape=(num_nodes,) * 2)

@@ -23,6 +23,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Self
 
+from nodehone.core.deadline import check_deadline
 from nodehone.core.errors import InapplicableError
 from nodehone.core.options import Function, options_for
 from nodehone.core.probability import floored_log, softmax
@@ -102,6 +103,7 @@ class Inputs:
 
     def call(self, function: Function, options: Mapping[str, Any] | None = None) -> Any:
         """Call ``function`` with the inputs that it names and the options that it takes."""
+        check_deadline()
         declared = declared_inputs(function)
         self.require(*(name for name in declared if declared[name]), by=function.__name__)
         named = {name: self[name] for name in declared if name in self}

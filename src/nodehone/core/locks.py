@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from nodehone.core.errors import InputError
+
 
 def lock(file: IO[Any] | int, *, wait: bool, shared: bool = False) -> bool:
     """Lock ``file`` until it is closed; False if another holds it.
@@ -23,10 +25,13 @@ def lock(file: IO[Any] | int, *, wait: bool, shared: bool = False) -> bool:
 
 @contextmanager
 def locked_folder(folder: Path) -> Iterator[None]:
-    """Wait for ``folder``, and hold it, without putting a file there."""
+    """Hold ``folder`` without putting a file there, or refuse if another writer does."""
     with ExitStack() as stack:
         with suppress(PermissionError):  # Windows opens no folder
             descriptor = os.open(folder, os.O_RDONLY)
             stack.callback(os.close, descriptor)
-            lock(descriptor, wait=True)
+            if not lock(descriptor, wait=False):
+                raise InputError(
+                    f"Another run is writing to {folder}; wait for it, or choose another `out`."
+                )
         yield

@@ -14,3 +14,8 @@ def derive_seed(*parts: str | int | float) -> int:
 def derive_rng(*parts: str | int | float) -> np.random.Generator:
     """A fresh generator seeded by :func:`derive_seed`."""
     return np.random.default_rng(derive_seed(*parts))
+
+
+def edge_hash(first: str, second: str) -> int:
+    """One byte for the edge between two ids: enough to recognise it, too little to recover it."""
+    return derive_seed("edge", first, second) % 256

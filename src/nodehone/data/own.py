@@ -9,6 +9,7 @@ import numpy as np
 
 from nodehone.core.dataset import UNLABELLED, Dataset
 from nodehone.core.errors import InputError
+from nodehone.core.escapes import escaped
 from nodehone.core.roles import Split
 from nodehone.core.types import Array
 from nodehone.data.npz import describe_npz, load_npz
@@ -70,7 +71,7 @@ def load_own(
         return load_npz(files["file"], regression=regression, directed=directed)
     reading = Reading(ReadingOptions.of(columns, drop_unknown, unlabelled, encoding))
     dataset = _read_tables(files, reading, regression, directed)[0]
-    print(reading.summary, *reading.warnings, *reading.all_notes(), sep="\n")
+    print(reading.summary, *map(escaped, [*reading.warnings, *reading.all_notes()]), sep="\n")
     return dataset
 
 
@@ -103,7 +104,7 @@ def _read_tables(
     classes, values = (None, table.targets()) if regression else _classes(table)
     labels = table.by_node(values, of_row, nodes, np.nan if regression else UNLABELLED)
     reading.count("nodes", len(nodes), matrix.origin_of_nodes)
-    rows = features.in_node_order(matrix, nodes, reading, labels)
+    rows, _ = features.in_node_order(matrix, nodes, reading, labels)
     dataset = Dataset.of(rows, labels, links.graph(nodes, reading, directed=directed))
     if _has_split(table):
         train, val, test = (table.part(part, of_row) for part in PARTS)

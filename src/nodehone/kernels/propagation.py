@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from nodehone.core.deadline import check_deadline
 from nodehone.core.graph import Graph
 from nodehone.core.roles import Labels
 from nodehone.core.threads import available_threads
@@ -99,6 +100,7 @@ class Propagation:
 
     def step(self) -> Floats:
         """Advance every lane, and return the largest change in each, in units of D^-½ U."""
+        check_deadline()
         others = range(1, len(self._ranges))
         started = (
             [self._pool.submit(self._step_range, part) for part in others] if self._pool else []

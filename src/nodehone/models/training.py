@@ -13,6 +13,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from nodehone.core.dataset import UNLABELLED, Dataset
+from nodehone.core.deadline import check_deadline
 from nodehone.core.errors import InputError
 from nodehone.core.options import options_for
 from nodehone.core.roles import Labels, Split
@@ -136,6 +137,7 @@ def run_epochs(
     """Train full-batch, then restore the earliest epoch of least error and freeze the network."""
     best_error, best_epoch, best_state = math.inf, 0, {}
     for epoch in range(1, epochs + 1):
+        check_deadline()
         network.train()
         optimizer.zero_grad()
         loss(epoch).backward()

@@ -11,6 +11,7 @@ from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.method import METHODS, Fitted, Method
 from nodehone.core.objective import Objective
+from nodehone.core.shapes import check_stored
 from nodehone.core.types import Options
 from nodehone.pipeline.objectives import objective_on
 from nodehone.pipeline.output import Output
@@ -57,6 +58,13 @@ class Pipeline:
     def rescores(self) -> bool:
         """Whether its procedure wants the calibration nodes scored anew as the graph grows."""
         return any(m.slot == "growth" and KEEPS_THRESHOLD not in m.traits for m in self.methods)
+
+    def check(self, classes: int) -> None:
+        """Refuse stored parameters that no fit gives. A plug-in that is not loaded must wait."""
+        for name, params in self.params.items():
+            if method := METHODS.entries().get(name):
+                lengths = {"classes": classes} if classes else {}
+                check_stored(params, method.function, lengths, name)
 
     def bare(self) -> Self:
         """The parameters alone, without the trials or the kept output."""

@@ -8,7 +8,13 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from nodehone.core.checks import as_numpy, checked_index, checked_matrix, checked_probs
+from nodehone.core.checks import (
+    as_numpy,
+    checked_index,
+    checked_matrix,
+    checked_probs,
+    checked_sparse,
+)
 from nodehone.core.dataset import UNLABELLED, Dataset, dense
 from nodehone.core.errors import InputError, unknown_choice
 from nodehone.core.graph import Graph, Sparse
@@ -166,9 +172,7 @@ def _with_readouts(inputs: Inputs, given: Mapping[str, Any], shape: tuple[int, .
 def _checked_rows(rows: Any, num_nodes: int, where: str) -> Floats | Sparse:
     """A finite row for each node, dense or sparse."""
     if sparse.issparse(rows):
-        rows = Sparse(rows, dtype=np.float32)
-        if not np.isfinite(rows.data).all():
-            raise InputError(f"{where} holds NaN or infinite values; replace them.")
+        rows = checked_sparse(Sparse(rows), where).astype(np.float32, copy=False)
     else:
         rows = checked_matrix(rows, where, "[nodes, dimensions]")
     if rows.shape[0] != num_nodes:

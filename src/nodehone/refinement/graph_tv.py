@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nodehone.core.deadline import check_deadline
 from nodehone.core.graph import Graph
 from nodehone.core.method import ONLY_TUNES, WEIGHTED, Fitted, Trial, refiner
 from nodehone.core.objective import Objective
@@ -66,6 +67,7 @@ class DualSolver:
         u, dual = self._primal_point(r)
         pace = 1.0
         for step in range(1, _MAX_STEPS + 1):
+            check_deadline()
             next_pace = (1 + np.sqrt(1 + 4 * pace**2)) / 2
             for momentum in ((pace - 1) / next_pace, 0.0):
                 ahead = self._primal_point(r + momentum * (r - r_previous))[0] if momentum else u

@@ -7,6 +7,7 @@ with label inputs to GNNs. docs/stack.md describes it.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
+from typing import Annotated
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from nodehone.core.method import OUT_OF_FOLD, WEIGHTED, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng
+from nodehone.core.shapes import Shape
 from nodehone.core.types import Floats, Ints, Options
 from nodehone.refinement.stacking.features import feature_projection, projected
 from nodehone.refinement.stacking.heads import NO_FOLD, Heads
@@ -126,14 +128,14 @@ def stack(
     folds: Ints = _NO_LABELS.index,
     features: Floats | Sparse | None = None,
     *,
-    shared: Floats,
-    own: Floats,
-    tree_shares: Floats,
-    tilts: Floats,
-    roots: Ints,
-    links: Ints,
-    values: Floats,
-    projection: Floats,
+    shared: Annotated[Floats, Shape(("heads", 2, "views"))],
+    own: Annotated[Floats, Shape(("heads", "columns", "classes"))],
+    tree_shares: Annotated[Floats, Shape(("folds",), least=0)],
+    tilts: Annotated[Floats, Shape(("heads", "classes"))],
+    roots: Annotated[Ints, Shape(("trees", 2))],
+    links: Annotated[Ints, Shape(("tree nodes", 3))],
+    values: Annotated[Floats, Shape(("tree nodes",))],
+    projection: Annotated[Floats, Shape(("features", "axes"))],
     weighted: bool,
     directed: bool,
     spread_val: bool = True,

@@ -5,12 +5,15 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from nodehone.core.escapes import escaped
 from nodehone.core.method import UNTOUCHED
 from nodehone.metrics.catalog import METRICS
 from nodehone.report.numbers import decimal_text
 from nodehone.store.recommendation import (
     CHOSEN,
     NOTHING_HELPS,
+    OUT_OF_TIME,
+    TIED,
     TOO_FEW_LABELS,
     Measure,
     ModelFigures,
@@ -108,12 +111,16 @@ def _moved(advice: Recommendation, measure: Measure | None) -> str:
 def headline(advice: Recommendation) -> str:
     if advice.verdict == NOTHING_HELPS:
         text = "Do nothing: nothing helps these predictions."
+    elif advice.verdict == OUT_OF_TIME:
+        text = "The time ran out before anything was shown to help."
     elif advice.verdict == TOO_FEW_LABELS:
         text = "Too few labels to tell whether anything helps."
     else:
         text = f"Use {advice.chain}." + " No refinement clearly helps." * (
             advice.refiner == UNTOUCHED
         )
+    if tied := [f'"{each.model}"' for each in advice.models if each.verdict == TIED]:
+        return f'{text} The model "{advice.model}" is used; it is tied with {", ".join(tied)}.'
     return text + (f' The best model is "{advice.model}".' if advice.model else "")
 
 
@@ -121,6 +128,8 @@ def plain_words(advice: Recommendation) -> str:
     """What the headline means, for someone who knows none of the methods."""
     if advice.verdict == TOO_FEW_LABELS:
         return "Keep your predictions for now. The labels can neither show a gain nor rule one out."
+    if advice.verdict == OUT_OF_TIME:
+        return "Keep your predictions for now. Some methods were cut short or never tried."
     if advice.verdict == NOTHING_HELPS:
         return "Keep your predictions. No method that was tried improved them without doing harm."
     steps = []
@@ -161,6 +170,8 @@ def next_steps(advice: Recommendation) -> list[str]:
         again = (
             "Label a few hundred more nodes, picked at random, and run `nodehone compare` again."
         )
+    elif advice.verdict == OUT_OF_TIME:
+        again = "Run `nodehone compare` again with more `--seconds`, or without that limit."
     return [f"Open `predictions.csv`. It has each node's `prediction`, {columns}.", again]
 
 
@@ -180,7 +191,8 @@ def _refinement(advice: Recommendation) -> Finding:
         gain, low, high = -gain, -high, -low
     detail = _with_interval(gain, low, high, metric)
     if advice.refiner == UNTOUCHED and not abs(advice.gain or 0) > 0:  # it may be NaN
-        detail = "no refiner clearly improves it"
+        timed_out = advice.verdict == OUT_OF_TIME
+        detail = "no gain was found in time" if timed_out else "no refiner clearly improves it"
     elif advice.refiner != UNTOUCHED and not (advice.gain_low or 0) > 0:
         detail += "; the test nodes do not confirm a gain"
     return Finding("Refinement", advice.refiner, _moved(advice, advice.measure(metric)), detail)
@@ -274,7 +286,7 @@ def summary(advice: Recommendation) -> str:
     ]
     models = [wrapped(f"  {_model_line(each, advice.objective)}", "    ") for each in advice.models]
     paragraphs = [
-        [headline(advice)],
+        [wrapped(headline(advice))],
         lines,
         models,
         [wrapped(f"{aim(advice)} {basis(advice)}")],
@@ -291,5 +303,9 @@ def remarks(warnings: Sequence[str], notes: Sequence[str]) -> list[str]:
 
 def wrapped(text: str, indent: str = "") -> str:
     return textwrap.fill(
-        text, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+        escaped(text),
+        _WIDTH,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
     )

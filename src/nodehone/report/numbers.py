@@ -19,3 +19,7 @@ def decimal_text(value: float, decimals: int, sign: str = "") -> str:
         return f"{0:.{decimals}f}"
     text = f"{value:{sign}.{decimals}f}"
     return f"{value:{sign}.1g}" if text[0] in "+-" and not float(text) else text
+
+
+def p_text(p_value: float) -> str:
+    return "" if pd.isna(p_value) else f"{p_value:.3f}" if p_value >= 0.001 else "< 0.001"

@@ -1,10 +1,13 @@
 """The array file: an ``.npz`` without pickles, with a JSON header that names its format."""
 
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -15,7 +18,11 @@ from nodehone.store.versions import check_version, damaged
 
 VERSION = 2  # version 1 had no edge weights or direction, and reads as it is
 _HEADER = "header.json"
-_READ_ERRORS = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError)
+# Each of these comes from some changed byte of a zip's directory or of an array's header.
+_READ_ERRORS = (
+    *(zipfile.BadZipFile, zlib.error, TokenError, SyntaxError),
+    *(KeyError, ValueError, EOFError, RuntimeError, OSError, OverflowError),
+)
 
 
 def write_arrays(path: Path, kind: str, arrays: Iterable[tuple[str, Array]], **header: Any) -> None:
@@ -34,12 +41,11 @@ class ArrayFile(Mapping[str, Array]):
 
     def __init__(self, path: Path, kind: str) -> None:
         self.path = path
-        try:
-            with zipfile.ZipFile(path) as archive:
-                self.header: dict[str, Any] = json.loads(archive.read(_HEADER))
-                members = archive.namelist()
-        except _READ_ERRORS as error:
-            raise damaged(path, error) from error
+        with self._opened() as archive:
+            self.header: dict[str, Any] = json.loads(archive.read(_HEADER))
+            members = archive.namelist()
+            if min(len(members), 0xFFFF) != _announced_members(path):
+                raise ValueError("its directory is cut short")
         self._names = [name.removesuffix(".npy") for name in members if name != _HEADER]
         check_version(path, self.header["version"], VERSION)
         if self.header["kind"] != kind:
@@ -48,11 +54,19 @@ class ArrayFile(Mapping[str, Array]):
     def __getitem__(self, name: str) -> Array:
         if name not in self:
             raise KeyError(name)
-        try:
-            with zipfile.ZipFile(self.path) as archive, archive.open(f"{name}.npy") as member:
-                return np.lib.format.read_array(member, allow_pickle=False)
-        except _READ_ERRORS as error:
-            raise damaged(self.path, error) from error
+        with self._opened() as archive, archive.open(f"{name}.npy") as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+            if member.read(1):  # the checksum is compared only at the end
+                raise ValueError(f"{name} is longer than its shape")
+            return array
+
+    @contextmanager
+    def _opened(self) -> Iterator[zipfile.ZipFile]:
+        with self.path.open("rb") as file:
+            try:
+                yield zipfile.ZipFile(file)
+            except _READ_ERRORS as error:
+                raise damaged(self.path, error) from error
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -69,6 +83,13 @@ class ArrayFile(Mapping[str, Array]):
 
     def group(self, group: str) -> dict[str, Array]:
         return {name: self[f"{group}/{name}"] for name in self.names_in(group)}
+
+
+def _announced_members(path: Path) -> int:
+    """The count in the record that ends a zip file, which ``zipfile`` never checks."""
+    with path.open("rb") as file:
+        file.seek(-12, os.SEEK_END)
+        return int.from_bytes(file.read(2), "little")
 
 
 def grouped(group: str, arrays: Mapping[str, Array]) -> list[tuple[str, Array]]:

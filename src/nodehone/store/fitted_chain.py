@@ -1,73 +1,104 @@
 """A fitted chain as an array file: all that ``nodehone apply`` needs, and no pickle."""
 
+import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from pydantic import BaseModel
 
-from nodehone.conformal.decide import MAX_ERROR
 from nodehone.conformal.quantile import nodes_needed, split_threshold
-from nodehone.core.errors import ArtifactError
+from nodehone.core.errors import ArtifactError, InputError
 from nodehone.core.files import atomic_path
-from nodehone.core.types import Array, Floats, Options
+from nodehone.core.types import Array, Count, Floats, OpenFraction, Options
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.store.arrays import ArrayFile, grouped, write_arrays
+from nodehone.store.chain_migration import as_version_3
 from nodehone.store.versions import check_version
 
-VERSION = 2
+VERSION = 3
 CHAIN = "chain.npz"
 _KIND = "fitted chain"
-_IN_HEADER = ("classes", "columns", "seed", "fingerprints")
-_ARRAYS = ("calibration_scores", "seen", "known_edges")
-_SETTINGS = ("directed", "unweighted", "max_error")
 
 
-class Screen(NamedTuple):
-    """What the calibration nodes say of which nodes to decide, and of which are unusual.
+class ByNode(NamedTuple):
+    """A number for each of some nodes, which are known by the user's ids."""
+
+    ids: list[str]
+    values: Array
+
+
+class StoredCalibration(NamedTuple):
+    """What the calibration nodes left, from which thresholds are set.
 
     Attributes:
-        nodes: Their ids.
-        mistakes: The chain's confidence at those where it is wrong.
-        entropies: Those of the user's own prediction, at all of them.
+        ids: In the order of ``scores`` only if the procedure reads the nodes. Otherwise that order
+            would give each node's label away.
+        labels: Those of the ``scores``, if the procedure reads them.
+        mistakes: For ``decided``: the chain's confidence at the nodes where it is wrong.
+        entropies: For ``unusual``: those of the user's own prediction.
     """
 
-    nodes: Array
-    mistakes: Floats
-    entropies: Floats
+    ids: list[str]
+    scores: Floats
+    labels: Array | None = None
+    mistakes: Floats | None = None
+    entropies: Floats | None = None
+
+
+class _Header(BaseModel, strict=True):
+    """The fields of a :class:`FittedChain` that are stored as JSON."""
+
+    classes: list[str]
+    columns: list[str] | None
+    feature_names: list[str] | None
+    seed: Count
+    directed: bool
+    unweighted: bool
+    rescales_weights: bool
+    miscoverage: OpenFraction
+    max_error: OpenFraction
+    fingerprints: dict[str, str]
+    seen: list[str]
 
 
 @dataclass(frozen=True, eq=False)
 class FittedChain:
     """A pipeline, and what ties it to a user's own node ids and class names.
 
+    It is as private as the labels: it holds those that it spreads, and ids of labelled nodes.
+
     Attributes:
         classes: Their names, in the order of the columns of the predictions; none for values.
         columns: The headings of those columns, if they had any.
+        feature_names: The headings of the features, if it reads any and they had headings.
         directed: Whether the graph kept its edges' direction.
-        calibration_scores: Those of the calibration nodes' labels, if the chain has a score.
-        fingerprints: Digests of the inputs on which they were scored.
-        labels: By role, rows of a node id and its label, for the steps that read them.
-        seen: The ids of the nodes that trained, tuned or chose, and so can never calibrate.
         unweighted: Whether the chain does better without the edges' weights, and so drops them.
-        known_edges: For a chain that spreads labels, some edges as rows of two ids. They show
-            whether the ids still mean the same nodes.
+        rescales_weights: False for a chain that was fitted on the weights in their own unit.
+        fingerprints: Digests of the inputs on which the calibration nodes were scored.
+        labels: By role, the labels that its steps read. A class is its place in ``classes``.
+        seen: The ids of the nodes that trained, tuned or chose, and so can never calibrate.
+        edge_hashes: If it spreads labels, a one-byte hash of an edge each of some labelled nodes.
+            They show whether the ids still mean the same nodes, and do not reveal the edges.
     """
 
     pipeline: Pipeline
     classes: list[str]
     columns: list[str] | None
+    feature_names: list[str] | None
     seed: int
     directed: bool
-    calibration_scores: Floats = field(repr=False)
+    unweighted: bool
+    max_error: float
+    calibration: StoredCalibration = field(repr=False)
     fingerprints: dict[str, str] = field(repr=False)
-    labels: dict[str, Array] = field(repr=False)
-    seen: Array = field(repr=False)
-    unweighted: bool = False
-    max_error: float = MAX_ERROR
-    screen: Screen | None = field(default=None, repr=False)
-    known_edges: Array = field(default_factory=lambda: np.empty((0, 2), str), repr=False)
+    labels: dict[str, ByNode] = field(repr=False)
+    seen: list[str] = field(repr=False)
+    edge_hashes: ByNode = field(repr=False)
+    rescales_weights: bool = True
 
     @property
     def name(self) -> str:
@@ -84,71 +115,94 @@ class FittedChain:
 
     @property
     def calibration_nodes(self) -> int:
-        return len(self.calibration_scores)
+        return len(self.calibration.scores)
 
     @property
     def threshold(self) -> float:
         """That of split conformal prediction; infinite if too few nodes calibrated."""
         enough = self.calibration_nodes >= nodes_needed(self.miscoverage)
-        return split_threshold(self.calibration_scores, self.miscoverage) if enough else np.inf
-
-    @property
-    def spent(self) -> Array:
-        """The earlier name of ``seen``."""
-        return self.seen
+        return split_threshold(self.calibration.scores, self.miscoverage) if enough else np.inf
 
     def write(self, path: str | Path) -> None:
-        arrays = [(name, getattr(self, name)) for name in _ARRAYS]
-        arrays += grouped("labels", self.labels)
-        arrays += grouped("screen", self.screen._asdict() if self.screen else {})
+        by_node = {**self.labels, "edge_hashes": self.edge_hashes}
+        arrays = {name: each.values for name, each in by_node.items()}
+        ids = {name: each.ids for name, each in by_node.items()}
+        calibration = {k: v for k, v in self.calibration._asdict().items() if v is not None}
+        ids["calibration"] = calibration.pop("ids")
+        arrays |= grouped("calibration", calibration)
         steps = []
         for number, (method, params) in enumerate(self.steps):
             learned = {key: value for key, value in params.items() if isinstance(value, np.ndarray)}
-            arrays += grouped(f"step{number}", learned)
+            arrays |= grouped(f"step{number}", learned)
             numbers = {key: params[key] for key in params if key not in learned}
             steps.append([method, json.loads(params_text(numbers))])
-        header = {name: getattr(self, name) for name in (*_IN_HEADER, *_SETTINGS, "miscoverage")}
+        header = {name: getattr(self, name) for name in _Header.model_fields}
+        header |= {"chain_version": VERSION, "steps": steps, "ids": ids}
         with atomic_path(Path(path)) as partial:
-            write_arrays(partial, _KIND, arrays, chain_version=VERSION, steps=steps, **header)
+            checksum = _checksum(header, arrays)
+            write_arrays(partial, _KIND, arrays.items(), checksum=checksum, **header)
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        """Read the file, or the one in a folder that ``compare`` wrote."""
-        path = path / CHAIN if path.is_dir() else path
+    def read(cls, path: str | Path) -> Self:
+        """Read the file, or the one in a folder that ``compare`` wrote, and check it."""
+        path = Path(path) / CHAIN if Path(path).is_dir() else Path(path)
         remedy = f"name the folder that `nodehone compare` wrote, or the {CHAIN} in it."
         if not path.is_file():
             raise ArtifactError(f"{path} does not exist; {remedy}")
         try:
             file = ArrayFile(path, _KIND)
-            header = file.header
+            header, arrays = file.header, dict(file)
             check_version(path, header["chain_version"], VERSION)
-            params = {
-                method: numbers | file.group(f"step{number}")
-                for number, (method, numbers) in enumerate(header["steps"])
-            }
-            return cls(
-                Pipeline.of(params, header["miscoverage"]),
-                labels=file.group("labels"),
-                **{name: header[name] for name in _IN_HEADER},
-                **(_of_version_1(file) if header["chain_version"] == 1 else _of_version_2(file)),
-            )
-        except (ArtifactError, KeyError, TypeError) as error:
+            if header["chain_version"] < 3:
+                header, arrays = as_version_3(header, arrays)
+            elif header["checksum"] != _checksum(header, arrays):
+                raise InputError("it has been changed since it was written")
+            return cls._of(header, arrays)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             if isinstance(error, ArtifactError) and error.__cause__ is None:
                 raise
-            raise ArtifactError(f"{path} is no fitted chain, or is damaged; {remedy}") from error
+            cause = f" ({str(error).rstrip('.')})" if type(error) is InputError else ""
+            raise ArtifactError(
+                f"{path} is no fitted chain, or is damaged{cause}. Fit it again, or {remedy}"
+            ) from error
+
+    @classmethod
+    def _of(cls, header: Options, arrays: Mapping[str, Array]) -> Self:
+        def group(name: str) -> Options:
+            return {k.partition("/")[2]: a for k, a in arrays.items() if k.startswith(f"{name}/")}
+
+        settings, ids = dict(_Header(**header)), header["ids"]
+        params = {name: p | group(f"step{n}") for n, (name, p) in enumerate(header["steps"])}
+        pipeline = Pipeline.of(params, settings.pop("miscoverage"))
+        pipeline.check(len(settings["classes"]))
+        by_node = {name: ByNode(ids[name], arrays[name]) for name in ids.keys() - {"calibration"}}
+        calibration = StoredCalibration(ids["calibration"], **group("calibration"))
+        edge_hashes = by_node.pop("edge_hashes")
+        chain = cls(
+            pipeline, calibration=calibration, edge_hashes=edge_hashes, labels=by_node, **settings
+        )
+        chain._check_arrays()
+        return chain
+
+    def _check_arrays(self) -> None:
+        _, scores, labels, mistakes, entropies = self.calibration
+        numbers = [array for array in (scores, mistakes, entropies) if array is not None]
+        paired = [*self.labels.values(), self.edge_hashes]
+        paired += [(scores, array) for array in (labels, entropies) if array is not None]  # type: ignore[misc]
+        if any(array.ndim != 1 or not np.isfinite(array).all() for array in numbers):
+            raise InputError("a calibration score is not a finite number")
+        if any(second.shape != (len(first),) for first, second in paired):
+            raise InputError("two of its arrays differ in length")
+        if (mistakes is None) != (entropies is None):
+            raise InputError("one of its arrays is missing")
 
 
-def _of_version_1(file: ArrayFile) -> dict[str, Any]:
-    """It kept only the threshold. As many scores that all equal it give that threshold again."""
-    scores = np.full(file.header["calibration_nodes"], float(file["threshold"]))
-    return {"calibration_scores": scores, "seen": file["spent"], "directed": False}
-
-
-def _of_version_2(file: ArrayFile) -> dict[str, Any]:
-    arrays = {name: file[name] for name in _ARRAYS}
-    settings = {name: file.header[name] for name in _SETTINGS}
-    screen = file.group("screen")
-    return {**arrays, **settings, "screen": Screen(**screen) if screen else None}
+def _checksum(header: Options, arrays: Mapping[str, Array]) -> str:
+    content = {key: header[key] for key in header.keys() - {"kind", "version", "checksum"}}
+    digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()
 
 
 def params_text(params: Options) -> str:

@@ -65,46 +65,70 @@ def check_folder(out: Path, names: Iterable[str], is_earlier: Callable[[Path], b
             )
 
 
-@contextmanager
-def replacing(
-    out: Path, *, reads: Iterable[str] = (), drops: Iterable[str] = ()
-) -> Iterator[Draft]:
-    """Yield a draft of ``out``. If the block succeeds, all of its files are published; else none.
+@dataclass(frozen=True)
+class Reserved:
+    """A folder that one run holds from before its work until its results are there.
 
-    Args:
-        reads: Patterns of files that the draft starts with. Replace them by renaming, as
-            :func:`~nodehone.core.files.atomic_path` does, and never write into them.
-        drops: Files of the earlier results, which go even if the draft has none of that name.
+    ``receipt`` is as the run found it. So where the file system has no locks, the results of a
+    run that ended meanwhile are moved aside, and not deleted.
     """
-    draft, made = Draft(out / _WORK / "new", out), _missing(out)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        with _work_folder(out):
+
+    out: Path
+    receipt: dict[str, str]
+
+    @contextmanager
+    def replacing(self, *, reads: Iterable[str] = (), drops: Iterable[str] = ()) -> Iterator[Draft]:
+        """Yield a draft. If the block succeeds, all of its files are published; else none.
+
+        Args:
+            reads: Patterns of files that the draft starts with. Replace them by renaming, as
+                :func:`~nodehone.core.files.atomic_path` does, and never write into them.
+            drops: Files of the earlier results, which go even if the draft has none of that name.
+        """
+        out = self.out
+        draft = Draft(out / _WORK / "new", out)
+        try:
+            shutil.rmtree(out / _WORK, ignore_errors=True)  # what a killed writer left
+            draft.path.mkdir(parents=True)
             borrowed = {name: _borrow(draft, name) for p in reads for name in _files(out, p)}
             yield draft
             shutil.rmtree(draft.path / STATE, ignore_errors=True)
-            _publish(draft, borrowed, drops)
-    except OSError as error:
-        raise ArtifactError(
-            f"{out} could not be written ({error.strerror or error}), and is as it was. Make room "
-            "on its disk, or choose another `out`."
-        ) from error
-    except ArtifactError as error:
-        raise ArtifactError(draft.as_published(error)) from error
-    finally:
-        _remove_if_empty(made)
+            _publish(draft, self.receipt, borrowed, drops)
+        except OSError as error:
+            raise _unwritten(out, error) from error
+        except ArtifactError as error:
+            raise ArtifactError(draft.as_published(error)) from error
+        finally:
+            shutil.rmtree(out / _WORK, ignore_errors=True)
 
 
 @contextmanager
-def _work_folder(out: Path) -> Iterator[None]:
-    """For one writer at a time."""
+def reserving(out: Path) -> Iterator[Reserved]:
+    """Make ``out`` and keep other runs out of it. If it is left empty, it goes again."""
+    made = _missing(out)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritten(out, error) from error
     with locked_folder(out):
         try:
-            shutil.rmtree(out / _WORK, ignore_errors=True)  # what a killed writer left
-            (out / _WORK / "new").mkdir(parents=True)
-            yield
+            yield Reserved(out, written(out))
         finally:
-            shutil.rmtree(out / _WORK, ignore_errors=True)
+            _remove_if_empty(made)
+
+
+@contextmanager
+def replacing(out: Path, *, drops: Iterable[str] = ()) -> Iterator[Draft]:
+    """:meth:`Reserved.replacing`, for results that are ready."""
+    with reserving(out) as folder, folder.replacing(drops=drops) as draft:
+        yield draft
+
+
+def _unwritten(out: Path, error: OSError) -> ArtifactError:
+    return ArtifactError(
+        f"{out} could not be written ({error.strerror or error}), and is as it was. Make room on "
+        "its disk, or choose another `out`."
+    )
 
 
 def _files(folder: Path, pattern: str = "**/*") -> list[str]:
@@ -126,8 +150,13 @@ def _identity(path: Path) -> tuple[int, int]:
     return status.st_ino, status.st_mtime_ns
 
 
-def _publish(draft: Draft, borrowed: dict[str, tuple[int, int]], drops: Iterable[str]) -> None:
-    out, receipt, present = draft.out, written(draft.out), _files(draft.path)
+def _publish(
+    draft: Draft,
+    receipt: dict[str, str],
+    borrowed: dict[str, tuple[int, int]],
+    drops: Iterable[str],
+) -> None:
+    out, present = draft.out, _files(draft.path)
     same = {name for name in present if borrowed.get(name) == _identity(draft.path / name)}
     new = {name: sha256_of(draft.path / name) for name in present if name not in same}
     going = sorted(n for n in {*new, *borrowed, *drops} - same if os.path.lexists(out / n))

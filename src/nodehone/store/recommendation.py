@@ -14,7 +14,7 @@ from nodehone.core.files import atomic_path, write_text
 from nodehone.core.method import UNTOUCHED
 from nodehone.store.versions import check_version, damaged
 
-VERSION = 2
+VERSION = 3
 RECOMMENDATION = "recommendation.json"
 PREDICTIONS = "predictions.parquet"
 EXPERIMENTS = {
@@ -23,6 +23,7 @@ EXPERIMENTS = {
     "score": "compare_conformal",
 }
 USE_THIS, NOTHING_HELPS, TOO_FEW_LABELS = "use this", "nothing helps", "too few labels to tell"
+OUT_OF_TIME = "out of time"
 CHOSEN, TIED, LOST, HARMFUL, NOT_TRIED = "chosen", "tied", "lost", "harmful", "not tried"
 
 
@@ -125,7 +126,8 @@ class Recommendation:
         gain: In the ``objective``, so that more is better; a rate's gain is a fraction.
         set_size: The mean, training nodes aside; for values, the intervals' median length.
         choice_nodes: 0, since cross-validation on the validation nodes chooses.
-        verdict: "use this", "nothing helps" or "too few labels to tell".
+        verdict: "use this", "nothing helps", "too few labels to tell" or "out of time".
+        positive_class: The class that the ROC and precision-recall curves are about.
         rare_class: The class with the fewest labels, if the classes are uneven.
         empty_sets: The number of nodes whose set holds no class.
         decided_share: Of the unlabelled nodes, with at most ``max_error`` wrong on average.
@@ -161,6 +163,7 @@ class Recommendation:
     objective: str = "accuracy"
     objective_reason: str | None = None
     rare_class: str | None = None
+    positive_class: str | None = None
     classwise: bool = False
     set_size_before: float | None = None
     empty_sets: int = 0

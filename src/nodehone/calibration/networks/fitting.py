@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from nodehone.core.errors import ArtifactError
 from nodehone.core.roles import Labels
 from nodehone.core.threads import PROCESS_STATE
 from nodehone.core.types import Floats, Ints, Options
@@ -90,6 +91,8 @@ def apply_calibrator(
     with PROCESS_STATE, _own_torch_state(0), torch.no_grad():
         network = build().eval()
         device = next(network.parameters()).device
+        if len(weights) != sum(parameter.numel() for parameter in network.parameters()):
+            raise ArtifactError("The stored weights are damaged, or read other inputs; fit again.")
         vector = torch.tensor(weights, dtype=torch.float32, device=device)
         nn.utils.vector_to_parameters(vector, network.parameters())
         return read(network).cpu().double().numpy()

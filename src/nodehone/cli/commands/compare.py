@@ -73,9 +73,11 @@ def command(
     miscoverage: Annotated[float, typer.Option(help="The share of sets that may miss.")] = 0.1,
     trials: Annotated[
         int | None,
-        typer.Option(help="Settings that each refiner may try. Default: 250."),
+        typer.Option(help="Settings that each refiner may try. Default: 250, or fewer if huge."),
     ] = None,
-    seconds: Annotated[float, typer.Option(help="The time budget for all methods.")] = 300,
+    seconds: Annotated[
+        float | None, typer.Option(help="A time limit, reading and writing aside. Default: none.")
+    ] = None,
     seed: Annotated[int, typer.Option(help="Divides the labels, and seeds the searches.")] = 0,
     plugins: PluginsOption = None,
 ) -> None:
@@ -113,7 +115,10 @@ def command(
             on_read=print_read,
             progress=progress,
         )
-    written = f"Wrote {out / REPORT}, with predictions.csv, results.duckdb and chain.npz beside it."
+    written = (
+        f"Wrote {out / REPORT}, which names no node. Beside it are nodes.html, predictions.csv,\n"
+        "results.duckdb and chain.npz, which are as private as your labels."
+    )
     print(in_flags(f"{comparison}\n\n{written}"))
 
 

@@ -9,6 +9,7 @@ import typer
 
 from nodehone.cli.locations import ResultsOption, results_folder
 from nodehone.core.errors import InputError
+from nodehone.core.escapes import printable
 
 
 class Format(StrEnum):
@@ -35,7 +36,8 @@ def command(
             if relation is None:  # a statement without a result, such as COPY
                 return
             if output_format is Format.CSV:
-                print(as_csv(relation.df()), end="")
+                text = as_csv(relation.df())
+                print(printable(text) if sys.stdout.isatty() else text, end="")
             elif output_format is Format.JSON:
                 print(
                     relation.df().to_json(orient="records", double_precision=15, date_format="iso")

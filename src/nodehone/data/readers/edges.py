@@ -37,7 +37,8 @@ class Edges:
     pairs: Ints | None = None
     weights: Any = None
 
-    def graph(self, nodes: Nodes, reading: Reading, *, directed: bool = False) -> Graph:
+    def graph(self, nodes: Nodes, reading: Reading, **building: bool) -> Graph:
+        """``building`` are keywords of :meth:`Graph.from_edge_index`."""
         pairs, weights = self.pairs, self.weights
         if pairs is None:
             pairs = np.array([nodes.find(column, reading) for column in self.ends]).reshape(2, -1)
@@ -45,11 +46,14 @@ class Edges:
                 if weights is not None:
                     weights = checked_edge_weight(weights, pairs.shape[1])[kept]
                 pairs = pairs[:, kept]
-        graph = Graph.from_edge_index(pairs, len(nodes), edge_weight=weights, directed=directed)
+        graph = Graph.from_edge_index(
+            pairs, len(nodes), "edge_index", edge_weight=weights, **building
+        )
         if graph.weights is not None:
+            listed = as_numpy(weights, self.name)
             reading.note(
-                f"{self.name}: the edges have weights from {graph.weights.min():g} to "
-                f"{graph.weights.max():g}. One that is listed twice takes the larger."
+                f"{self.name}: the edges have weights from {listed[listed > 0].min():g} to "
+                f"{listed.max():g}. One that is listed twice takes the larger."
             )
         if 2 * (alone := int((graph.degree == 0).sum())) > len(nodes):
             reading.warnings.append(

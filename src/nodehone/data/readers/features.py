@@ -1,11 +1,14 @@
 """Features, of which none may be a label, a split, a row number or a prediction."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from nodehone.core.checks import LARGEST, checked_sparse
 from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Sparse
@@ -13,7 +16,7 @@ from nodehone.core.types import Array, Bools, Floats
 from nodehone.data.readers.matrix import Match, Matrix, is_beside, is_whole, read_matrix
 from nodehone.data.readers.nodes import Nodes, check_once
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import ENOUGH_ROWS, Table, key_of
+from nodehone.data.readers.table import ENOUGH_ROWS, Table, key_of, listed
 
 KEYS = ("x", "features", "node_features")
 # These head the labels in one data set and a feature in the next, so the cells decide.
@@ -26,8 +29,31 @@ def read_features(
     match: Match,
     taken: Collection[int] = (),
     argument: str = "features",
+    wanted: list[str] | None = None,
 ) -> Matrix:
-    return read_matrix(source, argument, KEYS, reading, match, _feature_columns, taken)
+    """``wanted`` are the headings that a chain was fitted on. They choose and order the columns."""
+    choose = partial(_columns_headed, wanted) if wanted else _feature_columns
+    matrix = read_matrix(source, argument, KEYS, reading, match, choose, taken)
+    if wanted and matrix.names is None:
+        reading.note(
+            f"{matrix.table.name} has no headings; its columns were taken as the chain's features "
+            f"{listed(wanted, 5)}, in that order."
+        )
+    return matrix
+
+
+def _columns_headed(wanted: list[str], table: Table, numeric: list[int]) -> list[int]:
+    if not table.header:
+        return _feature_columns(table, numeric)
+    places = defaultdict(list)
+    for column, heading in enumerate(table.header):
+        places[heading].append(column)
+    if missing := list(Counter(wanted) - Counter(table.header)):
+        raise InputError(
+            f"{table.name} lacks the feature {listed(missing, 5)}, which the chain was fitted on; "
+            "add or rename that column, or fit the chain again."
+        )
+    return [places[heading].pop(0) for heading in wanted]
 
 
 def _feature_columns(table: Table, numeric: list[int]) -> list[int]:
@@ -48,8 +74,8 @@ def in_node_order(
     reading: Reading,
     labels: Array | None = None,
     what: str = "features",
-) -> Floats | Sparse:
-    """The finite values, less any column that gives the ``labels`` away."""
+) -> tuple[Floats | Sparse, list[str] | None]:
+    """The finite values and their headings, less any column that gives the ``labels`` away."""
     rows = _row_of_each_node(matrix, nodes, reading)
     if labels is not None and matrix.columns:
         known = labelled(labels)[:5000]
@@ -57,11 +83,12 @@ def in_node_order(
         matrix = _without(matrix, leaks, reading) if leaks.any() else matrix
     values = matrix.values
     if isinstance(values, np.ndarray):
-        matrix.refuse(~np.isfinite(values), "every feature must be a finite number")
-    elif not np.isfinite(values.data).all():
-        raise InputError(f"{matrix.table.name} holds NaN or infinite values; replace them.")
+        cause = "every feature must be a finite number within ±1e38"
+        matrix.refuse(~(np.abs(values) <= LARGEST), cause)
+    else:
+        checked_sparse(values, matrix.table.name)
     reading.count(what, values.shape[1], matrix.origin)
-    return values[rows]
+    return values[rows], matrix.names
 
 
 def _row_of_each_node(matrix: Matrix, nodes: Nodes, reading: Reading) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nodehone.core.checks import is_table
 from nodehone.core.dataset import UNLABELLED, labelled
+from nodehone.core.escapes import escaped
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.types import Array, Floats, Ints
 from nodehone.data.readers.classes import match_classes
@@ -40,6 +41,7 @@ class Contents:
         of_column: The class in each column of the user's predictions.
         columns: The headings of those columns, if they have any.
         values: Logits or values if ``kind`` says so, and otherwise probabilities.
+        feature_names: The headings of the features' columns, if they have any.
         labels: For each node, a class or ``UNLABELLED``; or else a value or NaN.
         train: The nodes that the user marked as the model's training nodes.
         stopped: Those marked as its validation nodes.
@@ -58,6 +60,7 @@ class Contents:
     kind: Kind | Literal["values"]
     graph: Graph | None
     features: Floats | Sparse | None
+    feature_names: list[str] | None
     labels: Array
     train: Ints
     stopped: Ints
@@ -83,7 +86,8 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
     sources = {"train": given.train, "stopped": given.stopped, "test": given.test}
     sources |= given.roles or {}
     lists = {r: read_node_list(v, r, nodes, reading) for r, v in sources.items() if v is not None}
-    matrices = _further_matrices(given, output, table, reading)
+    fitted_names = chain.feature_names if chain else None
+    matrices = _further_matrices(given, output, table, reading, fitted_names)
     reading.check_all_found()
     others = [table, *lists.values(), *matrices.values()]
     mentions = [*(edges.ends if edges else ()), *(other.ids for other in others if other)]
@@ -116,13 +120,17 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
     reading.count("nodes", len(nodes), output.matrix.origin_of_nodes)
     what, count = ("values", len(nodes) * len(names)) if is_values else ("classes", len(names))
     reading.count(what, count, output.matrix.origin)
-    features, readouts = None, dict(given.readouts)
+    features, feature_names, readouts = None, None, dict(given.readouts)
     if "features" in matrices:
-        features = in_node_order(matrices["features"], nodes, reading, labels)
+        # A fitted chain reads the columns that it was fitted on, whatever today's labels are.
+        features, feature_names = in_node_order(
+            matrices["features"], nodes, reading, None if fitted_names else labels
+        )
     if "embeddings" in matrices:
-        rows = in_node_order(matrices["embeddings"], nodes, reading, what="dimensions")
+        rows, _ = in_node_order(matrices["embeddings"], nodes, reading, what="dimensions")
         readouts["embeddings"] = rows[nodes.of_row]
-    graph = edges.graph(nodes, reading, directed=given.directed) if edges else None
+    rescale = chain is None or chain.rescales_weights
+    graph = edges.graph(nodes, reading, directed=given.directed, rescale=rescale) if edges else None
     if table is not None:
         reading.count("labels", len(labelled(labels)), table.origin)
         marking = [lists["train"].origin] if "train" in lists else []
@@ -138,14 +146,15 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
         kind=output.kind,
         graph=graph,
         features=features,
+        feature_names=feature_names,
         labels=labels,
         train=train,
         stopped=stopped,
         roles=roles,
         as_listed=listed,
         readouts=readouts,
-        notes=reading.all_notes(),
-        warnings=list(dict.fromkeys(reading.warnings)),
+        notes=list(map(escaped, reading.all_notes())),
+        warnings=list(map(escaped, dict.fromkeys(reading.warnings))),
         summary=reading.summary,
     )
 
@@ -167,7 +176,11 @@ def _classes(
 
 
 def _further_matrices(
-    given: Given, output: ModelOutput, labels: LabelTable | None, reading: Reading
+    given: Given,
+    output: ModelOutput,
+    labels: LabelTable | None,
+    reading: Reading,
+    feature_names: list[str] | None,
 ) -> dict[str, Matrix]:
     """The features, and any embeddings that come as a table."""
     embeddings = given.readouts.get("embeddings")
@@ -184,5 +197,6 @@ def _further_matrices(
         # Predictions alone, given as features too, are meant to be.
         if are_same(source, given.predictions) and len(scores) + 1 < output.matrix.table.width:
             taken |= set(scores)
-        matrices[name] = read_features(source, reading, output.nodes.share_in, taken, name)
+        wanted = feature_names if name == "features" else None
+        matrices[name] = read_features(source, reading, output.nodes.share_in, taken, name, wanted)
     return matrices

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any, Self
 
 from nodehone.core.errors import InputError, unknown_choice
+from nodehone.core.escapes import escaped
 from nodehone.data.readers.table import Table, is_unnamed, key_of, listed
 
 # What a column can be, in each input. `sheet` chooses among a workbook's tables.
@@ -100,7 +101,7 @@ class Reading:
     def summary(self) -> str:
         wide = [max(len(row[n]) for row in self.counts) for n in (0, 1)]
         rows = (f"  {n:>{wide[0]}} {what:<{wide[1]}}  {origin}" for n, what, origin in self.counts)
-        return "\n".join(["Read:", *rows])
+        return "\n".join(["Read:", *map(escaped, rows)])
 
     def count(self, what: str, count: int, origin: str) -> None:
         self.counts.append((f"{count:,}", what, origin))

@@ -9,12 +9,16 @@ from nodehone.data.readers.reading import ReadingOptions
 
 
 class Fitted(Protocol):
-    """The classes of a fitted chain, and the headings that their columns had."""
+    """How a fitted chain's inputs were read, so that new ones are read alike."""
 
     @property
     def classes(self) -> list[str]: ...
     @property
     def columns(self) -> list[str] | None: ...
+    @property
+    def feature_names(self) -> list[str] | None: ...
+    @property
+    def rescales_weights(self) -> bool: ...
 
 
 @dataclass(frozen=True)

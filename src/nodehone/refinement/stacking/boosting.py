@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nodehone.core.deadline import check_deadline
 from nodehone.core.types import Floats, Ints
 from nodehone.models.trees import Trees
 from nodehone.refinement.stacking.views import Views
@@ -32,6 +33,7 @@ def fit_trees(columns: Floats, labels: Ints, outputs: Ints, share: float, seed: 
     """Trees that add ``share`` of class c's logit to ``outputs[c]``."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
+    check_deadline()
     model = HistGradientBoostingClassifier(
         learning_rate=0.06,
         max_iter=80,

@@ -9,6 +9,7 @@ from nodehone.core.types import Floats
 
 WIDTH = 32
 _SAMPLE_ENTRIES = 4_000_000
+_LARGEST = 1e12  # squares of larger numbers, once summed, would overflow single precision
 
 
 def feature_projection(features: Floats | Sparse, rng: np.random.Generator) -> Floats:
@@ -16,6 +17,8 @@ def feature_projection(features: Floats | Sparse, rng: np.random.Generator) -> F
     nodes, width = features.shape
     count = min(nodes, max(_SAMPLE_ENTRIES // width, 8 * WIDTH))
     sample = dense(features[np.sort(rng.permutation(nodes)[:count])]).astype(np.float32)
+    unit = np.maximum(np.abs(sample).max(axis=0) / _LARGEST, 1)
+    sample /= unit
     mean, deviation = sample.mean(axis=0), sample.std(axis=0)
     sample -= mean
     if width <= WIDTH:
@@ -29,7 +32,7 @@ def feature_projection(features: Floats | Sparse, rng: np.random.Generator) -> F
         axes = (found[2] * scale).T
     spread = (sample @ axes.astype(np.float32)).std(axis=0)
     axes = axes / np.where(spread > 1e-6, spread, np.inf)
-    return np.vstack([axes, -mean @ axes]).astype(np.float32)
+    return np.vstack([axes / unit[:, None], -mean @ axes]).astype(np.float32)
 
 
 def projected(features: Floats | Sparse | None, projection: Floats) -> Floats:
@@ -39,4 +42,5 @@ def projected(features: Floats | Sparse | None, projection: Floats) -> Floats:
             f"stack was fitted with {len(projection) - 1} features for each node, but {found}; "
             "pass the same `features`, or fit it again."
         )
-    return np.asarray(features @ projection[:-1] + projection[-1], np.float32)
+    columns = features @ projection[:-1] + projection[-1]  # the sample may have missed an outlier
+    return np.asarray(columns.clip(-_LARGEST, _LARGEST), np.float32)

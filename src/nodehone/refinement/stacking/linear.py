@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import linalg
 
+from nodehone.core.deadline import check_deadline
 from nodehone.core.probability import softmax
 from nodehone.core.types import Floats, Ints
 from nodehone.refinement.stacking.views import Views
@@ -143,6 +144,7 @@ def _most_probable(problem: _Problem, groups: Ints, first: Floats) -> Floats:
     weights, penalties = np.zeros(len(groups)), first
     loss, probs = problem.loss(weights)
     for _ in range(_STEPS):
+        check_deadline()
         gradient, hessian = problem.derivatives(probs)
         ridge = penalties[groups]
         root = linalg.cholesky(hessian + np.diag(ridge), lower=True, check_finite=False)

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from nodehone.core.deadline import check_deadline
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.roles import Labels
@@ -80,6 +81,7 @@ class Surroundings:
         self.leaning -= self.leaning.mean(axis=0, dtype=np.float64)
 
     def _mean(self, values: Floats) -> Floats:
+        check_deadline()
         return self.adjacency @ values / np.where(self.degree > 0, self.degree, 1)
 
     def affinity(self, labels: Labels) -> Floats:
@@ -190,6 +192,7 @@ class Sight:
         ]
 
     def views(self, nodes: Ints) -> Views:
+        check_deadline()
         around, shares = self.around, self._shares
         classes, edges, degree = len(shares), around.adjacency[nodes], around.degree[nodes]
         probs, near, votes = around.probs[nodes], self._near[nodes], edges @ self.known

@@ -19,12 +19,12 @@ _CURVES = {
     "roc": (
         "Other nodes flagged (%)",
         "Recall (%)",
-        'ROC curve: flagging nodes as "{rare}", from the likeliest down. Higher is better.',
+        "ROC curve: flagging nodes as {positive}, from the likeliest down. Higher is better.",
     ),
     "precision_recall": (
         "Recall (%)",
         "Precision (%)",
-        'Precision and recall: how many flagged nodes have the class "{rare}", as more are found.',
+        "Precision and recall: how many flagged nodes have {positive}, as more are found.",
     ),
     "reliability": (
         "Confidence (%)",
@@ -48,7 +48,8 @@ _CURVES = {
 
 def curve_exhibits(found: Recommendation) -> Iterator[Exhibit]:
     """All are of the test nodes."""
-    rare = found.rare_class or (found.by_class[-1].name if found.by_class else "")
+    name = found.positive_class or found.rare_class  # format version 2 has only the second
+    positive = f'the class "{name}"' if name else "the rarer class"
     for name, (x_label, y_label, caption) in _CURVES.items():
         if not (curves := [curve for curve in found.curves if curve.curve == name]):
             continue
@@ -62,7 +63,7 @@ def curve_exhibits(found: Recommendation) -> Iterator[Exhibit]:
             axes.plot(100 * found.decided_share, 100 * found.max_error, "X", color=_RED, ms=8)
         axes.set(xlabel=x_label, ylabel=y_label)
         axes.legend()
-        yield Exhibit(name, caption.format(rare=rare), figure)
+        yield Exhibit(name, caption.format(positive=positive), figure)
 
 
 def _draw(axes: Axes, curve: Curve) -> None:

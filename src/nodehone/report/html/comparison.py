@@ -10,15 +10,15 @@ from nodehone.metrics.catalog import Metric
 from nodehone.report import advice
 from nodehone.report.exhibits import Exhibit
 from nodehone.report.html.charts import curve_exhibits, gains_exhibit
-from nodehone.report.html.section import Block, Section, blocks_of
+from nodehone.report.html.section import Section, blocks_of
 from nodehone.report.html.study import interval_text
 from nodehone.report.leaderboard import heading_of, number_text
+from nodehone.report.numbers import p_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import Bold, Table, TableCell
 from nodehone.store.database import Connection
 from nodehone.store.recommendation import CHOSEN, EXPERIMENTS, NOT_TRIED, Recommendation
 
-_CHANGES_WRITTEN = 200
 _RATE = Metric("", "", None, is_rate=True)
 _RULE = (
     "Cross-validation on the validation nodes gave the verdicts; p is its one-sided p-value for a "
@@ -49,7 +49,8 @@ def comparison_sections(connection: Connection, found: Recommendation) -> Iterat
     if found.models:
         yield Section("Models", blocks_of([_models(found, reader.metric(found.objective))]))
     yield Section("Before and after", blocks_of([_measures(found), *curve_exhibits(found)]))
-    yield Section("Classes and nodes" if found.classes else "Nodes", _node_blocks(reader, found))
+    if found.by_class:
+        yield Section("Classes", blocks_of([_classes(found)]))
     for stage, (title, _, lead) in _STAGES.items():
         rows = reader.query("FROM candidates WHERE stage = $stage", stage=stage)
         if len(rows):
@@ -77,7 +78,7 @@ def _models(found: Recommendation, metric: Metric) -> Exhibit:
         ]
         for each in found.models
     ]
-    header += ["Against the best", "Its 95% interval", "Cross-validated"]
+    header += ["Against the chosen", "Its 95% interval", "Cross-validated"]
     caption = (
         "Each model after its own chain. Cross-validation chose; the other figures are from the "
         "same test nodes. The rest of this report is about the chosen model."
@@ -126,7 +127,7 @@ def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
             "Change": number_text(row.difference, metric, "+"),
             "Its 95% interval": interval_text(row.difference_low, row.difference_high, metric, "+"),
             "Cross-validated": number_text(row.choice_value, metric),
-            "p": f"{row.p_adjusted:.4f}" if pd.notna(row.p_adjusted) else "",
+            "p": p_text(row.p_adjusted),
         }
         alone = {
             "95% interval": interval_text(row.ci_low, row.ci_high, metric),
@@ -153,38 +154,6 @@ def _settings(params: dict[str, Any]) -> str:
         for name, value in params.items()
         if not isinstance(value, dict | list | bool) and not str(value).startswith("array [")
     )
-
-
-def _node_blocks(reader: ExperimentReader, found: Recommendation) -> list[Block]:
-    if found.classes:
-        title, header = "Changed predictions", ["Node", "Before", "Now", "Label", "Confidence (%)"]
-        order, sql = (
-            "the surest",
-            "SELECT node, prediction_before, prediction, coalesce(label, ''), "
-            "printf('%.1f', 100 * confidence) FROM predictions "
-            "WHERE prediction <> prediction_before "
-            "ORDER BY label IS NOT NULL, confidence DESC, node",
-        )
-    else:
-        title, header = "Changed values", ["Node", "Before", "Now", "Low", "High", "Label"]
-        order, sql = (
-            "the largest",
-            "SELECT node, coalesce(printf('%.5g', COLUMNS(['prediction_before', 'prediction', "
-            "'low', 'high', 'label'])), '') FROM (SELECT node, prediction_before, prediction, low, "
-            "high, label FROM predictions) WHERE prediction <> prediction_before "
-            "ORDER BY label IS NOT NULL, abs(prediction - prediction_before) DESC, node",
-        )
-    changed = reader.connection.execute(sql).fetchall()
-    caption = (
-        f"All {len(changed):,} changes: unlabelled nodes come first, and among them {order}. "
-        "Type an id to find its node."
-    )
-    shown = list(map(list, changed[:_CHANGES_WRITTEN]))
-    table = Table(title, header, shown, 4 if found.classes else 1)
-    return [
-        *(blocks_of([_classes(found)]) if found.by_class else ()),
-        Block(caption if changed else "No prediction changes.", table, more=changed[len(shown) :]),
-    ]
 
 
 def _classes(found: Recommendation) -> Exhibit:

@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import yaml
@@ -12,9 +13,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 import nodehone
 from nodehone.core.files import write_text
+from nodehone.core.types import Options
 from nodehone.report import advice
 from nodehone.report.conclusion import conclusion
 from nodehone.report.html.comparison import comparison_sections
+from nodehone.report.html.nodes import changes_section
 from nodehone.report.html.section import Block, Section
 from nodehone.report.html.study import experiment_section
 from nodehone.report.reader import ExperimentReader
@@ -40,6 +43,27 @@ def write_report(
             *(comparison_sections(connection, recommendation) if recommendation else ()),
             *map(experiment_section, studies),
         ]
+    _write_page(
+        path,
+        recommendation=recommendation,
+        conclusions={reader.experiment: conclusion(reader) for reader in studies},
+        sections=[*sections, _runs_section(connection, names)],
+        configs={
+            reader.experiment: yaml.safe_dump(reader.config, sort_keys=False, allow_unicode=True)
+            for reader in readers
+        },
+    )
+
+
+def write_nodes_page(connection: Connection, path: Path) -> None:
+    """Write the page of single nodes that goes with the report of ``compare``."""
+    recommendation = Recommendation.stored_in(connection)
+    assert recommendation is not None
+    _write_page(path, of_nodes=True, sections=[changes_section(connection, recommendation)])
+
+
+def _write_page(path: Path, **content: Any) -> None:
+    blank: Options = {"of_nodes": False, "recommendation": None, "conclusions": {}, "configs": {}}
     script = (_FOLDER / "report.js").read_text(encoding="utf-8")
     environment = Environment(
         loader=FileSystemLoader(_FOLDER),
@@ -51,15 +75,9 @@ def write_report(
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": ",:"}
     environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
     page = environment.get_template("report.html.jinja").render(
+        blank | content,
         version=nodehone.__version__,
-        recommendation=recommendation,
         advice=advice,
-        conclusions={reader.experiment: conclusion(reader) for reader in studies},
-        sections=[*sections, _runs_section(connection, names)],
-        configs={
-            reader.experiment: yaml.safe_dump(reader.config, sort_keys=False, allow_unicode=True)
-            for reader in readers
-        },
         style=(_FOLDER / "report.css").read_text(encoding="utf-8"),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -17,6 +17,7 @@ from nodehone.report.leaderboard import (
     not_measured,
     number_text,
 )
+from nodehone.report.numbers import p_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import Bold, Table, TableCell
 
@@ -48,7 +49,7 @@ def _leaderboard(reader: ExperimentReader) -> Iterator[Block]:
     if board.difference.notna().any():
         figures[f"Against {baseline}"] = lambda row: number_text(row.difference, main, "+")
         figures["95% interval"] = lambda row: interval_text(row.ci_low, row.ci_high, main, "+")
-        figures["Adjusted p"] = lambda row: _p_text(row.p_adjusted)
+        figures["Adjusted p"] = lambda row: p_text(row.p_adjusted)
     figures |= {heading_of(m): _other(reader, m) for m in reader.metrics if m != main}
     figures["Runs"] = lambda row: str(row.n)
     columns = labels | figures
@@ -65,10 +66,6 @@ def _leaderboard(reader: ExperimentReader) -> Iterator[Block]:
 def _covering(board: pd.DataFrame) -> str:
     kinds = board.covers.dropna().unique()
     return f", and covers the choice of {', or of '.join(kinds)}" if len(kinds) else ""
-
-
-def _p_text(p_value: float) -> str:
-    return "" if pd.isna(p_value) else f"{p_value:.3f}" if p_value >= 0.001 else "< 0.001"
 
 
 def _rank_is_first(row: Any) -> bool:
