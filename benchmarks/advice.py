@@ -26,9 +26,9 @@ from nodehone.core.dataset import Dataset, dense
 from nodehone.core.probability import softmax
 from nodehone.core.types import Array, Ints
 from nodehone.data.download import download
-from nodehone.data.npz import load_npz
 from nodehone.data.source import SOURCES
 from nodehone.data.sources.csbm import load_csbm
+from nodehone.study.own_files.npz import load_npz
 
 
 def load(name: str) -> Dataset:

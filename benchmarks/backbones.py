@@ -4,7 +4,6 @@ python benchmarks/backbones.py [--against COMMIT] [--splits N] [--mirror FOLDER]
 
 Each side runs the jobs `train` and `predict` of a study, in a process of its own and on one thread.
 There are 13 noise settings, as in the paper: clean features, and three draws at four severities.
-The release 881a58a, which is the default, needs `pip install pooch`.
 """
 
 import argparse
@@ -20,7 +19,7 @@ from pathlib import Path
 
 from timing import timed, use_threads
 
-RELEASE = "881a58a"
+RELEASE = "f2719ab"
 REPOSITORY = Path(__file__).parents[1]
 GRAPHS = ["cora", "pubmed", "photo"]
 NOISE = {"kind": "gaussian", "severities": [0, 0.5, 1, 1.5, 2], "draws": 3}
@@ -34,8 +33,7 @@ Figures = dict[str, float]
 
 def measured(graph: str, splits: int, mirror: str | None, results: Path) -> Figures:
     """Means over the splits, for the nodehone that is first on the path."""
-    from nodehone.study.runner import run_job
-
+    from nodehone.execution.runner import run_job
     from nodehone.store.arrays import ArrayFile
     from nodehone.store.artifacts import read_dataset, read_split
     from nodehone.store.records import Record
@@ -49,7 +47,7 @@ def measured(graph: str, splits: int, mirror: str | None, results: Path) -> Figu
     plan = plan_study(load_study(config))
     found: dict[str, list[float]] = defaultdict(list)
     for job in plan.of_stage("download", "ingest", "split", "noise_field", "train", "predict"):
-        found[job.stage].append(timed(partial(run_job, job, plan.settings))[0])
+        found[job.stage].append(timed(partial(run_job, job, plan.locations))[0])
     for job in plan.of_stage("train"):
         found["epochs"].append(Record.read(results, job.key).details["epochs"])
     for job in plan.of_stage("predict"):

@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from nodehone.study.config import read_config
+from nodehone.study.config_file import read_config
 
 PROBE = Path(__file__).with_name("overhead_probe.py").resolve()
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from nodehone.data.readers.edges import load_edges
-from nodehone.data.readers.given import read_given
+from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.sources import Given
 
@@ -38,7 +38,7 @@ def report(folder: Path, what: str, ids: np.ndarray) -> None:
     csv.write_csv(pa.table(ends), edges, csv.WriteOptions(quoting_style="none"))
     bare = least_time(lambda: csv.read_csv(edges, csv.ReadOptions(use_threads=False)))
     parsed = least_time(lambda: load_edges(edges, Reading()))
-    whole = least_time(lambda: read_given(Given(scores, edges)))
+    whole = least_time(lambda: read_problem(Given(scores, edges)))
     print(f"| {what} | {bare:.2f} | {parsed:.2f} | {whole:.2f} |")
 
 

@@ -10,7 +10,7 @@ from scipy.io import mmwrite
 
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
-from nodehone.data.readers.given import read_given
+from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.reading import ReadingOptions
 from nodehone.data.readers.sources import Given
 
@@ -34,7 +34,7 @@ class Disguised:
 
     def read(self, named=False):
         options = ReadingOptions.of(self.columns if named else None)
-        return content(read_given(Given(**self.sources, options=options, regression=None)))
+        return content(read_problem(Given(**self.sources, options=options, regression=None)))
 
     def outcome(self):
         """Whether it is read exactly, refused and then read exactly by `columns`, or neither."""
@@ -52,10 +52,16 @@ class Disguised:
 
 
 def content(read):
-    ids, classes = np.array(read.nodes.names), [name.removeprefix("p_") for name in read.classes]
+    ids, classes = np.array(read.names), [name.removeprefix("p_") for name in read.classes]
     weights = read.graph.adjacency().tocoo()
     return _described(
-        ids, classes, read.values, np.array(weights.coords), weights.data, read.labels, read.train
+        ids,
+        classes,
+        read.output,
+        np.array(weights.coords),
+        weights.data,
+        read.label_of_node,
+        read.role("train"),
     )
 
 

@@ -18,9 +18,10 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from nodehone.core.errors import InputError
-from nodehone.data.readers.given import read_given
+from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.sources import Given
-from nodehone.study.config import load_study, read_config
+from nodehone.study.config import load_study
+from nodehone.study.config_file import read_config
 from nodehone.study.plan import plan_study
 
 STUDY = "experiments: [{name: a, task: refine, datasets: [csbm], methods: [pts], %s}]"
@@ -90,7 +91,7 @@ def attempt(path):
     if path.suffix == ".yaml":
         plan_study(load_study(read_config(path)))
     else:
-        read_given(Given(path))
+        read_problem(Given(path))
 
 
 def main(folder):

@@ -14,7 +14,8 @@ from nodehone.core.method import METHODS
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.execution.runner import run_job
 from nodehone.store.database import open_database
-from nodehone.study.config import load_study, read_config
+from nodehone.study.config import load_study
+from nodehone.study.config_file import read_config
 from nodehone.study.plan import plan_study
 
 ROOT = Path(__file__).parents[1]

@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from nodehone.evaluation.schema import Experiment
-from nodehone.study.config import Config, read_config
+from nodehone.study.config import Config
+from nodehone.study.config_file import read_config
 
 from support import ROOT, nodehone_command, planned, query, run_study, snakemake, tiny_experiment
 

@@ -1,10 +1,7 @@
 """What to do with a node predictor's output: refine it, calibrate it, wrap it in sets."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
-
-from nodehone.released import ReleasedPaths
 
 if TYPE_CHECKING:
     from nodehone import metrics
@@ -35,8 +32,6 @@ __all__ = [
     "refine",
     "tune",
 ]
-
-sys.meta_path.insert(0, ReleasedPaths())
 
 
 def __getattr__(name: str) -> object:

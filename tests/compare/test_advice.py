@@ -9,15 +9,18 @@ from sklearn.preprocessing import normalize, scale
 
 import nodehone
 from nodehone import metrics
-from nodehone.comparison import roles
+from nodehone.comparison import label_checks
 from nodehone.comparison.goal import Goal
-from nodehone.comparison.problem import Given, read_problem
+from nodehone.comparison.sampling import Sampling
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
-from nodehone.data.npz import load_npz
+from nodehone.core.target import Target
+from nodehone.data.readers.given import read_problem
+from nodehone.data.readers.sources import Given
 from nodehone.data.sources.csbm import load_csbm
+from nodehone.study.own_files.npz import load_npz
 
 from support import MIRROR, query
 
@@ -67,9 +70,9 @@ def tolokers(real_graph):
 def test_the_objective_follows_from_the_labels(counts, objective, rare):
     labels = np.repeat(np.arange(len(counts)), counts)
     names, val = list("abcdefg"[: len(counts)]), Labels(np.arange(len(labels)), labels)
-    goal = Goal.of(None, names, val)
+    goal = Goal.of(None, Target(tuple(names)), val)
     assert (goal.name, goal.rare, goal.uneven) == (objective, rare, objective != "accuracy")
-    assert Goal.of("nll", names, val).name == "nll"
+    assert Goal.of("nll", Target(tuple(names)), val).name == "nll"
 
 
 def test_a_rare_class_is_not_erased_for_accuracy(weighted_model):
@@ -130,7 +133,7 @@ def test_a_model_that_ranks_well_is_not_called_chance(tolokers):
     probs = LogisticRegression(C=0.01).fit(x[train], y[train]).predict_proba(x)
     assert not probs.argmax(axis=1).any()
     problem = read_problem(Given(probs, edges[:, :9], known(y, labelled)))
-    assert roles.label_warnings(problem, problem.fresh) == []
+    assert label_checks.label_warnings(problem, problem.unseen) == []
 
 
 @pytest.mark.parametrize("classwise", [False, True])
@@ -202,7 +205,7 @@ def test_direction_helps_where_only_it_tells():
 
 def test_nodes_that_stopped_training_calibrate_last_and_not_in_silence(own):
     given = Given(own.logits, own.edges, own.labels, stopped=own.order[:400])
-    assert not np.isin(roles.divide(read_problem(given), 0).test, own.order[:400]).any()
+    assert not np.isin(Sampling(0).divide(read_problem(given)).test, own.order[:400]).any()
     result = nodehone.compare(
         own.logits, own.edges, own.labels, stopped=own.order[:600], methods="tps"
     )

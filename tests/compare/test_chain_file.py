@@ -104,7 +104,7 @@ def test_a_file_without_a_checksum_is_checked_by_what_it_holds(tmp_path, edit, m
 
 def test_each_learned_array_must_be_there_in_its_shape(stacked, tmp_path):
     chain = FittedChain.read(stacked)
-    for method, key in [("vector", "scale"), ("stack", "own"), ("stack", "links")]:
+    for method, key in [("vector", "scale"), ("stack", "class_offsets")]:
         params = chain.pipeline.params[method]
         for damaged, message in [
             ({k: v for k, v in params.items() if k != key}, "is missing"),
@@ -114,6 +114,11 @@ def test_each_learned_array_must_be_there_in_its_shape(stacked, tmp_path):
             replace(chain, pipeline=pipeline).write(tmp_path / "chain.npz")
             with pytest.raises(ArtifactError, match=f"{method}.{key} {message}"):
                 FittedChain.read(tmp_path)
+    head = chain.pipeline.params["stack"]["heads"]["linear"]["0"]
+    head["own"] = head["own"][:, :1]
+    chain.write(tmp_path / "chain.npz")
+    with pytest.raises(ArtifactError, match=r"linear\.own has shape"):
+        FittedChain.read(tmp_path)
 
 
 @pytest.mark.parametrize("version", [2, 3])

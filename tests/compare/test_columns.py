@@ -13,12 +13,12 @@ from scipy.io import mmwrite, savemat
 
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
-from nodehone.data.own import describe_own, load_own, own_names
-from nodehone.data.readers.given import read_given
+from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.pyg import labels_of_data
 from nodehone.data.readers.reading import ReadingOptions
 from nodehone.data.readers.sources import Given
 from nodehone.data.sources.csbm import load_csbm
+from nodehone.study.own_files.dataset import describe_own, load_own, own_names
 
 from disguised import GRAPHS, TABLES, disguised
 
@@ -53,17 +53,17 @@ def read(tmp_path, monkeypatch):
         given = {"predictions": P, "edges": E, "labels": L} | changes
         paths = {name: saved(name, content) for name, content in given.items()}
         options = ReadingOptions.of(**options or {})
-        return read_given(Given(**paths, classes=classes, options=options, regression=None))
+        return read_problem(Given(**paths, classes=classes, options=options, regression=None))
 
     return read
 
 
 def assert_clean(found):
-    probs = softmax(found.values) if found.kind == "logits" else found.values
+    probs = found.prediction
     np.testing.assert_allclose(probs, softmax(LOGITS))
     np.testing.assert_array_equal(found.graph.edge_index, DATA.graph.edge_index)
-    np.testing.assert_array_equal(found.labels[KNOWN], DATA.labels[KNOWN])
-    assert (np.count_nonzero(found.labels >= 0), found.warnings) == (len(KNOWN), [])
+    np.testing.assert_array_equal(found.label_of_node[KNOWN], DATA.labels[KNOWN])
+    assert (np.count_nonzero(found.label_of_node >= 0), found.warnings) == (len(KNOWN), [])
 
 
 def as_r_writes(frame):
@@ -165,7 +165,7 @@ def test_the_summary_names_the_column_behind_each_count(read):
     ],
 )
 def test_training_nodes_are_found(read, given):
-    assert read(**given).train.tolist() == sorted(KNOWN[:20])
+    assert read(**given).role("train").tolist() == sorted(KNOWN[:20])
 
 
 @pytest.mark.parametrize("first", ["0,1", "89,60"])
@@ -188,7 +188,7 @@ def test_one_column_is_the_chance_of_the_class_that_heads_it(read, heading, colu
         predictions=pd.DataFrame({"node": P.node, heading: chance[:, column]}),
         labels=L.assign(label=LOGITS[KNOWN, :2].argmax(axis=1)),
     )
-    np.testing.assert_allclose(found.values, chance)
+    np.testing.assert_allclose(found.output, chance)
 
 
 def test_signed_64_bit_ids_keep_every_digit(read):
@@ -198,8 +198,8 @@ def test_signed_64_bit_ids_keep_every_digit(read):
         edges=E.map(ids.__getitem__),
         labels=L.assign(node=ids[KNOWN]),
     )
-    assert [found.nodes.names[node] for node in found.nodes.of_row] == list(map(str, ids))
-    assert found.graph.degree[found.nodes.of_row].tolist() == DATA.graph.degree.tolist()
+    assert [found.names[node] for node in found.layout.rows] == list(map(str, ids))
+    assert found.graph.degree[found.layout.rows].tolist() == DATA.graph.degree.tolist()
 
 
 @pytest.mark.parametrize(
@@ -341,26 +341,26 @@ def test_a_warning_names_the_order_of_classes_that_fits(read):
 def test_whole_labels_of_many_levels_are_values_too(read, offsets):
     counts = np.arange(COUNT) % 20
     predictions = pd.DataFrame(counts[:, None] + offsets, P.node).add_prefix("q").reset_index()
-    assert read(predictions=predictions, labels=P[["node"]].assign(y=counts)).kind == "values"
+    assert read(predictions=predictions, labels=P[["node"]].assign(y=counts)).target.is_values
 
 
 def test_labels_without_ids_follow_the_rows(read):
     split = np.where(P.node < 20, "train", "test")
     found = read(labels=pd.DataFrame({"label": CLASSES[DATA.labels], "year": 1990, "split": split}))
-    assert (found.labels.tolist(), len(found.train)) == (DATA.labels.tolist(), 20)
+    assert (found.label_of_node.tolist(), len(found.role("train"))) == (DATA.labels.tolist(), 20)
 
 
 def test_a_data_frames_first_feature_is_no_id_unless_it_matches():
     features = pd.DataFrame({"people": RNG.choice(10**6, COUNT, False), "area": LOGITS[:, 0]})
-    np.testing.assert_array_equal(read_given(Given(LOGITS, features=features)).features, features)
+    np.testing.assert_array_equal(read_problem(Given(LOGITS, features=features)).features, features)
 
 
 def test_numeric_labels_make_the_predictions_values(read):
     truth = LOGITS[:, 0].round(2)
     table = P[["node"]].assign(upper=truth + 1, y=truth, lower=truth - 1, mean=truth + 0.1)
     found = read(predictions=table, labels=table[["node", "y"]])
-    assert (found.kind, found.columns) == ("values", ["mean", "lower", "upper"])
-    np.testing.assert_array_equal(found.labels, truth)
+    assert (found.target.is_values, found.layout.headings) == (True, ["mean", "lower", "upper"])
+    np.testing.assert_array_equal(found.label_of_node, truth)
 
 
 @pytest.mark.parametrize("apart", [False, True])

@@ -12,11 +12,13 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 import nodehone
-from nodehone.comparison import roles
-from nodehone.comparison.problem import Given, read_problem
+from nodehone.comparison import label_checks, setup
+from nodehone.comparison.sampling import Sampling
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
+from nodehone.data.readers.given import read_problem
+from nodehone.data.readers.sources import Given
 from nodehone.stats import nodes as evidence
 
 from support import query
@@ -32,7 +34,7 @@ def test_the_gain_and_the_coverage_carry_over_to_unlabelled_nodes(own, compared)
     assert found.refiner in ("pts", "ppr_prob")
     assert 0.2 < found.gain_low < gain < found.gain_high
     assert result.sets[hidden, own.truth[hidden]].mean() == pytest.approx(0.9, abs=0.06)
-    assert (found.val_nodes, found.choice_nodes, found.test_nodes) == (420, 0, 180)
+    assert (found.val_nodes, found.test_nodes) == (420, 180)
     assert found.warnings == []
     assert str(result).startswith(f"Use {found.chain}.")
 
@@ -63,7 +65,7 @@ def test_does_nothing_to_a_calibrated_prediction_on_a_useless_graph(own):
 
 
 def test_the_test_nodes_choose_nothing(own):
-    test = roles.divide(read_problem(Given(own.logits, own.edges, own.labels)), seed=0).test
+    test = Sampling(seed=0).divide(read_problem(Given(own.logits, own.edges, own.labels))).test
     changed = own.labels
     changed[test] = (changed[test] + 1) % len(own.classes)
     given = {**QUICK, "methods": ["ppr_prob", "appnp", "temperature", "daps"]}
@@ -113,7 +115,12 @@ def test_the_database_has_a_studys_views_and_agrees_with_the_summary(compared):
     assert query(out, board, "compare_refine", "none", "accuracy") == [(found.accuracy_before,)]
     before_sets = found.chain.rpartition("+")[0]
     assert query(out, board, "compare_calibrate", before_sets, "nll") == [(found.nll,)]
-    assert query(out, board, "compare_conformal", found.chain, "coverage")[0][0] > 0.88
+    covered = (
+        """SELECT avg(list_contains("set", label)::INTEGER) FROM predictions WHERE role = 'val'"""
+    )
+    coverage = query(out, board, "compare_conformal", found.chain, "coverage")[0][0]
+    assert coverage == pytest.approx(query(out, covered)[0][0])
+    assert query(out, board, "compare_conformal", found.chain, "set_size") == [(found.set_size,)]
     assert 10 < query(out, "SELECT count(*) FROM trials WHERE step = 'pts'")[0][0] <= 30
     assert query(out, "SELECT chain, gain FROM recommendation") == [(found.chain, found.gain)]
     ((method, reason),) = query(out, "SELECT method, reason FROM runs WHERE status <> 'done'")
@@ -137,7 +144,7 @@ def test_warns_of_training_nodes_until_they_are_marked(own):
 
 def test_warns_when_the_classes_seem_to_be_numbered_differently(own):
     problem = read_problem(Given(np.roll(own.logits, 1, axis=1), own.edges, own.labels))
-    assert "no better than chance" in roles.label_warnings(problem, problem.fresh)[0]
+    assert "no better than chance" in label_checks.label_warnings(problem, problem.unseen)[0]
 
 
 def test_too_few_test_nodes_give_full_sets_and_say_how_many_are_needed(own):
@@ -148,7 +155,7 @@ def test_too_few_test_nodes_give_full_sets_and_say_how_many_are_needed(own):
 
 
 def test_with_more_labels_than_judges_the_chain_gives_the_same_predictions(own, monkeypatch):
-    monkeypatch.setattr(roles, "_MOST_JUDGES", 250)
+    monkeypatch.setattr(setup, "_MOST_SCORED", 250)
     result = nodehone.compare(own.logits, own.edges, own.labels, train=own.order[:50])
     refiners = result.candidates.query("stage == 'refine'").set_index("method")
     assert refiners.reason.isna().all()

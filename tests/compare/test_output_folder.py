@@ -135,7 +135,9 @@ def test_a_disk_that_fills_at_any_write_leaves_the_old_results_or_the_new(own, o
     # The search, the SQL and the figures take seconds, and write nothing themselves.
     first = []
     real = models.recommend
-    monkeypatch.setattr(models, "recommend", lambda *a: _replayed(real, first, *a))
+    monkeypatch.setattr(
+        models, "recommend", lambda *a: first.append(first[0] if first else real(*a)) or first[0]
+    )
     monkeypatch.setattr(database, "_fill", lambda *_: [])
     monkeypatch.setattr(database, "carry_over", lambda *_: [])
     monkeypatch.setattr(module, "_write_report", lambda to: (to / "report.html").write_text("new"))
@@ -182,14 +184,6 @@ def test_a_read_only_folder_stops_the_work_before_it_starts(compared, tmp_path, 
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
     with pytest.raises(InputError, match="is not a folder that can be written"):
         nodehone.compare(**compared.files, out=tmp_path / "out", on_read=pytest.fail)
-
-
-def _replayed(recommend, first, *arguments):
-    *given, record = arguments
-    if not first:
-        first.append(recommend(*given, lambda *attempt: first.append(attempt)))
-    record(*first[0])
-    return first[-1]
 
 
 def test_an_interrupted_draft_changes_nothing(tmp_path):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from nodehone.core.errors import InputError
-from nodehone.data.own import describe_own, load_own
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.study.identity import PACKAGE, source_of
+from nodehone.study.own_files.dataset import describe_own, load_own
 
 from support import ROOT, planned, query, run_study, tiny_experiment
 

@@ -15,10 +15,13 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from nodehone.comparison.problem import Given, read_problem
+from nodehone.comparison.inputs import inputs_of
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
+from nodehone.core.roles import NO_NODES
 from nodehone.data.readers import limits
+from nodehone.data.readers.given import read_problem
+from nodehone.data.readers.sources import Given
 
 from support import ROOT
 
@@ -39,12 +42,16 @@ def read(base=NAMED, **changes):
     return read_problem(Given(**{**base, **changes}))
 
 
+def kind_of(problem):
+    return re.search(r"read as ([\w-]+)", " ".join(problem.notes))[1]
+
+
 def content(problem):
     return (
-        problem.inputs["probs"].round(3).tolist(),
+        problem.prediction.round(3).tolist(),
         problem.graph.edge_index.tolist(),
-        problem.labels.tolist(),
-        problem.train.tolist(),
+        problem.label_of_node.tolist(),
+        problem.role("train").tolist(),
     )
 
 
@@ -57,13 +64,16 @@ def edited(tmp_path, role, edit, base=NAMED, **changes):
 
 def test_the_samples_hold_what_they_say():
     named, numbered = read(), read(NUMBERED)
-    assert named.nodes.names == ["ann", "bob", "cy", "di", "ed", "flo", "gus", "hal"]
-    assert (named.classes, named.kind) == (["cat", "dog", "owl"], "probabilities")
-    assert named.inputs["probs"][2] == pytest.approx([0.15, 0.8, 0.05])
+    assert named.names == ["ann", "bob", "cy", "di", "ed", "flo", "gus", "hal"]
+    assert (named.classes, kind_of(named)) == (("cat", "dog", "owl"), "probabilities")
+    assert named.prediction[2] == pytest.approx([0.15, 0.8, 0.05])
     assert named.features[2].tolist() == [-0.5, 1250]
-    assert (named.labels.tolist(), named.train.tolist()) == (LABELS.tolist(), [0, 2, 4])
+    assert (named.label_of_node.tolist(), named.role("train").tolist()) == (
+        LABELS.tolist(),
+        [0, 2, 4],
+    )
     assert named.graph.degree.tolist() == [2, 2, 2, 2, 2, 2, 3, 1]
-    assert (numbered.nodes.names[0], numbered.kind) == ("1", "logits")
+    assert (numbered.names[0], kind_of(numbered)) == ("1", "logits")
     assert content(numbered) == content(named)
 
 
@@ -103,7 +113,7 @@ RESAVED = {
 def test_a_file_saved_another_way_reads_the_same(tmp_path, role, change):
     problem, clean = edited(tmp_path, role, RESAVED[change]), read()
     assert content(problem) == content(clean)
-    assert (problem.nodes.names, problem.classes) == (clean.nodes.names, clean.classes)
+    assert (problem.names, problem.classes) == (clean.names, clean.classes)
 
 
 @pytest.mark.parametrize(
@@ -185,28 +195,28 @@ def test_objects_in_memory_read_the_same():
 def test_says_which_kind_it_assumed(transform, kind, tolerance):
     logits = 2 * np.random.default_rng(0).standard_normal((50, 40))
     problem = read({}, predictions=transform(logits), labels=np.arange(50) % 40)
-    assert problem.kind == kind
+    assert kind_of(problem) == kind
     assert f"read as {kind}" in problem.notes[0]
-    assert problem.inputs["probs"].min() > 0
-    np.testing.assert_allclose(problem.inputs["probs"], softmax(logits), atol=tolerance)
-    assert ("raw_logits" in problem.inputs) == (kind == "logits")
+    assert problem.prediction.min() > 0
+    np.testing.assert_allclose(problem.prediction, softmax(logits), atol=tolerance)
+    assert ("raw_logits" in inputs_of(problem, NO_NODES, 0)) == (kind == "logits")
 
 
 def test_the_kind_can_be_overruled():
-    np.testing.assert_allclose(read(kind="logits").inputs["probs"], softmax(read().values))
+    np.testing.assert_allclose(read(kind="logits").prediction, softmax(read().output))
 
 
 def test_one_column_is_the_score_of_its_class():
     scores = pd.DataFrame({"p_fraud": [0.9, 0.25, 0.5]})
     problem = read({}, predictions=scores, labels=["fraud", "fair", "fair"])
-    assert problem.classes == ["fair", "fraud"]
-    np.testing.assert_allclose(problem.inputs["probs"][:2], [[0.1, 0.9], [0.75, 0.25]])
+    assert problem.classes == ("fair", "fraud")
+    np.testing.assert_allclose(problem.prediction[:2], [[0.1, 0.9], [0.75, 0.25]])
 
 
 def test_classes_name_the_columns(tmp_path):
     named = read(NUMBERED, labels=[*"bbaaccb", ""], classes=["b", "a", "c"])
-    assert named.labels.tolist() == [1, 1, 0, 0, 2, 2, 1, -1]
-    np.testing.assert_array_equal(named.values[:, 0], LOGITS[:, 1])
+    assert named.label_of_node.tolist() == [1, 1, 0, 0, 2, 2, 1, -1]
+    np.testing.assert_array_equal(named.output[:, 0], LOGITS[:, 1])
     extra = edited(
         tmp_path,
         "predictions",
@@ -272,7 +282,7 @@ def test_data_that_looks_like_a_header_is_data(tmp_path):
     (tmp_path / "labels").write_text("node0,en\nnode1,id\nnode2,en\n")
     predictions = pd.DataFrame(LOGITS[:3, :2], ["node0", "node1", "node2"], ["en", "id"])
     problem = read({role: tmp_path / role for role in ("edges", "labels")}, predictions=predictions)
-    assert (problem.graph.num_edges, problem.labels.tolist()) == (2, [0, 1, 0])
+    assert (problem.graph.num_edges, problem.label_of_node.tolist()) == (2, [0, 1, 0])
 
 
 def test_labels_without_ids_are_refused_if_their_order_is_ambiguous():
@@ -361,12 +371,12 @@ def test_any_table_survives_any_dialect(
             dialect = {"delimiter": separator, "quoting": quoting, "lineterminator": newline}
             csv.writer(file, **dialect).writerows(rows)
     problem = read({role: folder / role for role in tables})
-    rows, names = problem.nodes.of_row, problem.nodes.names
+    rows, names = problem.layout.rows, problem.names
     assert [names[node] for node in rows] == ids
-    assert [problem.classes[label] for label in problem.labels[rows]] == [
+    assert [problem.classes[label] for label in problem.label_of_node[rows]] == [
         classes[c] for c in labels
     ]
-    np.testing.assert_array_equal(problem.values[np.ix_(rows, problem.of_column)], logits)
+    np.testing.assert_array_equal(problem.output[np.ix_(rows, problem.layout.columns)], logits)
     found = {frozenset((names[a], names[b])) for a, b in problem.graph.edge_index.T}
     assert found == set(map(frozenset, pairs))
 
@@ -385,12 +395,12 @@ def test_a_mangled_file_is_read_or_refused_but_never_crashes(tmp_path_factory, s
     mangled.write_bytes(text)
     with suppress(InputError):
         problem = read(NAMED if path in NAMED.values() else NUMBERED, **{role: mangled})
-        np.testing.assert_allclose(problem.inputs["probs"].sum(axis=1), 1)
-        assert len(problem.labels) == problem.graph.num_nodes == len(problem.values)
+        np.testing.assert_allclose(problem.prediction.sum(axis=1), 1)
+        assert len(problem.label_of_node) == problem.graph.num_nodes == len(problem.output)
 
 
 def test_an_accent_is_the_same_however_it_is_composed():
     predictions = pd.DataFrame(LOGITS[:2, :2], index=["naïve", "naive"])
     labels = {unicodedata.normalize("NFD", "naïve"): 1, "naive": 0}
     problem = read({}, predictions=predictions, labels=labels)
-    assert dict(zip(problem.nodes.names, problem.labels, strict=True)) == {"naïve": 1, "naive": 0}
+    assert dict(zip(problem.names, problem.label_of_node, strict=True)) == {"naïve": 1, "naive": 0}

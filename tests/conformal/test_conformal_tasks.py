@@ -234,7 +234,7 @@ def test_a_graph_grows_from_the_initial_subgraph_to_the_whole(arrival):
 )
 def test_regression_graphs(real_graph, name, correlation):
     data, size = real_graph(name), SOURCES.get(name).size
-    assert data.is_regression
+    assert data.target.is_values
     assert (*data.features.shape, data.graph.num_edges) == (size.nodes, size.features, size.edges)
     across_edges = np.corrcoef(data.labels[data.graph.edge_index])[0, 1]
     assert across_edges == pytest.approx(correlation, abs=1e-3)

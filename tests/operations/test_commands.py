@@ -7,7 +7,8 @@ import nodehone
 from nodehone.cli.commands.run import snakemake_arguments
 from nodehone.core.errors import InputError
 from nodehone.study import bundle
-from nodehone.study.config import load_study, read_config
+from nodehone.study.config import load_study
+from nodehone.study.config_file import read_config
 
 from operating import invoke, write_config
 
@@ -22,7 +23,7 @@ def empty_folder(tmp_path, monkeypatch):
 def test_init_writes_a_commented_config_that_is_valid_anywhere(tmp_path, preset):
     assert invoke("init", "--preset", preset).exit_code == 0
     assert (tmp_path / "config.yaml").read_text(encoding="utf-8").startswith("# ")
-    assert load_study(read_config(tmp_path / "config.yaml")).settings.results == "results"
+    assert load_study(read_config(tmp_path / "config.yaml")).locations.results == "results"
 
 
 def test_init_overwrites_nothing_and_suggests_a_preset(tmp_path):

@@ -39,7 +39,7 @@ def no_file_beyond(size):
 def test_a_job_that_cannot_finish_writing_changes_no_file(results, stage):
     plan, before = planned(results, EXPERIMENT), files_of(results, ".")
     with pytest.raises(OSError, match="too large"), no_file_beyond(1_000):
-        run_job(plan.of_stage(stage)[0], plan.settings)
+        run_job(plan.of_stage(stage)[0], plan.locations)
     assert files_of(results, ".") == before
 
 
@@ -83,7 +83,7 @@ def test_jobs_behind_a_failure_give_it_as_their_reason(results):
         Record.path(results, path.stem[-16:]).unlink()
     full = OSError(errno.ENOSPC, "No space left on device")
     with pytest.raises(OSError, match="No space"):
-        run_job(plan.of_stage("train")[1], plan.settings, partial(failing, full))
+        run_job(plan.of_stage("train")[1], plan.locations, partial(failing, full))
 
     assert build_database(results) == []
     rows = query(results, "SELECT split, stage, status, reason FROM runs WHERE status <> 'done'")
@@ -118,7 +118,7 @@ def test_a_download_cut_short_costs_no_earlier_result(results, undisturbed, monk
         Thread(target=server.serve_forever, daemon=True).start()
         mirror = f"http://127.0.0.1:{server.server_port}"
         plan = planned(results, second, data_mirror=mirror)
-        run_job(*plan.of_stage("manifest"), plan.settings)
+        run_job(*plan.of_stage("manifest"), plan.locations)
         with pytest.raises(DownloadError, match="save the file by hand"):
             run_study(results, second, data_mirror=mirror)
         server.shutdown()

@@ -15,7 +15,8 @@ import yaml
 from nodehone.core.errors import ConfigError, DownloadError
 from nodehone.data.download import download
 from nodehone.data.source import RemoteFile
-from nodehone.study.config import load_study, read_config
+from nodehone.study.config import load_study
+from nodehone.study.config_file import read_config
 
 from operating import EXPERIMENT, RUN, environment, invoke, output_of, write_config
 from support import ROOT, query, run_study, tiny_experiment

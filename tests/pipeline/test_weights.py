@@ -13,18 +13,20 @@ from scipy import sparse
 from torch_geometric.data import Data
 
 import nodehone
-from nodehone.comparison.problem import Given, read_problem
 from nodehone.core.chain import Step
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
-from nodehone.core.method import METHODS, WEIGHTED, refiner
+from nodehone.core.method import METHODS, refiner
 from nodehone.core.options import declared_options
-from nodehone.data.own import load_own
+from nodehone.core.traits import Trait
+from nodehone.data.readers.given import read_problem
+from nodehone.data.readers.sources import Given
 from nodehone.kernels.placement import DeviceGraph
 from nodehone.pipeline.search import Budget
 from nodehone.pipeline.steps import apply_method, fit_step
 from nodehone.refinement import oracle
 from nodehone.store.artifacts import read_dataset
+from nodehone.study.own_files.dataset import load_own
 
 from support import (
     PATH_EDGES,
@@ -158,7 +160,7 @@ def test_a_method_uses_the_weights_or_says_that_it_does_not(name):
     (plain, *_), (weighted, notes, warned) = applied(None), applied(WEIGHTS)
     note = f"{name} ignores edge weights."
     assert plain.equals(weighted) == (note in notes) == (note in warned)
-    assert (note in notes) == (WEIGHTED not in method.traits)
+    assert (note in notes) == (Trait.WEIGHTED not in method.traits)
 
 
 def test_every_form_of_weighted_edges_gives_the_same_graph(tmp_path):

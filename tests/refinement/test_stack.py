@@ -12,10 +12,12 @@ from nodehone.core.roles import Labels
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.metrics import accuracy, balanced_accuracy, nll
 from nodehone.pipeline.folds import folds_of
-from nodehone.refinement.stacking.linear import _Problem
-from nodehone.refinement.stacking.views import Surroundings
+from nodehone.refinement.stacking.heads.linear import _Loss
+from nodehone.refinement.stacking.neighbourhoods import Batch, Mask, Masks, Neighbourhoods
+from nodehone.refinement.stacking.parts import HEADS, PROVIDERS, in_order, views_of
+from nodehone.store.fitted_chain import FittedChain
 
-from support import PATH_EDGES, TINY_GRAPH, query, run_study, tiny_experiment
+from support import PATH_EDGES, TINY_GRAPH, planned, query, run_study, tiny_experiment
 
 NODES = 900
 TRAIN, VAL, TEST = np.split(np.random.default_rng(0).permutation(NODES), [100, 350])
@@ -81,13 +83,17 @@ def test_neither_other_labels_nor_the_order_of_the_known_ones_change_the_output(
     np.testing.assert_array_equal(other, stacked())
 
 
+def views_under(masks, probs, graph, groups):
+    around = Neighbourhoods(probs, graph, None)
+    providers = list(filter(None, (kind.fit(around, None) for _, kind in in_order(PROVIDERS))))
+    return [views_of(providers, Batch(each, slice(None))) for each in Masks(around, groups, masks)]
+
+
 def test_views_on_a_path_by_hand():
     """Node 0 is known, so π is (2/3, 1/3). Each view is given as its two classes' difference."""
     probs = np.array([[0.5, 0.5], [0.25, 0.75], [0.1, 0.9]])
-    graph, none = Graph.from_edge_index(PATH_EDGES, 3), np.empty((3, 0), np.float32)
-    around = Surroundings(probs, graph, none, weighted=False, directed=False)
-    sight = next(around.seen_with([Labels(np.array([0]), np.array([0]))], [[0]]))
-    views = sight.views(np.array([1]))
+    graph, known = Graph.from_edge_index(PATH_EDGES, 3), Labels(np.array([0]), np.array([0]))
+    (views,) = views_under([Mask(np.array([1]), [0])], probs, graph, [known])
     found = views.by_class[0] @ [1, -1]
     near = np.array([1 + 0.1 + 2 / 3, 0.9 + 1 / 3]) / 3
     expected = {
@@ -107,23 +113,64 @@ def test_views_on_a_path_by_hand():
 @pytest.mark.parametrize("classes", [3, 12], ids=["in lanes", "one at a time"])
 def test_far_views_are_those_of_the_papers_refiners(classes):
     labels = np.arange(NODES) % classes
-    probs, none = weak(labels), np.empty((NODES, 0), np.float32)
-    around = Surroundings(probs, GRAPH.graph, none, weighted=False, directed=False)
-    sights = around.seen_with([Labels(n, labels[n]) for n in (TRAIN, VAL)], [[1], [0, 1]])
-    for known, sight in zip([VAL, np.append(TRAIN, VAL)], sights, strict=True):
+    probs, groups = weak(labels), [Labels(n, labels[n]) for n in (TRAIN, VAL)]
+    found = views_under([Mask(TEST, [1]), Mask(TEST, [0, 1])], probs, GRAPH.graph, groups)
+    for known, views in zip([VAL, np.append(TRAIN, VAL)], found, strict=True):
         beliefs = probs.copy()
         beliefs[known] = np.eye(classes)[labels[known]]
         for view, sharpen in ((6, 0), (7, 2)):
             spread = nodehone.refine(beliefs, EDGES, "pts", restart=0.1, steps=10, sharpen=sharpen)
             expected = np.log(spread[TEST] + 0.05 / classes)
             expected -= expected.mean(axis=1, keepdims=True)
-            np.testing.assert_allclose(sight.views(TEST).by_class[:, view], expected, atol=1e-4)
+            np.testing.assert_allclose(views.by_class[:, view], expected, atol=1e-4)
+
+
+PARTS = """
+from dataclasses import dataclass
+import numpy as np
+from nodehone.refinement.stacking.parts import Evidence, Head, ViewProvider
+
+class Parity(ViewProvider, name="parity"):
+    family, phrase = "parity", "whether a node's number is odd"
+
+    def views(self, batch):
+        return Evidence([np.eye(2)[batch.nodes % 2]])
+
+@dataclass(frozen=True)
+class Prior(Head, name="prior"):
+    family, phrase = "prior", "the classes' shares"
+    offsets: np.ndarray
+
+    @classmethod
+    def fit(cls, views, before, labels, seed):
+        return cls(np.log(np.bincount(labels) / len(labels)))
+
+    def logits(self, views, before):
+        return before + self.offsets
+"""
+
+
+def test_one_file_adds_a_family_of_views_or_a_head(tmp_path, monkeypatch):
+    for registry in (PROVIDERS, HEADS):
+        monkeypatch.setattr(registry, "_entries", registry.entries())
+    given = (np.full((NODES, 2), 0.5), random_edges(900))
+    experiment = tiny_experiment(methods=["stack"])
+    plain, jobs = fitted(*given, SIDES), planned(tmp_path, experiment).of_stage("evaluate")
+    before = nodehone.apply(plain, *given).probs
+
+    (tmp_path / "parts.py").write_text(PARTS)
+    fitted(*given, SIDES, plugins=[tmp_path / "parts.py"]).write(tmp_path / "chain.npz")
+    applied = nodehone.apply(tmp_path, *given)
+    assert score(before, SIDES) < 0.6 < 0.99 < score(applied.probs, SIDES)
+    assert "prior" in FittedChain.read(tmp_path).pipeline.params["stack"]["gains"]
+    np.testing.assert_array_equal(nodehone.apply(plain, *given).probs, before)
+    assert planned(tmp_path, experiment).of_stage("evaluate")[0].key != jobs[0].key
 
 
 def test_the_linear_heads_derivatives_are_those_of_its_loss():
     rng = np.random.default_rng(0)
     arrays = (rng.normal(size=shape) for shape in ((20, 3), (20, 3, 4), (20, 2)))
-    problem, weights = _Problem(*arrays, rng.integers(3, size=20)), rng.normal(size=10) / 3
+    problem, weights = _Loss(*arrays, rng.integers(3, size=20)), rng.normal(size=10) / 3
 
     def derivatives(weights):
         return problem.derivatives(problem.loss(weights)[1])

@@ -11,9 +11,8 @@ from nodehone.conformal.outcomes import Outcomes, draw_splits, true_scores
 from nodehone.conformal.procedure import Calibration
 from nodehone.core.chain import parse_chain
 from nodehone.core.inputs import Inputs
-from nodehone.evaluation.tasks.calibrate import _METRICS
 from nodehone.metrics.jackknife import BUCKETS, bucket_of, jackknife_of_mean
-from nodehone.pipeline.measure import measure, measure_jackknives
+from nodehone.pipeline.measure import OF_CALIBRATION
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.pipeline.search import Budget
 from nodehone.store.database import open_database
@@ -34,10 +33,13 @@ def test_buckets_are_even_and_never_change():
 def test_a_jackknife_is_the_change_without_each_bucket(classes):
     inputs, test = toy_inputs(nodes=450, classes=classes)
     output = Pipeline().apply(inputs)
-    found, whole = measure_jackknives(output, test, _METRICS), measure(output, test, _METRICS)
+    found, whole = (
+        output.at(test).jackknives(OF_CALIBRATION),
+        output.at(test).measure(OF_CALIBRATION),
+    )
     assert set(whole) - set(found) == {"ece15_floor", "ece20_floor", "flipped"}
     for bucket in range(0, BUCKETS, 7):
-        without = measure(output, test[bucket_of(test.index) != bucket], found)
+        without = output.at(test[bucket_of(test.index) != bucket]).measure(found)
         changes = {name: found[name][bucket] for name in found}
         assert changes == pytest.approx({n: without[n] - whole[n] for n in found}, abs=1e-12)
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from nodehone.core.errors import InputError
+from nodehone.stats import replicates
 from nodehone.stats.replicates import (
     corrected_interval,
     critical_difference,
     friedman_p_value,
     holm,
 )
-from nodehone.store import statistics
 
 
 def test_interval_by_hand():
@@ -23,7 +23,7 @@ def test_interval_by_hand():
     t = 0.02 / error
     expected = (0.02, 0.02 - 4.302653 * error, 0.02 + 4.302653 * error, 1 - t / math.sqrt(2 + t**2))
     assert corrected_interval([0.01, 0.02, 0.03], 20, 80) == pytest.approx(expected, abs=1e-7)
-    assert doctest.testmod(statistics).failed == 0
+    assert doctest.testmod(replicates).failed == 0
 
 
 def test_without_overlap_it_is_the_paired_t_test():

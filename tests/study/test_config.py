@@ -3,7 +3,8 @@
 import pytest
 
 from nodehone.core.errors import ConfigError
-from nodehone.study.config import load_study, read_config
+from nodehone.study.config import load_study
+from nodehone.study.config_file import read_config
 
 from support import ROOT, planned, tiny_experiment
 
@@ -83,8 +84,8 @@ def test_four_keys_are_enough(tmp_path):
 def test_the_mirror_can_come_from_the_environment(monkeypatch):
     monkeypatch.setenv("NODEHONE_DATA_MIRROR", "http://127.0.0.1:1/data")
     config = {"experiments": [tiny_experiment()]}
-    assert load_study(config).settings.mirror == "http://127.0.0.1:1/data"
-    assert load_study({**config, "data_mirror": "here"}).settings.mirror == "here"
+    assert load_study(config).locations.mirror == "http://127.0.0.1:1/data"
+    assert load_study({**config, "data_mirror": "here"}).locations.mirror == "here"
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("workflow/presets/*.yaml")), ids=lambda p: p.stem)

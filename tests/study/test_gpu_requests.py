@@ -6,7 +6,8 @@ import torch
 from nodehone.execution.runner import run_job
 from nodehone.kernels.propagation import Propagation
 from nodehone.study import bundle
-from nodehone.study.config import load_study, read_config
+from nodehone.study.config import load_study
+from nodehone.study.config_file import read_config
 from nodehone.study.plan import plan_study
 
 from support import planned, tiny_experiment

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from nodehone.core.errors import InputError
-from nodehone.data.predictions_file import read_readouts
 from nodehone.data.sources.csbm import load_csbm
+from nodehone.study.own_files.predictions import read_readouts
 
 from support import TINY_MLP, planned, query, run_study, tiny_experiment
 

@@ -1,7 +1,7 @@
-"""What the functions that return arrays were given: arrays as they are, and all else read first."""
+"""The problem behind a call of a function that returns arrays, from arrays or from tables."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,57 +16,82 @@ from nodehone.core.checks import (
 )
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
-from nodehone.core.inputs import Inputs
-from nodehone.core.roles import Labels
-from nodehone.core.types import Ints, Options
-from nodehone.pipeline.user_inputs import Form, calibration_labels, user_inputs
+from nodehone.core.outputs import Form, checked_output, checked_readouts
+from nodehone.core.problem import Layout, Problem
+from nodehone.core.roles import NO_LABELS, Labels
+from nodehone.core.target import VALUES, Target
+from nodehone.core.types import Options
+from nodehone.kernels.placement import placed
 
 # The keywords of `compare` that say how to read. Every public function takes them.
 READING = ("kind", "classes", "columns", "drop_unknown", "unlabelled", "encoding")
-_BY_NODE = ("labels", "train_index", "val_index", "calibration_index", "test_index")
+INDICES = {f"{role}_index": role for role in ("train", "val", "calibration", "test")}
+_OF_THE_GRAPH = ("edge_index", "edge_weight", "directed")
 
 
-@dataclass(frozen=True)
-class Arguments:
-    """Nodes and classes are numbered by the prediction's rows and columns.
+def problem_of(
+    prediction: Any, form: Form, *, stacklevel: int = 3, reads_train: bool = True, **given: Any
+) -> Problem:
+    """Nodes and classes keep the order of the prediction's rows and columns.
 
-    Attributes:
-        width: How many columns the prediction came with, and 0 for a vector.
-        names: The rows' ids and the columns' headings, if it came with any.
+    ``given`` are the function's keywords for the graph, the labels, the indices, the readouts and
+    reading. Only the labels of the indices are read; those of ``train_index`` with ``reads_train``.
     """
-
-    inputs: Inputs
-    width: int
-    names: dict[str, list[str]]
-    _arrays: Options
-
-    def calibration(self) -> Labels:
-        given = self._arrays
-        return calibration_labels(self.inputs, given.get("labels"), given.get("calibration_index"))
-
-    def tested(self) -> Ints | None:
-        if (index := self._arrays.get("test_index")) is None:
-            return None
-        return checked_index(index, len(self.inputs.prediction), "test_index")
-
-
-def read_arguments(prediction: Any, form: Form, stacklevel: int = 3, **given: Any) -> Arguments:
-    """``given`` are keywords of ``user_inputs``, further indices, and those of ``READING``."""
     given = {name: value for name, value in given.items() if value is not None}
-    names: dict[str, list[str]] = {}
-    doubts: list[str] = []
-    if not (plain := _are_arrays(prediction, form, given)):
-        from nodehone.api._tables import as_arrays  # pandas and Arrow are slow to import
+    if "edge_weight" in given and "edge_index" not in given:
+        raise InputError("edge_weight is given, but edge_index is None; pass the edges too.")
+    if "val_index" in given and "labels" not in given:
+        raise InputError("val_index is given, but labels is None; pass the labels too.")
+    if _are_arrays(prediction, form, given):
+        problem = _of_arrays(prediction, form, given, reads_train)
+    else:
+        from nodehone.api._tables import problem_of_tables  # pandas and Arrow are slow to import
 
-        prediction, form, given, names, doubts = as_arrays(prediction, form, given)
-    own = ("calibration_index", "test_index", *READING)
-    inputs = user_inputs(prediction, form, **{k: v for k, v in given.items() if k not in own})
-    width = (*np.shape(prediction), 0)[1]
-    if plain and form == "values":
-        doubts.append(quantile_order_warning(inputs.prediction[:, -width:], "values") or "")
-    for doubt in filter(None, doubts):
-        warnings.warn(doubt, stacklevel=stacklevel)
-    return Arguments(inputs, width, names, given)
+        problem = problem_of_tables(prediction, form, given)
+    own = {*_OF_THE_GRAPH, "labels", *INDICES, *READING}
+    arrays = {k: v for k, v in given.items() if k not in own and not is_table(v)}
+    readouts = {**problem.readouts, **checked_readouts(arrays, problem.output.shape)}
+    features = readouts.pop("features", problem.features)
+    device = str(getattr(prediction, "device", "cpu"))
+    graph = problem.graph and placed(problem.graph, device)
+    problem.check_roles()
+    for warning in problem.warnings:
+        warnings.warn(warning, stacklevel=stacklevel)
+    return replace(problem, graph=graph, features=features, readouts=readouts)
+
+
+def calibration_labels(problem: Problem) -> Labels:
+    if "calibration" not in problem.roles:
+        raise InputError("calibration_index is None; pass labelled nodes, as ids or a mask.")
+    return problem.labels_of(problem.roles["calibration"])
+
+
+def _of_arrays(prediction: Any, form: Form, given: Options, reads_train: bool) -> Problem:
+    output, is_logits = checked_output(prediction, form)
+    nodes, width = len(output), (*np.shape(prediction), 1)[1]
+    target = VALUES if form == "values" else Target.numbered(width)
+    graph = given.get("edge_index")
+    if not (graph is None or isinstance(graph, Graph)):
+        building = {name: given[name] for name in _OF_THE_GRAPH[1:] if name in given}
+        graph = Graph.from_edge_index(graph, nodes, **building)
+    roles = {r: checked_index(given[key], nodes, key) for key, r in INDICES.items() if key in given}
+    read = {"val", "calibration", *["train"] * (reads_train and "labels" in given)}
+    labels = [
+        Labels.checked(given.get("labels"), index, target, nodes, f"{role}_index")
+        for role, index in roles.items()
+        if role in read
+    ]
+    disorder = target.is_values and quantile_order_warning(output[:, -width:], "values")
+    return Problem(
+        output,
+        is_logits,
+        target,
+        Labels.joined(labels or [NO_LABELS]),
+        Layout(np.arange(nodes), np.arange(width)),
+        graph,
+        roles=roles,
+        warnings=[disorder] if disorder else [],
+    )
 
 
 def _are_arrays(prediction: Any, form: Form, given: Options) -> bool:
@@ -75,7 +100,11 @@ def _are_arrays(prediction: Any, form: Form, given: Options) -> bool:
     if given.keys() & READING or any(map(is_table, rows)):
         return False
     edges = given.get("edge_index")
-    sources = [prediction, None if isinstance(edges, Graph) else edges, *map(given.get, _BY_NODE)]
+    sources = [
+        prediction,
+        None if isinstance(edges, Graph) else edges,
+        *map(given.get, ("labels", *INDICES)),
+    ]
     shapes = list(map(_shape_of, sources))
     if any(s is None and source is not None for source, s in zip(sources, shapes, strict=True)):
         return False

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from nodehone.comparison.node_table import NodeTable
-from nodehone.comparison.problem import Given
 from nodehone.core.checks import like
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options
+from nodehone.core.promise import Promise
 from nodehone.data.readers.predictions import Kind
+from nodehone.data.readers.sources import Given
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +23,13 @@ class NodeResults:
     The arrays are tensors if the predictions were one, and None where the chain gives no such.
 
     Attributes:
-        predictions: The columns ``node``, ``prediction``, ``confidence`` and ``set`` (a list).
-            Ids and class names are text. Values have ``low`` and ``high`` for the last two.
         probs: [N, C].
         sets: Boolean [N, C].
         values, intervals: For a regression, [N] and [N, 2].
         ood_scores: [N]; larger is more unusual.
     """
 
-    predictions: pd.DataFrame = field(repr=False)
+    _nodes: NodeTable = field(repr=False)
     probs: Any = field(repr=False)
     sets: Any = field(repr=False)
     _: KW_ONLY
@@ -37,18 +37,32 @@ class NodeResults:
     intervals: Any = field(default=None, repr=False)
     ood_scores: Any = field(default=None, repr=False)
 
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The columns of ``predictions.csv``. Ids and class names are text, and a set is a list."""
+        return self._nodes.frame()
+
+    @property
+    def promise(self) -> Promise:
+        return self._nodes.promise
+
+    @property
+    def guaranteed(self) -> bool:
+        """Whether the sets keep their coverage guarantee; ``promise`` says why."""
+        return self.promise.coverage
+
 
 def node_results(nodes: NodeTable, original: Any) -> dict[str, Any]:
     """The fields of :class:`NodeResults`."""
     by_class, by_node = {"probs": nodes.prediction, "sets": nodes.regions}, {}
-    if nodes.problem.kind == "values":
+    if nodes.problem.target.is_values:
         by_class, by_node = {}, {"values": nodes.prediction[:, 0], "intervals": nodes.regions}
     by_node["ood_scores"] = nodes.ood_scores
-    rows = nodes.problem.nodes.of_row
+    rows = nodes.problem.layout.rows
     arrays = {name: nodes.as_given(array) for name, array in by_class.items() if array is not None}
     arrays |= {name: array[rows] for name, array in by_node.items() if array is not None}
     results = {name: like(array, original) for name, array in arrays.items()}
-    return {"predictions": nodes.frame(), "probs": None, "sets": None, **results}
+    return {"_nodes": nodes, "probs": None, "sets": None, **results}
 
 
 def checked_given(given: Given) -> Given:

@@ -6,19 +6,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from nodehone.api._arguments import READING, Arguments, read_arguments
+from nodehone.api._arguments import READING, calibration_labels, problem_of
 from nodehone.conformal.chains import CONFORMAL_SLOTS, SPLIT, check_labels, completed
 from nodehone.core.chain import Chain, option_takers, parse_chain
 from nodehone.core.inputs import Inputs
 from nodehone.core.options import checked_options
+from nodehone.core.outputs import READOUTS, Form
 from nodehone.core.plugins import load_plugins
+from nodehone.core.problem import Problem
 from nodehone.core.types import Count, OpenFraction, Options, TrialCount
+from nodehone.pipeline.inputs import missing_keywords, problem_inputs
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.pipeline.output import Output
 from nodehone.pipeline.pipeline import MISCOVERAGE, Pipeline
 from nodehone.pipeline.samplers import Sampler
 from nodehone.pipeline.search import Budget
-from nodehone.pipeline.user_inputs import READOUTS, Form
 
 
 def _settings(
@@ -94,7 +96,10 @@ class Request:
         for step in self.chain:
             check_labels(step.method, regression=regression)
 
-    def read(self, prediction: Any, form: Form, **given: Any) -> Arguments:
+    def read(
+        self, prediction: Any, form: Form, spelling: str = "`{}`", **given: Any
+    ) -> tuple[Problem, Inputs]:
+        """``spelling`` shows a keyword in messages."""
         self.check_labels(regression=form == "values")
         # Neural calibrators name `train`, but read it only if they are told to stop on it.
         reads_train = any(
@@ -103,9 +108,8 @@ class Request:
             for step in self.chain
         )
         given = self.readouts | {name: v for name, v in given.items() if v is not None}
-        return read_arguments(
-            prediction, form, stacklevel=4, seed=self.budget.seed, reads_train=reads_train, **given
-        )
+        problem = problem_of(prediction, form, stacklevel=4, reads_train=reads_train, **given)
+        return problem, problem_inputs(problem, self.budget.seed, missing_keywords(spelling))
 
     def fit(self, inputs: Inputs) -> Pipeline:
         start = Pipeline(miscoverage=self.miscoverage)
@@ -120,8 +124,8 @@ def noted(pipeline: Pipeline, inputs: Inputs, stacklevel: int = 3) -> Output:
     return output
 
 
-def regions(request: Request, given: Arguments) -> Any:
+def regions(request: Request, problem: Problem, inputs: Inputs) -> Any:
     """The sets or intervals of the tested nodes."""
-    known, test = given.calibration(), given.tested()
-    output = noted(request.fit(given.inputs), given.inputs, stacklevel=4)
-    return output.regions(output.calibration(known), test)
+    known = calibration_labels(problem)
+    output = noted(request.fit(inputs), inputs, stacklevel=4)
+    return output.regions(output.calibration(known), problem.roles.get("test"))

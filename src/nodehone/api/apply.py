@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from nodehone.api._given import NodeResults, checked_given, node_results
-from nodehone.comparison.node_table import PREDICTIONS_CSV, reserve_outputs
-from nodehone.comparison.problem import Given, read_problem
+from nodehone.api._output import reserve_outputs
+from nodehone.comparison.node_table import PREDICTIONS_CSV
 from nodehone.comparison.reuse import reapply
 from nodehone.core.errors import InputError
 from nodehone.core.plugins import load_plugins
+from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
+from nodehone.data.readers.sources import Given
 from nodehone.report.advice import remarks, wrapped
 from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.recommendation import RECOMMENDATION
@@ -20,21 +22,20 @@ from nodehone.store.recommendation import RECOMMENDATION
 
 @dataclass(frozen=True, eq=False)
 class Applied(NodeResults):
-    """A fitted chain's output. Print it for a summary.
-
-    Attributes:
-        guaranteed: Whether the sets keep their coverage guarantee; ``coverage`` says why.
-    """
+    """A fitted chain's output. Print it for a summary."""
 
     chain: str
-    guaranteed: bool
-    coverage: str
     warnings: list[str]
     notes: list[str]
 
+    @property
+    def coverage(self) -> str:
+        """Whether the sets keep their coverage guarantee, and why, in words."""
+        return str(self.promise)
+
     def __str__(self) -> str:
         lines = [
-            f"Applied {self.chain} to {len(self.predictions):,} nodes.",
+            f"Applied {self.chain} to {len(self._nodes.prediction):,} nodes.",
             wrapped(self.coverage),
         ]
         return "\n".join([*lines, *remarks(self.warnings, self.notes)])
@@ -97,7 +98,7 @@ def apply(
         if on_read is not None:
             on_read(problem.summary)
         done = reapply(fitted, problem, recalibrate=labels is not None)
-        warnings = [*problem.warnings, *done.warnings]
+        warnings = done.warnings
         if folder is not None:
             with folder.replacing() as draft:
                 done.nodes.write_csv(draft.path / PREDICTIONS_CSV)
@@ -105,8 +106,6 @@ def apply(
     return Applied(
         **node_results(done.nodes, predictions),
         chain=fitted.name,
-        guaranteed=done.guaranteed,
-        coverage=done.coverage,
         warnings=warnings,
         notes=done.notes,
     )

@@ -6,8 +6,8 @@ from typing import Any
 from nodehone.api._request import Request, noted
 from nodehone.core.checks import like
 from nodehone.core.method import PREDICTION_SLOTS
+from nodehone.core.outputs import are_probabilities
 from nodehone.pipeline.objectives import ObjectiveName
-from nodehone.pipeline.user_inputs import warn_of_probabilities
 
 
 def calibrate(
@@ -65,7 +65,7 @@ def calibrate(
         trials=trials,
         seed=seed,
     )
-    inputs = request.read(
+    _, inputs = request.read(
         logits,
         "logits",
         edge_index=edge_index,
@@ -79,8 +79,13 @@ def calibrate(
         bias=bias,
         model=model,
         spelling="`{}=`",
-    ).inputs
-    warn_of_probabilities(inputs["logits"])
+    )
+    if inputs["logits"].shape[1] > 1 and are_probabilities(inputs["logits"], tolerance=1e-3):
+        warnings.warn(
+            "Every row of logits is non-negative and sums to 1; if these are probabilities, pass "
+            "their logarithms.",
+            stacklevel=2,
+        )
     pipeline = request.fit(inputs)
     for params in pipeline.params.values():
         if params.get("on_bound"):

@@ -8,14 +8,16 @@ from typing import Any
 import pandas as pd
 
 from nodehone.api._given import NodeResults, checked_given, names_of, node_results
-from nodehone.comparison.goal import Goal
-from nodehone.comparison.models import best_model, named_models, read_models
-from nodehone.comparison.node_table import PREDICTIONS_CSV, reserve_outputs
+from nodehone.api._models import named_models, read_models
+from nodehone.api._output import reserve_outputs
+from nodehone.comparison.label_checks import check_labels
+from nodehone.comparison.models import best_model
+from nodehone.comparison.node_table import PREDICTIONS_CSV
 from nodehone.comparison.options import CompareOptions, checked_methods
-from nodehone.comparison.problem import Given
 from nodehone.comparison.recommend import Progress
-from nodehone.comparison.roles import divide
-from nodehone.comparison.saving import READS, Ledger
+from nodehone.comparison.sampling import Sampling
+from nodehone.comparison.saving import READS, save
+from nodehone.comparison.setup import Setup
 from nodehone.conformal.decide import MAX_ERROR
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options
@@ -26,6 +28,7 @@ from nodehone.data.readers.formats import is_path
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
 from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
+from nodehone.data.readers.sources import Given
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.report.advice import summary
 from nodehone.store.database import DATABASE, open_database
@@ -166,20 +169,22 @@ def compare(
         first = next(iter(problems.values()))
         if on_read is not None:
             on_read(first.summary)
-        if options.classwise and not first.classes:
+
+        if options.classwise and first.target.is_values:
             raise InputError("`classwise` needs classes, but the labels are values; leave it out.")
 
-        split = divide(first, options.seed)
-        goal = Goal.of(options.objective, first.classes, first.labels_of(split.val))
-        graph_name = Path(edges).name if is_path(edges) else "graph"
-        ledgers = {n: Ledger(p, split, goal, options, graph_name, n) for n, p in problems.items()}
-        hearers = {name: ledger.add for name, ledger in ledgers.items() if folder}
-        best, advice = best_model(problems, split, goal, options, tell, hearers)
+        check_labels(first)
+        setup = Setup.of(first, Sampling(options.seed), options)
+
+        best, advice = best_model({n: setup.for_model(p) for n, p in problems.items()}, tell)
+
         recommendation = advice.recommendation
         if folder is not None:
             tell("writing", 0, 0)
             with folder.replacing(reads=READS) as draft:
-                notices = ledgers[best].save(advice, draft.path)
+                notices = save(
+                    advice, draft.path, Path(edges).name if is_path(edges) else "graph", best
+                )
                 _write_report(draft.path)
             notices = [*map(draft.as_published, notices), *draft.notices]
             recommendation = replace(recommendation, warnings=[*recommendation.warnings, *notices])

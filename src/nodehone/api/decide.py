@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nodehone.api._arguments import read_arguments
+from nodehone.api._arguments import calibration_labels, problem_of
 from nodehone.conformal.decide import MAX_ERROR, least_confidence
 from nodehone.core.checks import like
 from nodehone.core.errors import InputError
@@ -41,16 +41,16 @@ def decide(
     """
     level = checked_options({"max_error": max_error}, _options, where="decide")["max_error"]
     indices = {"calibration_index": calibration_index, "test_index": test_index}
-    given = read_arguments(probs, "probs", labels=labels, **indices, **reading)
-    inputs, known = given.inputs, given.calibration()
-    if (test := given.tested()) is None:
+    problem = problem_of(probs, "probs", labels=labels, **indices, **reading)
+    known = calibration_labels(problem)
+    if (test := problem.roles.get("test")) is None:
         raise InputError("test_index is None; pass the nodes to decide, as ids or a mask.")
     if len(shared := np.intersect1d(known.index, test)):
         raise InputError(
             f"Node {shared[0]} is in calibration_index and test_index, which voids the bound; "
             "give it one role."
         )
-    confidence, predicted = inputs.prediction.max(axis=1), inputs.prediction.argmax(axis=1)
+    confidence, predicted = problem.prediction.max(axis=1), problem.prediction.argmax(axis=1)
     mistakes = confidence[known.index[predicted[known.index] != known.values]]
     least = least_confidence(mistakes, len(known), confidence[test], level)
     return like(confidence[test] >= least, probs)

@@ -6,24 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from nodehone.api._given import checked_given
 from nodehone.api._request import Request, noted
-from nodehone.comparison.problem import Given, Problem, read_problem
+from nodehone.comparison.inputs import inputs_of
 from nodehone.comparison.reuse import reusable
 from nodehone.conformal.chains import CONFORMAL_SLOTS, GROWTH_SLOTS, SPLIT, completed
 from nodehone.conformal.quantile import has_enough
 from nodehone.core.chain import Chain
-from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError
 from nodehone.core.method import PREDICTION_SLOTS, SLOTS, method_of
 from nodehone.core.plugins import load_plugins
+from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data
 from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
+from nodehone.data.readers.sources import Given
 from nodehone.ood.chains import OOD_SLOTS, SCORE_SLOTS, check_scores
-from nodehone.pipeline.inputs import check_roles
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.pipeline.samplers import Sampler
 from nodehone.store.fitted_chain import FittedChain
@@ -114,13 +112,13 @@ def fit(
         ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
     )
     problem = read_problem(checked_given(given))
-    _check_roles(problem)
+    problem.check_roles()
     for warning in problem.warnings:
         warnings.warn(warning, stacklevel=2)
-    val, calibration = (problem.roles.get(role, np.empty(0, np.int64)) for role in roles)
+    val, calibration = map(problem.role, roles)
     if len(calibration):
         has_enough(len(calibration), request.miscoverage)
-    inputs = problem.inputs_with(problem.labels, problem.train, val, request.budget.seed)
+    inputs = inputs_of(problem, val, request.budget.seed)
     pipeline = request.fit(inputs)
     noted(pipeline, inputs)
     return reusable(pipeline, inputs, problem, calibration, val)
@@ -139,13 +137,3 @@ def _slots_of(last: str, *, calibrates: bool) -> Sequence[str]:
             "labelled nodes that trained and tuned nothing."
         )
     return slots
-
-
-def _check_roles(problem: Problem) -> None:
-    check_roles(problem.nodes.names, train=problem.train, **problem.roles)
-    for role, nodes in problem.roles.items():
-        if len(unknown := np.setdiff1d(nodes, labelled(problem.labels))):
-            raise InputError(
-                f'The node "{problem.nodes.names[unknown[0]]}" of {role}_index has no label; give '
-                "it one in `labels`, or leave it out."
-            )

@@ -3,16 +3,18 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from nodehone.api._arguments import calibration_labels
 from nodehone.api._request import Request, noted
 from nodehone.conformal.chains import GROWTH_SLOTS, NODEEX
 from nodehone.conformal.procedure import Calibration
 from nodehone.core.checks import like
 from nodehone.core.errors import InputError
+from nodehone.core.outputs import Form
+from nodehone.core.problem import Problem
 from nodehone.core.roles import Labels
 from nodehone.core.types import Options
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.pipeline.pipeline import Pipeline
-from nodehone.pipeline.user_inputs import Form
 
 # What the first graph's inputs say of its nodes, which keep their ids.
 _LASTING = ("train", "train_index", "val", "val_index", "folds", "gram", "bias")
@@ -28,7 +30,7 @@ class GrowingPredictor:
     _form: Form
     _directed: bool
     _shape: tuple[int, ...]
-    _names: dict[str, list[str]]
+    _names: dict[str, list[str] | None]
     _lasting: Options
     _labels: Labels
     _first: Calibration
@@ -48,7 +50,7 @@ class GrowingPredictor:
         Nodes keep their ids, and new ones follow them. Choose when to ask without looking at the
         sets: keeping a node's smallest set over time voids the guarantee.
         """
-        given = self._request.read(
+        problem, inputs = self._request.read(
             prediction,
             self._form,
             edge_index=edge_index,
@@ -58,22 +60,26 @@ class GrowingPredictor:
             test_index=test_index,
             **readouts,
         )
-        inputs = given.inputs.with_values(**self._lasting)
+        inputs = inputs.with_values(**self._lasting)
         shape = inputs.prediction.shape
         if shape[0] < self._shape[0] or (self._form != "values" and shape[1] != self._shape[1]):
             raise InputError(
                 f"prediction has shape {list(shape)}, but had {list(self._shape)} at "
                 "calibration; pass every node, the earlier ones first, with the same classes."
             )
-        for what, earlier in self._names.items():
-            if given.names.get(what, earlier)[: len(earlier)] != earlier:
+        for what, now in _names_in(problem).items():
+            if now and (earlier := self._names[what]) and now[: len(earlier)] != earlier:
                 raise InputError(
                     f"prediction has its {what} in another order than at calibration; pass the "
                     "earlier ones first, as they were."
                 )
         output = noted(self._pipeline, inputs)
         calibration = output.calibration(self._labels) if self._pipeline.rescores else self._first
-        return like(output.regions(calibration, given.tested()), prediction)
+        return like(output.regions(calibration, problem.roles.get("test")), prediction)
+
+
+def _names_in(problem: Problem) -> dict[str, list[str] | None]:
+    return {"nodes": problem.ids, "columns": problem.layout.headings}
 
 
 def growing_predictor(
@@ -126,7 +132,7 @@ def growing_predictor(
         trials=trials,
     )
     form: Form = "values" if regression else request.probs_form
-    given = request.read(
+    problem, inputs = request.read(
         prediction,
         form,
         edge_index=edge_index,
@@ -138,7 +144,7 @@ def growing_predictor(
         calibration_index=calibration_index,
         features=features,
     )
-    inputs, known = given.inputs, given.calibration()
+    known = calibration_labels(problem)
     pipeline = request.fit(inputs)
     return GrowingPredictor(
         replace(request, readouts={k: v for k, v in request.readouts.items() if k in _HOW_READ}),
@@ -146,7 +152,7 @@ def growing_predictor(
         form,
         directed,
         inputs.prediction.shape,
-        given.names,
+        _names_in(problem),
         {name: inputs[name] for name in _LASTING if name in inputs},
         known,
         pipeline.apply(inputs).calibration(known),

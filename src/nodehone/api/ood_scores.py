@@ -54,7 +54,7 @@ def ood_scores(
         "ood_scores", method, OOD_SLOTS, options, objective=objective, trials=trials, seed=seed
     )
     check_scores(request.chain)
-    inputs = request.read(
+    _, inputs = request.read(
         logits,
         "either",
         edge_index=edge_index,
@@ -66,7 +66,7 @@ def ood_scores(
         embeddings=embeddings,
         samples=samples,
         sample_weights=sample_weights,
-    ).inputs
+    )
     scores = noted(request.fit(inputs), inputs).ood_scores
     assert scores is not None
     return like(scores, logits)

@@ -60,4 +60,4 @@ def predict_intervals(
         features=features,
         embeddings=embeddings,
     )
-    return like(regions(request, given), values)
+    return like(regions(request, *given), values)

@@ -78,4 +78,4 @@ def predict_sets(
         features=features,
         embeddings=embeddings,
     )
-    return like(regions(request, given), probs)
+    return like(regions(request, *given), probs)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from nodehone.api._request import Request, noted
 from nodehone.core.checks import like
 from nodehone.pipeline.objectives import ObjectiveName
@@ -52,7 +54,7 @@ def refine(
     request = Request.of(
         "refine", method, ["refine"], params, objective=objective, trials=trials, seed=seed
     )
-    given = request.read(
+    problem, inputs = request.read(
         probs,
         "values" if request.for_values else request.probs_form,
         edge_index=edge_index,
@@ -62,8 +64,9 @@ def refine(
         train_index=train_index,
         val_index=val_index,
     )
-    refined = noted(request.fit(given.inputs), given.inputs).prediction
-    refined = refined.copy() if refined is given.inputs.prediction else refined
+    refined = noted(request.fit(inputs), inputs).prediction
+    refined = refined.copy() if refined is inputs.prediction else refined
     if request.for_values:
-        refined = refined[:, -given.width :] if given.width else refined[:, 0]
+        width = len(problem.layout.columns)
+        refined = refined[:, 0] if width == 1 and np.ndim(probs) < 2 else refined[:, -width:]
     return like(refined, probs)

@@ -8,7 +8,6 @@ from nodehone.core.errors import InputError
 from nodehone.core.method import Trial
 from nodehone.core.options import options_for
 from nodehone.core.types import Options
-from nodehone.pipeline.measure import measure
 from nodehone.pipeline.objectives import ObjectiveName, objective_on
 from nodehone.pipeline.samplers import Sampler
 
@@ -76,7 +75,7 @@ def tune(
     )
     if val_index is None:
         raise InputError("val_index is None; pass the nodes to tune on, as ids or a mask.")
-    inputs = request.read(
+    _, inputs = request.read(
         probs,
         "values" if request.for_values else request.probs_form,
         edge_index=edge_index,
@@ -85,10 +84,10 @@ def tune(
         labels=labels,
         train_index=train_index,
         val_index=val_index,
-    ).inputs
+    )
     pipeline, name = request.fit(inputs), objective_on(inputs, request.objective).name
     # The search runs in float32; the score is that of the float64 result which `refine` gives.
-    score = measure(noted(pipeline, inputs), inputs["val"], [name])[name]
+    score = noted(pipeline, inputs).at(inputs["val"]).measure([name])[name]
     (fitted,) = pipeline.fits.values()
     params = options_for(request.chain[0].method.function, fitted.params)
     return Tuned(method, params, score, fitted.trials, name)

@@ -4,10 +4,11 @@ from functools import partial
 
 from nodehone.calibration.stopping import StopOn, fitting_and_stopping
 from nodehone.core.graph import Graph
-from nodehone.core.method import WEIGHTED, calibrator
+from nodehone.core.method import calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import Vector
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, NonNegative, Options, Positive, PositiveCount, Rate
 
 
@@ -36,7 +37,7 @@ def fit(
     return {"hidden": hidden, "original": original, **fitted}
 
 
-@calibrator("cagcn", fit=fit, traits=("keeps_argmax", "slow", WEIGHTED))
+@calibrator("cagcn", fit=fit, traits=(Trait.KEEPS_ARGMAX, Trait.SLOW, Trait.WEIGHTED))
 def cagcn(logits: Floats, graph: Graph, *, weights: Vector, hidden: int, original: bool) -> Floats:
     """softmax(z_i · softplus(t_i)), where t is a GCN's output on the logits (Wang et al., 2021).
 

@@ -7,6 +7,7 @@ from nodehone.calibration.temperature import best_temperature, temperature_scali
 from nodehone.core.method import calibrator
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import Vector
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, NonNegative, Options, Positive, PositiveCount
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def fit(
     return {"temperature": best_temperature(logits, val.values), **fitted}
 
 
-@calibrator("dcgc", fit=fit, traits=("slow",))
+@calibrator("dcgc", fit=fit, traits=(Trait.SLOW,))
 def dcgc(backbone: "LiveBackbone", *, weights: Vector, temperature: Positive) -> Floats:
     """Weigh the edges and run the frozen backbone again (Yang et al., 2024).
 

@@ -10,6 +10,7 @@ from nodehone.core.method import calibrator
 from nodehone.core.probability import FLOOR, softmax
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import Shape
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Options, Positive
 
 Mixture = Annotated[Floats, Shape((3,), least=0)]
@@ -43,7 +44,7 @@ def fit(logits: Floats, val: Labels) -> Options:
     return {"temperature": temperature, "mixture": mixture}
 
 
-@calibrator("ensemble_temperature", fit=fit, traits=("keeps_argmax",))
+@calibrator("ensemble_temperature", fit=fit, traits=(Trait.KEEPS_ARGMAX,))
 def ensemble_temperature(logits: Floats, *, temperature: Positive, mixture: Mixture) -> Floats:
     """w₁ softmax(z / T) + w₂ softmax(z) + w₃ / C (Zhang, Kailkhura and Han, 2020)."""
     scaled, plain, uniform = mixture

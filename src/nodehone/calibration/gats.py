@@ -8,6 +8,7 @@ from nodehone.core.method import calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import Vector
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints, NonNegative, Options, Positive, PositiveCount
 
 
@@ -35,7 +36,7 @@ def fit(
     return {"heads": heads, **fitted}
 
 
-@calibrator("gats", fit=fit, traits=("keeps_argmax", "slow"))
+@calibrator("gats", fit=fit, traits=(Trait.KEEPS_ARGMAX, Trait.SLOW))
 def gats(logits: Floats, graph: Graph, train_index: Ints, *, weights: Vector, heads: int) -> Floats:
     """softmax(z_i / T_i), where T_i attends to the neighbours' logits (Hsu et al., 2022).
 

@@ -7,10 +7,11 @@ from annotated_types import Ge, Le, MinLen
 
 from nodehone.calibration.stopping import StopOn, fitting_and_stopping
 from nodehone.core.graph import Graph, Sparse
-from nodehone.core.method import WEIGHTED, Fitted, Trial, calibrator
+from nodehone.core.method import Fitted, Trial, calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import Vector
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, NonNegative, Positive, PositiveCount, Rate
 
 
@@ -51,7 +52,7 @@ def fit(
     return Fitted({"hidden": hidden, "width": width, "active": active, **runs[best]}, trials, best)
 
 
-@calibrator("gets", fit=fit, traits=("slow", WEIGHTED))
+@calibrator("gets", fit=fit, traits=(Trait.SLOW, Trait.WEIGHTED))
 def gets(
     logits: Floats,
     graph: Graph,

@@ -6,10 +6,11 @@ import numpy as np
 
 from nodehone.calibration.temperature import best_temperature, bounds
 from nodehone.core.graph import Graph, Sparse
-from nodehone.core.method import WEIGHTED, calibrator
+from nodehone.core.method import calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import Shape
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints, Options, PositiveCount
 from nodehone.metrics.calibration import bin_of
 
@@ -38,7 +39,7 @@ def fit(logits: Floats, graph: Graph, val: Labels, *, bins: PositiveCount = 3) -
     return {"temperatures": temperatures}
 
 
-@calibrator("rbs", fit=fit, traits=("keeps_argmax", WEIGHTED))
+@calibrator("rbs", fit=fit, traits=(Trait.KEEPS_ARGMAX, Trait.WEIGHTED))
 def rbs(logits: Floats, graph: Graph, *, temperatures: Temperatures) -> Floats:
     """A temperature for each level of the neighbours' agreement (Liu et al., 2022)."""
     return softmax(

@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 from nodehone.core.method import calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints, Options, Positive
 
 COLDEST, HOTTEST = 0.01, 100.0
@@ -43,7 +44,12 @@ def fit(logits: Floats, val: Labels, *, temperature: Positive | None = None) -> 
     return {"temperature": best, "on_bound": best in bounds(logits[val.index])}
 
 
-@calibrator("temperature", fit=fit, traits=("keeps_argmax",))
+@calibrator(
+    "temperature",
+    fit=fit,
+    traits=(Trait.KEEPS_ARGMAX, Trait.FEW_LABELS, Trait.MENDS_CONFIDENCE),
+    priority=1,
+)
 def temperature_scaling(logits: Floats, *, temperature: Positive) -> Floats:
     """softmax(z / T), with the T of least validation NLL (Guo et al., 2017).
 

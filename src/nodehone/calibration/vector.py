@@ -10,6 +10,7 @@ from nodehone.core.method import calibrator
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import PerClass
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, NonNegative, Options
 
 
@@ -39,7 +40,7 @@ def fit(logits: Floats, val: Labels, *, penalty: NonNegative = 1e-3) -> Options:
     return {"scale": scale, "shift": shift}
 
 
-@calibrator("vector", fit=fit)
+@calibrator("vector", fit=fit, traits=(Trait.GRAPH_FREE_CONTROL,))
 def vector(logits: Floats, *, scale: PerClass, shift: PerClass) -> Floats:
     """softmax(w ⊙ z + b) (Guo et al., 2017). It can change predictions."""
     return softmax(logits * scale + shift)

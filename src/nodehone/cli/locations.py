@@ -17,6 +17,6 @@ def results_folder(given: Path | None) -> Path:
     config = Path("config.yaml")
     if not config.exists():
         return Path("results")
-    from nodehone.study.config import read_config
+    from nodehone.study.config_file import read_config
 
     return Path(str(read_config(config).get("results_dir", "results"))).expanduser()

@@ -1,15 +1,15 @@
 """A method's rows at the validation nodes, each made without the labels of its fold."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from nodehone.core.chain import Step
 from nodehone.core.inputs import Inputs
-from nodehone.core.objective import ACCURACY, Objective
-from nodehone.core.roles import Labels
-from nodehone.core.types import Array, Floats
-from nodehone.pipeline.folds import folds_of, held_out
+from nodehone.core.objective import Objective
+from nodehone.core.types import Array, Floats, Ints
+from nodehone.pipeline.folds import held_out
 from nodehone.pipeline.inputs import with_roles
 from nodehone.pipeline.search import Budget
 from nodehone.pipeline.steps import apply_method, fit_step
@@ -24,10 +24,9 @@ class FoldedSearch:
     on the other folds, which is what a search without that fold would have chosen among them.
     """
 
-    def __init__(self, plain: Objective, val: Labels) -> None:
+    def __init__(self, plain: Objective, folds: Ints) -> None:
         assert plain.of_rows is not None
-        self._plain, self._of_rows, self._val = plain, plain.of_rows, val
-        folds = folds_of(val.index)
+        self._plain, self._of_rows, self._count = plain, plain.of_rows, len(folds)
         self._inside = [folds == fold for fold in np.unique(folds)]
         self._best = [-math.inf] * len(self._inside)
         self.rows: Floats | None = None
@@ -43,7 +42,7 @@ class FoldedSearch:
         )
 
     def _score(self, rows: Floats, labels: Array) -> float:
-        if len(labels) == len(self._val):
+        if len(labels) == self._count:
             if self.rows is None:
                 self.rows = np.array(rows, np.float64, order="C")
             for fold, score in enumerate(self._without_each_fold(rows, labels)):
@@ -53,9 +52,9 @@ class FoldedSearch:
         return self._of_rows(rows, labels)
 
     def _without_each_fold(self, rows: Floats, labels: Array) -> list[float]:
-        if self._plain.name == ACCURACY:  # the usual objective, for which no row need be copied
-            hits = rows.argmax(axis=1) == labels
-            return [float(hits[~inside].mean()) for inside in self._inside]
+        if self._plain.of_nodes:  # then no row need be copied
+            terms = self._plain.of_nodes(rows, labels)
+            return [float(terms[~inside].mean()) for inside in self._inside]
         return [self._of_rows(rows[~inside], labels[~inside]) for inside in self._inside]
 
 
@@ -64,7 +63,7 @@ def cross_fitted(step: Step, inputs: Inputs, rows: Floats, budget: Budget) -> Fl
     val = inputs["val"]
     if step.method.inputs() <= _OF_ONE_NODE:  # the other nodes would only cost time
         alone = Inputs().with_probs(rows).with_values(seed=inputs["seed"])
-        inputs = with_roles(alone, None, Labels(np.arange(len(val)), val.values))
+        inputs = with_roles(alone, None, replace(val, index=np.arange(len(val))), inputs["folds"])
     elif not np.array_equal(rows, inputs.prediction[val.index]):
         probs = inputs.prediction.copy()
         probs[val.index] = rows

@@ -1,4 +1,4 @@
-"""What the chosen chain does to nodes that chose nothing: its figures, curves and side effects."""
+"""What the chosen chain does to the held-out test nodes: its figures, curves and side effects."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +9,9 @@ from nodehone import metrics
 from nodehone.comparison.goal import Goal
 from nodehone.comparison.node_table import NodeTable
 from nodehone.conformal.quantile import nodes_needed
+from nodehone.core.errors import listed
 from nodehone.core.roles import Labels
 from nodehone.core.types import Bools, Floats, Ints
-from nodehone.data.readers.table import listed
 from nodehone.report.advice import change_text, metric_name
 from nodehone.stats.nodes import rate_difference
 from nodehone.store.recommendation import ClassFigures, Curve, Measure
@@ -35,7 +35,7 @@ class Evidence:
 
     @cached_property
     def _rows(self) -> dict[str, Floats]:
-        own = self.nodes.problem.inputs.prediction
+        own = self.nodes.problem.prediction
         return {"before": own[self.test.index], "after": self.nodes.prediction[self.test.index]}
 
     @cached_property
@@ -66,7 +66,7 @@ class Evidence:
             return []
         assert nodes.regions is not None
         assert nodes.decided is not None
-        old, new = nodes.problem.inputs["probs"].argmax(axis=1), nodes.prediction.argmax(axis=1)
+        old, new = nodes.problem.prediction.argmax(axis=1), nodes.prediction.argmax(axis=1)
 
         def shares(marks: Bools, classes: Ints) -> list[float | None]:
             sums, counts = (np.bincount(classes, w, len(names)) for w in (marks, None))

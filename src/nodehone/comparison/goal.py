@@ -8,6 +8,7 @@ from scipy.special import entr
 
 from nodehone.core.objective import ACCURACY, Objective
 from nodehone.core.roles import Labels
+from nodehone.core.target import Target
 from nodehone.core.types import Array, Floats, Ints
 from nodehone.pipeline.objectives import OBJECTIVES, objective_for
 from nodehone.stats import nodes as node_stats
@@ -33,10 +34,10 @@ class Goal:
     uneven: bool = False
 
     @classmethod
-    def of(cls, asked: str | None, classes: list[str], val: Labels) -> Self:
+    def of(cls, asked: str | None, target: Target, val: Labels) -> Self:
         """From the validation labels alone, since those that measure choose nothing."""
-        name = objective_for(asked, len(classes), "`objective`").name
-        if not classes:
+        name, classes = objective_for(asked, target, "`objective`").name, target.classes
+        if target.is_values:
             return cls(name, "the labels are values")
         counts = np.bincount(val.values, minlength=len(classes))
         rare = int(np.where((counts > 0) | (len(classes) == 2), counts, np.inf).argmin())

@@ -1,16 +1,19 @@
 """The labels that a fitted chain spreads, found again by node id in a graph that may have grown."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from nodehone.comparison.problem import Problem
-from nodehone.comparison.roles import TEST_SHARE
-from nodehone.core.dataset import UNLABELLED, labelled
+from nodehone.comparison.inputs import inputs_of
+from nodehone.comparison.sampling import TEST_SHARE
+from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
+from nodehone.core.problem import Problem
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng, edge_hash
+from nodehone.core.target import UNLABELLED
 from nodehone.core.types import Array, Ints
-from nodehone.pipeline.folds import folds_of
 from nodehone.store.fitted_chain import ByNode, FittedChain
 
 _HASHED_EDGES = 1_000
@@ -19,11 +22,6 @@ _FEWEST_PRESENT = 0.5
 _FEWEST_EDGES_LEFT = 0.25
 _MOST_CONTRADICTED = 0.25
 _ENOUGH_CALIBRATION = 100
-
-
-def spreads_labels(chain: FittedChain) -> bool:
-    """Whether its refiner takes in any label that it is given, without being fitted again."""
-    return any(method.learns for method in chain.pipeline.methods)
 
 
 def hashed_edges(problem: Problem, nodes: Ints) -> ByNode:
@@ -41,7 +39,7 @@ def to_stored(problem: Problem, labels: Array) -> Array:
     """A chain numbers the classes by the columns of the predictions that it was fitted on."""
     if not problem.classes:
         return labels
-    return np.append(np.argsort(problem.of_column), UNLABELLED)[labels]
+    return np.append(np.argsort(problem.layout.columns), UNLABELLED)[labels]
 
 
 def from_stored(chain: FittedChain, problem: Problem, labels: Array) -> Array:
@@ -52,7 +50,7 @@ def from_stored(chain: FittedChain, problem: Problem, labels: Array) -> Array:
 
 def stored_labels(chain: FittedChain, role: str, problem: Problem) -> Labels:
     """A node that is no longer there has the number -1."""
-    ids, values = chain.labels.get(role, ([], problem.labels[:0]))
+    ids, values = chain.labels.get(role, ([], problem.labels.values[:0]))
     return Labels(problem.numbers_of(ids), from_stored(chain, problem, values))
 
 
@@ -60,8 +58,8 @@ def check_ids(chain: FittedChain, problem: Problem) -> None:
     """Refuse nodes whose ids no longer mean what they did, since labels would land on others."""
     val = stored_labels(chain, "val", problem)
     here = val[val.index >= 0]
-    relabelled = here[np.isin(here.index, labelled(problem.labels))]
-    contradicted = np.count_nonzero(problem.labels[relabelled.index] != relabelled.values)
+    relabelled = here[np.isin(here.index, problem.labels.index)]
+    contradicted = np.count_nonzero(problem.label_of_node[relabelled.index] != relabelled.values)
     checked, left = _edges_left(chain, problem)
     if len(here) < _FEWEST_PRESENT * len(val):
         sign = f"only {len(here):,} of its {len(val):,} validation nodes are in the predictions"
@@ -82,7 +80,7 @@ def check_ids(chain: FittedChain, problem: Problem) -> None:
 
 def _edges_left(chain: FittedChain, problem: Problem) -> tuple[int, int]:
     """How many hashed edges can be looked for, and how many are found; both less chance's part."""
-    graph, names, (ids, hashes) = problem.graph, problem.nodes.names, chain.edge_hashes
+    graph, names, (ids, hashes) = problem.graph, problem.names, chain.edge_hashes
     checked = found = chance = 0.0
     for text, node, wanted in zip(ids, problem.numbers_of(ids), hashes, strict=True):
         if graph is not None and node >= 0:
@@ -108,15 +106,16 @@ def inputs_with_labels(chain: FittedChain, problem: Problem, further: Ints) -> I
     """The stored labels, and the problem's own at ``further``, which count as training labels."""
     stored = {role: stored_labels(chain, role, problem) for role in ("train", "val")}
     train, val = (known[known.index >= 0] for known in stored.values())
-    labels = problem.labels.copy()
+    folds = chain.folds[stored["val"].index >= 0]  # a node stays in its fold if others have gone
+    labels = np.full(problem.num_nodes, problem.target.unlabelled)
     labels[train.index], labels[val.index] = train.values, val.values
-    labels[further] = problem.labels[further]
-    more = np.setdiff1d(further, np.append(train.index, val.index))
-    inputs = problem.inputs_with(labels, np.append(train.index, more), val.index, chain.seed)
+    labels[further] = problem.label_of_node[further]
+    known, order = labelled(labels), np.argsort(val.index)
+    roles = {"train": np.setdiff1d(np.append(train.index, further), val.index)}
+    problem = replace(problem, labels=Labels(known, labels[known]), roles=roles)
+    inputs = inputs_of(problem, val.index[order], chain.seed, folds[order])
     for role in stored.keys() & chain.labels.keys():
         if f"{role}_index" not in inputs:
             reason = "none of those nodes is in the predictions"
             inputs = inputs.without(role, f"{role}_index", reason=reason)
-    # A node stays in its fold, even if others have gone.
-    folds = folds_of(np.arange(len(stored["val"])))[stored["val"].index >= 0]
-    return inputs.with_values(folds=folds[np.argsort(val.index)] if len(val) else None)
+    return inputs

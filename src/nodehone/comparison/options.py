@@ -3,27 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from nodehone.comparison.problem import Problem
-from nodehone.conformal.chains import check_labels
+from nodehone.conformal.chains import check_labels, suits
 from nodehone.core.chain import Step
-from nodehone.core.errors import InputError
-from nodehone.core.method import METHODS, UNTOUCHED, WEIGHTED, Method, method_of
+from nodehone.core.method import METHODS, UNTOUCHED, Method, method_of
 from nodehone.core.options import default_options
+from nodehone.core.problem import Problem
+from nodehone.core.traits import Trait
 
+SLOTS = ("refine", "calibrate", "score")
 FEW_LABELS = 200  # validation labels; with fewer, each further rival costs more than it may bring
-_TRIALS, _FEWEST_TRIALS = 250, 25
+_TRIALS, _FEWEST_TRIALS, _SCORE_TRIALS = 250, 25, 40
 _FULL_SEARCH_STEP = 5e8  # five times the step of ogbn-arxiv
-_SCORE_TRIALS = 40
 _ALL_PAIRS_NODES = 20_000
-_NOT_BY_DEFAULT = {"slow", "ablation", "correct_smooth_all"}  # `stack` reads the same labels
-# The baseline comes first, and then those that a short time budget should reach.
-_LEADERS = {
-    "refine": (UNTOUCHED, "appnp", "pts", "stack", "ppr_prob"),
-    "calibrate": (UNTOUCHED, "temperature"),
-    "score": ("tps", "residual", "aps", "daps"),
-}
-_WITH_FEW_LABELS = {"pts", "stack", "residual_propagation", "temperature", "cqr"}
-SLOTS = tuple(_LEADERS)
 
 
 @dataclass(frozen=True)
@@ -48,7 +39,7 @@ class CompareOptions:
 
 @dataclass(frozen=True)
 class Rival:
-    """A step to try, unless ``excuse`` says why not.
+    """A step to try, unless ``skip_reason`` says why not.
 
     Attributes:
         unweighted: It gets the edges without their weights.
@@ -56,7 +47,7 @@ class Rival:
     """
 
     step: Step
-    excuse: str | None = None
+    skip_reason: str | None = None
     unweighted: bool = False
     for_nll: bool = False
 
@@ -65,44 +56,45 @@ class Rival:
         flags = {"unweighted": self.unweighted, "fitted for NLL": self.for_nll}
         return ", ".join(name for name, is_set in flags.items() if is_set) or None
 
+    def has(self, trait: Trait) -> bool:
+        return trait in self.step.method.traits
+
 
 def checked_methods(names: Sequence[str]) -> list[str]:
     """The ``names``, if each is for a slot that ``compare`` fills."""
     return [method_of(SLOTS, name, "`methods`").name for name in dict.fromkeys(names)]
 
 
+def rivals_with(trait: Trait) -> list[Rival]:
+    return [Rival(Step(m)) for m in METHODS.entries().values() if trait in m.traits]
+
+
 def rivals_for(slot: str, named: Sequence[str], problem: Problem, val_nodes: int) -> list[Rival]:
     """The baseline, and then the ``named`` methods, or else all that are quick enough."""
-    regression, leaders = problem.kind == "values", _LEADERS[slot]
+    regression = problem.target.is_values
     for name in named:
         check_labels(METHODS.get(name), regression=regression)
-    unwanted = _NOT_BY_DEFAULT | ({"all_pairs"} if len(problem.nodes) > _ALL_PAIRS_NODES else set())
-    quick = [m.name for m in METHODS.entries().values() if not unwanted & {m.name, *m.traits}]
-    baseline = next(name for name in leaders if _suits(METHODS.get(name), regression))
-    others = [METHODS.get(name) for name in named or quick if name != baseline]
-    others = [method for method in others if method.slot == slot and _suits(method, regression)]
-    others.sort(key=lambda m: leaders.index(m.name) if m.name in leaders else len(leaders))
-    if named or val_nodes >= FEW_LABELS:
-        rivals = [Rival(Step(method)) for method in others]
-    else:
-        rivals = [_with_few_labels(method) for method in others]
+    usable = [m for m in METHODS.entries().values() if m.slot == slot and suits(m, regression)]
+    baseline = next((m for m in usable if Trait.BASELINE in m.traits), METHODS.get(UNTOUCHED))
+    unwanted = {
+        Trait.SLOW,
+        Trait.ABLATION,
+        *[Trait.ALL_PAIRS] * (problem.num_nodes > _ALL_PAIRS_NODES),
+    }
+    wanted = map(METHODS.get, named) if named else (m for m in usable if not unwanted & {*m.traits})
+    others = [method for method in wanted if method in usable and method is not baseline]
+    others.sort(key=lambda method: -method.priority)
+    is_few = not named and val_nodes < FEW_LABELS
+    rivals = [_with_few_labels(method) if is_few else Rival(Step(method)) for method in others]
     if slot == "refine" and problem.graph is not None and problem.graph.weights is not None:
-        weighing = [r for r in rivals if WEIGHTED in r.step.method.traits and not r.excuse]
+        weighing = [r for r in rivals if r.has(Trait.WEIGHTED) and not r.skip_reason]
         rivals += [replace(rival, unweighted=True) for rival in weighing]
-    return [Rival(Step(METHODS.get(baseline))), *rivals]
+    return [Rival(Step(baseline)), *rivals]
 
 
 def _with_few_labels(method: Method) -> Rival:
-    if method.name not in _WITH_FEW_LABELS:
-        excuse = "With few labels only the likeliest methods are tried; name it in `methods`."
-        return Rival(Step(method), excuse)
+    if Trait.FEW_LABELS not in method.traits:
+        reason = "With few labels only the likeliest methods are tried; name it in `methods`."
+        return Rival(Step(method), reason)
     defaults = default_options(method.function) if len(method.space) > 1 else {}
     return Rival(Step(method, {name: defaults[name] for name in method.space if name in defaults}))
-
-
-def _suits(method: Method, regression: bool) -> bool:
-    try:
-        check_labels(method, regression=regression)
-    except InputError:
-        return False
-    return True

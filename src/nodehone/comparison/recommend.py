@@ -1,28 +1,25 @@
-"""From a problem to a recommendation: a refiner and a calibrator, then sets, then the evidence."""
+"""From a problem to a recommendation: try chains, choose one, and measure it."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from nodehone.comparison import roles
-from nodehone.comparison.attempts import FAILED, Attempt, Trying
+from nodehone.comparison import label_checks
+from nodehone.comparison.attempts import Attempt, Search
+from nodehone.comparison.decisions import open_nodes
 from nodehone.comparison.evidence import Evidence
-from nodehone.comparison.goal import Goal
-from nodehone.comparison.learned import learned
 from nodehone.comparison.node_table import NodeTable
-from nodehone.comparison.options import SLOTS, CompareOptions, rivals_for
-from nodehone.comparison.problem import Problem
+from nodehone.comparison.options import SLOTS, rivals_for
 from nodehone.comparison.regions import choose_score, regions_of, size_of
 from nodehone.comparison.reuse import node_table, reusable
-from nodehone.comparison.screening import open_nodes, screened
 from nodehone.comparison.selection import Round, Selection
+from nodehone.comparison.setup import Setup
 from nodehone.conformal.chains import CLASSWISE
 from nodehone.core.method import UNTOUCHED
-from nodehone.core.roles import Split
 from nodehone.core.types import Floats, Ints
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.pipeline.search import Budget
@@ -36,84 +33,75 @@ from nodehone.store.recommendation import (
     Recommendation,
 )
 
-_CLOSING_PASSES = 20
-# Hears what is starting, how many steps came before it, and how many there are.
+# Called with what is starting, how many steps came before it, and how many there are.
 Progress = Callable[[str, int, int], None]
+
+_CLOSING_PASSES = 25
 
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """``held_out`` and ``test`` are the chain's rows at the judges, and at the test nodes."""
+    """``rounds`` holds what was tried for each slot, and ``nodes`` the winner's output."""
 
+    setup: Setup
+    rounds: dict[str, Round]
     recommendation: Recommendation
-    candidates: list[Candidate]
     chain: FittedChain
     nodes: NodeTable
-    held_out: Floats
-    test: Floats
+
+    @property
+    def winner(self) -> Attempt:
+        return self.rounds["score"].winner
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [candidate for each in self.rounds.values() for candidate in each.candidates]
 
 
-def recommend(
-    problem: Problem,
-    split: Split,
-    goal: Goal,
-    options: CompareOptions,
-    deadline: float,
-    progress: Progress,
-    ended: Callable[[str, Attempt], None],
-) -> Advice:
-    rivals = {slot: rivals_for(slot, options.methods, problem, len(split.val)) for slot in SLOTS}
-    total, done = sum(map(len, rivals.values())) - (not problem.classes), count()
-
-    def started(label: str) -> None:
-        number = next(done)
-        progress(label, number, max(total, number + 1))
-
-    trying = Trying(problem, split, goal, options, deadline, started, ended)
-    trying = replace(trying, deadline=deadline - _time_to_finish(trying.inputs.prediction))
-    selection = Selection(trying)
-    refinement, calibration = selection.choose(rivals["refine"], rivals["calibrate"])
-    scoring = choose_score(trying, rivals["score"], calibration.winner)
-    rounds, winner = (refinement, calibration, scoring), scoring.winner
+def recommend(setup: Setup, deadline: float, progress: Progress) -> Advice:
+    rounds, verdict = _choose(setup, deadline, progress)
+    problem, split, options, winner = (
+        setup.problem,
+        setup.split,
+        setup.options,
+        rounds["score"].winner,
+    )
     assert winner.pipeline is not None
 
-    unweighted, output = refinement.winner.rival.unweighted, winner.output
-    problem = problem.unweighted() if unweighted else problem
-    chain = reusable(winner.pipeline, winner.inputs, problem, split.test, split.val)
-    chain = replace(chain, unweighted=unweighted, max_error=options.max_error)
-    asked = open_nodes(len(problem.nodes), problem.train, split.val, split.test)
-    nodes = node_table(problem, output, output.calibration(trying.truth))
-    nodes = screened(nodes, chain.calibration, asked, options.max_error)
+    unweighted, output = rounds["refine"].winner.rival.unweighted, winner.output
+    chain = reusable(
+        winner.pipeline,
+        winner.inputs,
+        problem,
+        split.test,
+        split.val,
+        options.max_error,
+        unweighted,
+    )
+    asked = open_nodes(problem)
+    nodes = node_table(problem, output, output.calibration(setup.test), chain, asked)
 
-    refiner = refinement.winner.name
-    calibrator = calibration.winner.name if problem.classes else UNTOUCHED
-    verdict = USE_THIS
-    if refiner == calibrator == UNTOUCHED and any(
-        a.cut_short for r in rounds[:2] for a in r.attempts
-    ):
-        verdict = OUT_OF_TIME
-    elif refiner == calibrator == UNTOUCHED:
-        verdict = TOO_FEW_LABELS if selection.cannot_tell(refinement) else NOTHING_HELPS
-    evidence = Evidence(nodes, goal, problem.labels_of(split.val), trying.truth)
+    evidence = Evidence(nodes, setup.goal, setup.val, setup.test)
     classwise = CLASSWISE in winner.pipeline.fits
     recommendation = Recommendation(
         chain=chain.name,
-        refiner=refiner,
-        calibrator=calibrator,
+        refiner=rounds["refine"].winner.name,
+        calibrator=rounds["calibrate"].winner.name if problem.classes else UNTOUCHED,
         score=winner.name,
         verdict=verdict,
+        promise=chain.promise,
         classwise=classwise,
-        learned=learned(chain.pipeline, problem.classes),
-        **_figures(trying, evidence, winner),
-        **_sizes(trying, nodes, scoring, asked),
+        learned=chain.pipeline.described(problem.classes),
+        **_figures(setup, evidence, winner),
+        **_sizes(setup, nodes, rounds["score"], asked),
         warnings=[
             *problem.warnings,
-            *roles.label_warnings(problem, problem.fresh),
+            *label_checks.label_warnings(problem, problem.unseen),
             *evidence.warnings(classwise=classwise, miscoverage=options.miscoverage),
-            *roles.stopping_warnings(problem, split.test),
-            *roles.few_labels_warnings(len(problem.fresh)),
-            *roles.few_calibration_warnings(len(split.test), options.miscoverage),
-            *_setbacks([attempt for each in rounds for attempt in each.attempts], options.seconds),
+            *label_checks.stopping_warnings(problem, split.test),
+            *label_checks.few_labels_warnings(len(problem.unseen)),
+            *label_checks.few_calibration_warnings(len(split.test), options.miscoverage),
+            *_setbacks([a for each in rounds.values() for a in each.attempts], options.seconds),
         ],
         notes=[
             *problem.notes,
@@ -122,8 +110,30 @@ def recommend(
             *evidence.notes(chain.max_error),
         ],
     )
-    candidates = [candidate for each in rounds for candidate in each.candidates]
-    return Advice(recommendation, candidates, chain, nodes, winner.held_out, winner.test)
+    return Advice(setup, rounds, recommendation, chain, nodes)
+
+
+def _choose(setup: Setup, deadline: float, progress: Progress) -> tuple[dict[str, Round], str]:
+    """A refiner and a calibrator, then a conformal score; and the verdict on the first two."""
+    problem = setup.problem
+    rivals = {s: rivals_for(s, setup.options.methods, problem, len(setup.val)) for s in SLOTS}
+    total, done = sum(map(len, rivals.values())) - problem.target.is_values, count()
+
+    def on_start(label: str) -> None:
+        number = next(done)
+        progress(label, number, max(total, number + 1))
+
+    search = Search(setup, deadline - _time_to_finish(setup.inputs.prediction), on_start)
+    selection = Selection(search)
+    refinement, calibration = selection.choose(rivals["refine"], rivals["calibrate"])
+    scoring = choose_score(search, rivals["score"], calibration.winner)
+    if calibration.winner.label != UNTOUCHED:
+        verdict = USE_THIS
+    elif any(attempt.cut_short for attempt in (*refinement.attempts, *calibration.attempts)):
+        verdict = OUT_OF_TIME
+    else:
+        verdict = TOO_FEW_LABELS if selection.cannot_tell(refinement) else NOTHING_HELPS
+    return dict(zip(SLOTS, (refinement, calibration, scoring), strict=True)), verdict
 
 
 def _time_to_finish(prediction: Floats) -> float:
@@ -133,10 +143,10 @@ def _time_to_finish(prediction: Floats) -> float:
     return _CLOSING_PASSES * (time.monotonic() - start)
 
 
-def _figures(trying: Trying, evidence: Evidence, winner: Attempt) -> dict[str, Any]:
-    problem, split, goal = trying.problem, trying.split, trying.goal
+def _figures(setup: Setup, evidence: Evidence, winner: Attempt) -> dict[str, Any]:
+    problem, split, goal = setup.problem, setup.split, setup.goal
     assert problem.graph is not None
-    gain = goal.gain(goal.name, winner.test, problem.inputs.prediction[split.test], trying.truth)
+    gain = goal.gain(goal.name, winner.test, problem.prediction[split.test], setup.test)
     figures: dict[str, Any] = dict(zip(("gain", "gain_low", "gain_high"), gain, strict=True))
     measures = {each.metric.removesuffix("15"): each for each in evidence.measures}
     for name in ("accuracy", "nll", "ece"):
@@ -150,24 +160,23 @@ def _figures(trying: Trying, evidence: Evidence, winner: Attempt) -> dict[str, A
         "measures": evidence.measures,
         "by_class": evidence.by_class,
         "curves": evidence.curves(),
-        "nodes": len(problem.nodes),
+        "nodes": problem.num_nodes,
         "edges": problem.graph.num_edges,
         "classes": len(problem.classes),
-        "choice_nodes": 0,
         **{f"{part}_nodes": len(split.part(part)) for part in ("train", "val", "test")},
     }
 
 
-def _sizes(trying: Trying, nodes: NodeTable, scoring: Round, asked: Ints) -> dict[str, Any]:
+def _sizes(setup: Setup, nodes: NodeTable, scoring: Round, asked: Ints) -> dict[str, Any]:
     """The size before is that of the plainest score on the user's own predictions."""
     assert nodes.regions is not None
-    options, untrained = trying.options, trying.problem.untrained
+    options, untrained = setup.options, setup.problem.untrained
     plain = [s for s in scoring.attempts[0].chain if s.method.slot in ("score", "conformal")]
-    own = Pipeline(miscoverage=options.miscoverage).extend(tuple(plain), trying.inputs, Budget())
+    own = Pipeline(miscoverage=options.miscoverage).extend(tuple(plain), setup.inputs, Budget())
     sizes = {
         "miscoverage": options.miscoverage,
         "set_size": size_of(nodes.regions[untrained]),
-        "set_size_before": size_of(regions_of(own.apply(trying.inputs), trying.truth)[untrained]),
+        "set_size_before": size_of(regions_of(own.apply(setup.inputs), setup.test)[untrained]),
     }
     if nodes.decided is None:
         return sizes
@@ -188,7 +197,7 @@ def _chain_notes(chain: FittedChain) -> list[str]:
 
 
 def _setbacks(attempts: list[Attempt], seconds: float | None) -> list[str]:
-    found = [f"{a.name}: {a.reason}" for a in attempts if (a.reason or "").startswith(FAILED)]
+    found = [f"{a.name}: {a.reason}" for a in attempts if a.failed]
     if cut_short := [attempt.label for attempt in attempts if attempt.cut_short]:
         found.append(
             f"The budget of {seconds:g} s cut short or left out {', '.join(cut_short)}. "

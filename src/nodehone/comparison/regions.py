@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from nodehone.comparison.attempts import Attempt, Trying
+from nodehone.comparison.attempts import Attempt, Search, SetFigures
 from nodehone.comparison.options import Rival
 from nodehone.comparison.selection import Round, after, candidate_of
+from nodehone.comparison.setup import Setup
 from nodehone.conformal.chains import CLASSWISE, SPLIT
 from nodehone.conformal.quantile import CalibrationSizeWarning
 from nodehone.conformal.scores import Band
 from nodehone.core.chain import Chain, Step
 from nodehone.core.method import METHODS
 from nodehone.core.roles import Labels
+from nodehone.core.target import Target
 from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Array, Floats, Ints
 from nodehone.pipeline.output import Output
@@ -39,12 +41,17 @@ def size_of(regions: Array) -> float:
     return float(np.median(np.maximum(regions[:, 1] - regions[:, 0], 0)))
 
 
-def procedure_for(trying: Trying, rows: Floats) -> Chain:
-    """Nothing for plain split conformal prediction. ``rows`` are the judges' predictions."""
-    if trying.problem.kind == "values":
+def size_metric(target: Target) -> str:
+    return "interval_length" if target.is_values else "set_size"
+
+
+def _procedure_for(setup: Setup, prediction: Floats) -> Chain:
+    """Nothing for plain split conformal prediction."""
+    if setup.problem.target.is_values:
         return ()
-    classwise = trying.goal.uneven if trying.options.classwise is None else trying.options.classwise
-    options = {"smoothed": True} if _has_ties(rows, trying.judges) else {}
+    classwise = setup.goal.uneven if setup.options.classwise is None else setup.options.classwise
+    scored = setup.scorer.truth
+    options = {"smoothed": True} if _has_ties(prediction[scored.index], scored) else {}
     if not classwise and not options:
         return ()
     return (Step(METHODS.get(CLASSWISE if classwise else SPLIT), options),)
@@ -57,25 +64,23 @@ def _has_ties(rows: Floats, truth: Labels) -> bool:
     return bool(counts.max(initial=0) >= max(_TIED_SHARE * len(truth), _FEWEST_TIED))
 
 
-def choose_score(trying: Trying, rivals: list[Rival], before: Attempt) -> Round:
-    procedure = procedure_for(trying, before.output.prediction[trying.judges.index])
-    measure = partial(_measured, trying, plain=not procedure)
+def choose_score(search: Search, rivals: list[Rival], before: Attempt) -> Round:
+    procedure = _procedure_for(search.setup, before.output.prediction)
+    measure = partial(_measured, search.setup, plain=not procedure)
     attempts: list[Attempt] = []
-    for attempt in trying.attempts("score", after(before, rivals), before, procedure, measure):
+    for attempt in search.attempts("score", after(before, rivals), before, procedure, measure):
         if not attempts:
-            winner, bar = attempt, (1 - _MARGIN) * attempt.val_size
-        elif attempt.val_size < bar:
-            winner, bar = attempt, attempt.val_size
-        attempts.append(attempt.let_go())
-
-    metric = "interval_length" if trying.problem.kind == "values" else "set_size"
-    candidates = []
+            winner, bar = attempt, (1 - _MARGIN) * attempt.sets.val_size
+        elif attempt.sets.val_size < bar:
+            winner, bar = attempt, attempt.sets.val_size
+        attempts.append(attempt.released())
+    metric, candidates = size_metric(search.setup.problem.target), []
     for attempt in attempts:
         figures: dict[str, Any] = {}
         if attempt.pipeline is not None:
-            figures = dict(zip(("value", "ci_low", "ci_high"), attempt.size, strict=True))
+            figures = dict(zip(("value", "ci_low", "ci_high"), attempt.sets.size, strict=True))
             figures |= zip(("verdict", "why"), _verdict(attempt, winner), strict=True)
-            figures["choice_value"] = attempt.val_size
+            figures["choice_value"] = attempt.sets.val_size
         candidates.append(candidate_of("score", attempt, metric, **figures))
     return Round(attempts, candidates, winner)
 
@@ -83,17 +88,17 @@ def choose_score(trying: Trying, rivals: list[Rival], before: Attempt) -> Round:
 def _verdict(attempt: Attempt, winner: Attempt) -> tuple[str, str]:
     if attempt.name == winner.name:
         return CHOSEN, f"No other score is over {_MARGIN:.0%} smaller on the validation nodes."
-    if attempt.val_size > (1 + _MARGIN) * winner.val_size > 0:
-        return LOST, f"{attempt.val_size / winner.val_size - 1:.0%} larger than with {winner.name}."
+    if (own := attempt.sets.val_size) > (1 + _MARGIN) * winner.sets.val_size > 0:
+        return LOST, f"{own / winner.sets.val_size - 1:.0%} larger than with {winner.name}."
     return TIED, f"About as large as with {winner.name}."
 
 
-def _measured(trying: Trying, attempt: Attempt, *, plain: bool) -> Attempt:
-    output, judges, truth = attempt.output, trying.judges, trying.truth
-    scores, miscoverage = output.scores, trying.options.miscoverage
-    true, nodes = scores.of(truth.index, truth.values), trying.problem.untrained
+def _measured(setup: Setup, attempt: Attempt, *, plain: bool) -> Attempt:
+    output, scored, test = attempt.output, setup.scorer.truth, setup.test
+    scores, miscoverage = output.scores, setup.options.miscoverage
+    true, nodes = scores.of(test.index, test.values), setup.problem.untrained
     if not plain:
-        size = (size_of(regions_of(output, truth)[nodes]), np.nan, np.nan)
+        size = (size_of(regions_of(output, test)[nodes]), np.nan, np.nan)
     elif isinstance(scores, Band):
         width = float(np.median((scores.high - scores.low)[nodes]))
         radii = node_stats.threshold_range(true, miscoverage)
@@ -101,4 +106,10 @@ def _measured(trying: Trying, attempt: Attempt, *, plain: bool) -> Attempt:
         size = (value, low, high)
     else:
         size = node_stats.set_size(scores.matrix[nodes], true, miscoverage)
-    return replace(attempt, size=size, val_size=size_of(regions_of(output, judges, judges.index)))
+    regions, labels = regions_of(output, test, scored.index), scored.values
+    if isinstance(scores, Band):
+        covered = (regions[:, 0] <= labels) & (labels <= regions[:, 1])
+    else:
+        covered = regions[np.arange(len(labels)), labels]
+    val_size = size_of(regions_of(output, scored, scored.index))
+    return replace(attempt, sets=SetFigures(val_size, size, float(covered.mean())))

@@ -8,20 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from nodehone.comparison.attempts import Attempt, Trying
+from nodehone.comparison.attempts import Attempt, Search
 from nodehone.comparison.cross_validation import cross_fitted
-from nodehone.comparison.judging import Judge
-from nodehone.comparison.options import FEW_LABELS, Rival
-from nodehone.core.chain import Step
+from nodehone.comparison.options import FEW_LABELS, Rival, rivals_with
+from nodehone.comparison.scoring import Scorer
+from nodehone.comparison.setup import Setup
 from nodehone.core.deadline import OutOfTimeError, stopping_at
-from nodehone.core.method import METHODS, UNTOUCHED
+from nodehone.core.method import UNTOUCHED
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats
 from nodehone.pipeline.folds import FOLDS
 from nodehone.pipeline.objectives import FOR_TWO_CLASSES
 from nodehone.pipeline.search import Budget
 from nodehone.report.advice import metric_name
 from nodehone.stats.nodes import CLEAR
-from nodehone.store.fitted_chain import params_text
+from nodehone.store.params import params_text
 from nodehone.store.recommendation import CHOSEN, HARMFUL, LOST, NOT_TRIED, TIED, Candidate
 
 _OF_CONFIDENCE = ("nll", "brier")
@@ -48,14 +49,14 @@ def candidate_of(slot: str, attempt: Attempt, metric: str, **figures: Any) -> Ca
 
 
 def after(refiner: Attempt, rivals: Iterable[Rival]) -> list[Rival]:
-    """``rivals``, excused where cross-validation could not judge them."""
+    """``rivals``, skipped where cross-validation could not judge them."""
     learners = [step.method.name for step in refiner.chain if step.method.learns]
-    excuse = (
+    skip_reason = (
         f"It reads the neighbours' predictions, into which {''.join(learners)} has put the node's "
         "own label, so cross-validation would flatter it."
     )
     return [
-        replace(r, excuse=r.excuse or excuse)
+        replace(r, skip_reason=r.skip_reason or skip_reason)
         if learners and "graph" in r.step.method.inputs()
         else r
         for r in rivals
@@ -64,30 +65,36 @@ def after(refiner: Attempt, rivals: Iterable[Rival]) -> list[Rival]:
 
 @dataclass(frozen=True)
 class Selection:
-    trying: Trying
+    search: Search
 
-    @cached_property
-    def judge(self) -> Judge:
-        return Judge(self.trying.goal, self.trying.judges, self.trying.options.seed)
+    @property
+    def setup(self) -> Setup:
+        return self.search.setup
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.setup.scorer
 
     @cached_property
     def _own(self) -> Floats:
-        """The user's own predictions, against which every chain is judged."""
-        return self.trying.inputs.prediction[self.judge.truth.index]
+        """The user's own predictions, against which every chain is scored."""
+        return self.setup.inputs.prediction[self.scorer.truth.index]
 
     def choose(self, refiners: list[Rival], calibrators: list[Rival]) -> tuple[Round, Round]:
         """The best refiner that some calibrator, or none, makes into a harmless chain."""
         rescaled = self._rescaled(calibrators)
-        attempts = self._refiners(self._judgeable(refiners))
+        attempts = self._refiners(self._with_enough_labels(refiners))
         harms = {a: self._harm(a.held_out, tempered=True) for a in _finished(attempts)[1:]}
         p_values, ranked = self._ranked(_finished(attempts), harms, rescaled)
         for refiner in ranked:
-            calibration = self._calibration(refiner.kept(), self._judgeable(calibrators))
+            calibration = self._calibration(
+                refiner.continued(), self._with_enough_labels(calibrators)
+            )
             if calibration is not None:
                 break
             harms[refiner] = self._harm(refiner.held_out)
         assert calibration is not None  # the last refiner is `none`, which harms nothing
-        goal = self.trying.goal.name
+        goal = self.setup.goal.name
         why = f"No refiner clearly improves {metric_name(goal)} without harm."
         if refiner.name != UNTOUCHED:
             why = f"The best {metric_name(goal)} of those that clearly beat your predictions."
@@ -97,55 +104,57 @@ class Selection:
 
     def cannot_tell(self, refinement: Round) -> bool:
         """Whether the labels are too few to rule out a gain that would matter."""
-        goal, truth = self.trying.goal, self.judge.truth
+        goal, truth = self.setup.goal, self.scorer.truth
         if len(truth) < FEW_LABELS / 2 or (goal.uneven and self._rare_labels < _FEW_OF_A_CLASS):
             return True
-        scale = abs(min(self.judge.merit(goal.name, self._own), 0)) or 1
+        scale = abs(min(self.scorer.merit(goal.name, self._own), 0)) or 1
         tied = [c.verdict == TIED for c in refinement.candidates]
         rivals = (
             attempt for attempt, is_tied in zip(refinement.attempts, tied, strict=True) if is_tied
         )
-        best = (self.judge.gain(goal.name, a.held_out, self._own)[2] for a in rivals)
+        best = (self.scorer.gain(goal.name, a.held_out, self._own)[2] for a in rivals)
         return any(high > _WORTH_KNOWING * scale for high in best)
 
     @property
     def _rare_labels(self) -> int:
-        return int(np.count_nonzero(self.judge.truth.values == self.trying.goal.rare))
+        return int(np.count_nonzero(self.scorer.truth.values == self.setup.goal.rare))
 
-    def _judgeable(self, rivals: list[Rival]) -> list[Rival]:
-        if self.trying.goal.name not in FOR_TWO_CLASSES or self._rare_labels >= FOLDS:
+    def _with_enough_labels(self, rivals: list[Rival]) -> list[Rival]:
+        if self.setup.goal.name not in FOR_TWO_CLASSES or self._rare_labels >= FOLDS:
             return rivals
-        excuse = f"The rare class has {self._rare_labels} validation labels, too few to judge by."
-        return [rivals[0], *(replace(rival, excuse=excuse) for rival in rivals[1:])]
+        skip_reason = (
+            f"The rare class has {self._rare_labels} validation labels, too few to judge by."
+        )
+        return [rivals[0], *(replace(rival, skip_reason=skip_reason) for rival in rivals[1:])]
 
     def _refiners(self, rivals: list[Rival]) -> list[Attempt]:
         """A learner that harms NLL to serve the objective gets a second attempt, for NLL."""
-        attempts = self._best_kept(self.trying.attempts("refine", rivals), self.trying.goal.name)
+        attempts = self._best_kept(self.search.attempts("refine", rivals), self.setup.goal.name)
         again = [
             replace(attempt.rival, for_nll=True)
             for attempt in _finished(attempts)
-            if self.trying.goal.name in _OF_COUNTS[1:]
+            if self.setup.goal.name in _OF_COUNTS[1:]
             and attempt.rival.step.method.learns
-            and self.judge.shortfall(["nll"], self.judge.tempered(attempt.held_out), self._own)
+            and self.scorer.shortfall(["nll"], self.scorer.tempered(attempt.held_out), self._own)
         ]
-        return attempts + self._best_kept(self.trying.attempts("refine", again), "nll")
+        return attempts + self._best_kept(self.search.attempts("refine", again), "nll")
 
     def _best_kept(self, attempts: Iterable[Attempt], metric: str) -> list[Attempt]:
         """Only the likely winner keeps its output, which is as large as the prediction."""
         done: list[Attempt] = []
         best = -np.inf
         for attempt in attempts:
-            merit = self.judge.merit(metric, attempt.held_out) if attempt.pipeline else -np.inf
+            merit = self.scorer.merit(metric, attempt.held_out) if attempt.pipeline else -np.inf
             if merit > best:
-                done, best = [*map(Attempt.let_go, done), attempt], merit
+                done, best = [*map(Attempt.released, done), attempt], merit
             else:
-                done.append(attempt.let_go())
+                done.append(attempt.released())
         return done
 
     def _harm(self, rows: Floats, *, tempered: bool = False) -> str | None:
-        for metric in self.judge.guarded:
-            judged = self.judge.tempered(rows) if tempered and metric in _OF_CONFIDENCE else rows
-            if shortfall := self.judge.shortfall([metric], judged, self._own):
+        for metric in self.scorer.guarded:
+            scored = self.scorer.tempered(rows) if tempered and metric in _OF_CONFIDENCE else rows
+            if shortfall := self.scorer.shortfall([metric], scored, self._own):
                 return f"Against your predictions, {shortfall}."
         return None
 
@@ -153,57 +162,59 @@ class Selection:
         self, attempts: list[Attempt], harms: dict[Attempt, str | None], rescaled: list[Floats]
     ) -> tuple[dict[Attempt, float], list[Attempt]]:
         """The rivals' p-values, and those that clearly gain, best first; then the baseline."""
-        judge, goal, (baseline, *rivals) = self.judge, self.trying.goal.name, attempts
-        rows = {a: self._as_judged(goal, a) for a in attempts}
-        merits = {a: judge.merit(goal, rows[a]) for a in attempts}
-        blind = max([rows[baseline], *rescaled], key=partial(judge.merit, goal))
-        tested = judge.p_values(goal, [rows[a] for a in rivals], blind)
+        scorer, goal, (baseline, *rivals) = self.scorer, self.setup.goal.name, attempts
+        rows = {a: self._as_scored(goal, a) for a in attempts}
+        merits = {a: scorer.merit(goal, rows[a]) for a in attempts}
+        blind = max([rows[baseline], *rescaled], key=partial(scorer.merit, goal))
+        tested = scorer.p_values(goal, [rows[a] for a in rivals], blind)
         clear = tested <= CLEAR
-        if goal in _OF_COUNTS and len(judge.truth) < FEW_LABELS:
+        if goal in _OF_COUNTS and len(scorer.truth) < FEW_LABELS:
             # A count of hits throws away how near each miss was, which few labels cannot afford.
-            own, *tempered = (judge.tempered(a.held_out) for a in attempts)
+            own, *tempered = (scorer.tempered(a.held_out) for a in attempts)
             ahead = np.array([merits[a] > merits[baseline] for a in rivals], bool)
-            clear |= ahead & (judge.p_values("nll", tempered, own) <= CLEAR)
+            clear |= ahead & (scorer.p_values("nll", tempered, own) <= CLEAR)
         gaining = [a for a, gains in zip(rivals, clear, strict=True) if gains and not harms[a]]
         gaining.sort(key=lambda attempt: -merits[attempt])
         return dict(zip(rivals, tested.tolist(), strict=True)), [*gaining, baseline]
 
     def _rescaled(self, calibrators: list[Rival]) -> list[Floats]:
-        """What ``vector`` gains without the graph, a refiner must gain too, and clearly more."""
-        steps = [r.step for r in calibrators if r.step.method.name == "vector" and not r.excuse]
-        inputs = self.trying.judged(self.trying.inputs)
+        """What a recalibration gains without the graph. A refiner must clearly gain more."""
+        steps = [
+            r.step for r in calibrators if r.has(Trait.GRAPH_FREE_CONTROL) and not r.skip_reason
+        ]
+        inputs = self.setup.scored_only(self.setup.inputs)
         found = []
-        with suppress(OutOfTimeError), stopping_at(self.trying.deadline):  # then no refiner runs
+        with suppress(OutOfTimeError), stopping_at(self.search.deadline):  # then no refiner runs
             found = [cross_fitted(step, inputs, self._own, Budget()) for step in steps]
         return [rows for rows in found if not self._harm(rows)]
 
-    def _as_judged(self, metric: str, attempt: Attempt) -> Floats:
+    def _as_scored(self, metric: str, attempt: Attempt) -> Floats:
         is_refiner = attempt.rival.step.method.slot == "refine"
         tempered = is_refiner and metric in _OF_CONFIDENCE
-        return self.judge.tempered(attempt.held_out) if tempered else attempt.held_out
+        return self.scorer.tempered(attempt.held_out) if tempered else attempt.held_out
 
     def _calibration(self, refiner: Attempt, rivals: list[Rival]) -> Round | None:
         """None if every chain that starts with ``refiner`` does harm."""
-        judge, goal = self.judge, self.trying.goal
-        if goal.rare is None:
+        scorer, goal = self.scorer, self.setup.goal
+        if self.setup.problem.target.is_values:
             return Round([], [], refiner)
         harm = self._harm(refiner.held_out)
-        if harm and all(rival.step.method.name != "temperature" for rival in rivals):
-            rivals = [*rivals, Rival(Step(METHODS.get("temperature")))]
+        if harm and not any(rival.has(Trait.MENDS_CONFIDENCE) for rival in rivals):
+            rivals = [*rivals, *rivals_with(Trait.MENDS_CONFIDENCE)]
         attempts = self._best_kept(
-            self.trying.attempts("calibrate", after(refiner, rivals), refiner), "nll"
+            self.search.attempts("calibrate", after(refiner, rivals), refiner), "nll"
         )
         baseline, *others = _finished(attempts)
         kept = [goal.name, *["balanced_accuracy"] * goal.guards_rare_classes]
         harms = {baseline: harm}
         for attempt in others:
-            undoes = judge.shortfall(kept, attempt.held_out, refiner.held_out)
+            undoes = scorer.shortfall(kept, attempt.held_out, refiner.held_out)
             harms[attempt] = self._harm(attempt.held_out) or (undoes and f"With it, {undoes}.")
-        tested = judge.p_values("nll", [a.held_out for a in others], baseline.held_out)
+        tested = scorer.p_values("nll", [a.held_out for a in others], baseline.held_out)
         p_values = dict(zip(others, tested.tolist(), strict=True))
         fit = [a for a in others if not harms[a] and (harm or p_values[a] <= CLEAR)]
         if fit:
-            winner = max(fit, key=lambda attempt: judge.merit("nll", attempt.held_out))
+            winner = max(fit, key=lambda attempt: scorer.merit("nll", attempt.held_out))
             why = "The lowest NLL of those that clearly lower it, and do no harm."
         elif harm:
             return None
@@ -222,37 +233,37 @@ class Selection:
         harms: dict[Attempt, str | None],
         p_values: dict[Attempt, float],
     ) -> Round:
-        def as_judged(attempt: Attempt) -> Floats:
-            return self._as_judged(metric, attempt) if slot == "refine" else attempt.held_out
+        def as_scored(attempt: Attempt) -> Floats:
+            return self._as_scored(metric, attempt) if slot == "refine" else attempt.held_out
 
         def verdict(attempt: Attempt) -> tuple[str, str]:
             if attempt is winner:
                 return CHOSEN, why
             if harm := harms.get(attempt):
                 return HARMFUL, harm
-            if shortfall := self.judge.shortfall([metric], as_judged(attempt), best):
+            if shortfall := self.scorer.shortfall([metric], as_scored(attempt), best):
                 return LOST, f"Against {winner.name}, {shortfall}."
             if winner.name == UNTOUCHED:
                 return TIED, "Not clearly better than doing without it."
             return TIED, f"Too close to {winner.name} to tell apart."
 
-        best, candidates = as_judged(winner), []
+        best, candidates = as_scored(winner), []
         for attempt in attempts:
             figures: dict[str, Any] = {}
             if attempt.pipeline is not None:
                 figures = self._on_test_nodes(metric, attempt)
                 figures |= zip(("verdict", "why"), verdict(attempt), strict=True)
-                figures["choice_value"] = self.judge.value(metric, as_judged(attempt))
+                figures["choice_value"] = self.scorer.value(metric, as_scored(attempt))
                 figures["p_adjusted"] = p_values.get(attempt)
             candidates.append(candidate_of(slot, attempt, metric, **figures))
         return Round(attempts, candidates, winner)
 
     def _on_test_nodes(self, metric: str, attempt: Attempt) -> dict[str, Any]:
-        goal, truth = self.trying.goal, self.trying.truth
+        goal, truth = self.setup.goal, self.setup.test
         value = goal.estimate(metric, attempt.test, truth)
         figures = dict(zip(("value", "ci_low", "ci_high"), value, strict=True))
         if attempt.label != UNTOUCHED:
-            own = self.trying.inputs.prediction[truth.index]
+            own = self.setup.inputs.prediction[truth.index]
             change = goal.difference(metric, attempt.test, own, truth)
             figures |= zip(("difference", "difference_low", "difference_high"), change, strict=True)
         return figures
@@ -266,4 +277,4 @@ def _continuing(refiner: Attempt, calibrator: Attempt) -> Attempt:
     """``calibrator``, with its output for all nodes."""
     if calibrator.name == UNTOUCHED:
         return replace(calibrator, pipeline=refiner.pipeline)
-    return calibrator.kept()
+    return calibrator.continued()

@@ -2,19 +2,30 @@
 
 import numpy as np
 
-from nodehone.conformal.scores import score
+from nodehone.conformal.scores import Memo, remembered, score
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Floats, Ints
 
 
-@score("aps")
-def aps(probs: Floats, seed: int, *, randomized: bool = True) -> Floats:
+@score("aps", priority=2)
+def aps(probs: Floats, seed: int, memo: Memo | None = None, *, randomized: bool = True) -> Floats:
     """The probability of all likelier classes, plus ξ·p(y).
 
     ξ is one uniform draw a node, shared by its classes, or 1 if not ``randomized``. Of equally
     likely classes, the first counts as the likelier.
     """
-    return aps_and_ranks(probs, node_draws(len(probs), seed, randomized))[0]
+    return remembered_aps(memo, probs, seed, randomized)[0]
+
+
+def remembered_aps(
+    memo: Memo | None, probs: Floats, seed: int, randomized: bool
+) -> tuple[Floats, Ints]:
+    """:func:`aps_and_ranks`, computed once for all trials of a search."""
+    return remembered(
+        memo,
+        ("aps", seed, randomized),
+        lambda: aps_and_ranks(probs, node_draws(len(probs), seed, randomized)),
+    )
 
 
 def node_draws(count: int, seed: int, randomized: bool) -> Floats:

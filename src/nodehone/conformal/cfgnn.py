@@ -9,10 +9,10 @@ from nodehone.conformal.scores import Band, score
 from nodehone.conformal.tps import tps
 from nodehone.core.errors import InapplicableError
 from nodehone.core.graph import Graph
-from nodehone.core.method import WEIGHTED
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import Shape
+from nodehone.core.traits import Trait
 from nodehone.core.types import Count, Floats, NonNegative, Options, Positive, PositiveCount
 
 
@@ -43,7 +43,7 @@ def _fit(
     return train_corrector(prediction, graph, loss, hidden, seed, **schedule)
 
 
-@score("cfgnn", fit=_fit, traits=("slow", WEIGHTED))
+@score("cfgnn", fit=_fit, traits=(Trait.SLOW, Trait.WEIGHTED))
 def cfgnn(
     graph: Graph,
     seed: int,

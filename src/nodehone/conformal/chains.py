@@ -11,6 +11,7 @@ from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.method import METHODS, PREDICTION_SLOTS, UNTOUCHED, Method
 from nodehone.core.roles import Labels
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Options
 
 CONFORMAL_SLOTS = (*PREDICTION_SLOTS, "score", "conformal")
@@ -25,21 +26,27 @@ def completed(chain: Sequence[Step], *, regression: bool, procedure: str = SPLIT
     if not steps or steps[-1].method.slot in (*PREDICTION_SLOTS, "score"):
         steps.append(Step(METHODS.get(procedure)))
     if not any(step.method.slot == "score" for step in steps):
-        for_classes = "aps" if "on_aps" in steps[-1].method.traits else "tps"
+        for_classes = "aps" if Trait.ON_APS in steps[-1].method.traits else "tps"
         steps.insert(-1, Step(METHODS.get("residual" if regression else for_classes)))
     return tuple(steps)
 
 
-def check_labels(method: Method, *, regression: bool) -> None:
-    """Refuse a method for classes where the labels are values, and the other way round."""
+def suits(method: Method, regression: bool) -> bool:
+    """Whether it can take values, if the task is a ``regression``, or else classes."""
+    if not regression:
+        return not method.for_values
     takes_values = "values" in method.inputs() or method.name == UNTOUCHED
     for_classes = method.slot in PREDICTION_SLOTS or "probs" in method.inputs(required_only=True)
-    if regression and for_classes and not takes_values:
-        other = 'use "residual" or "cqr"' if method.slot == "score" else "leave it out"
-        raise InputError(f"{method.name} needs classes, but the labels are values; {other}.")
-    if not regression and method.for_values:
-        other = 'use "tps" or "aps"' if method.slot == "score" else "leave it out"
-        raise InputError(f"{method.name} needs values, but the labels are classes; {other}.")
+    return takes_values or not for_classes
+
+
+def check_labels(method: Method, *, regression: bool) -> None:
+    """Refuse a method for classes where the labels are values, and the other way round."""
+    if not suits(method, regression):
+        needs, found = ("classes", "values") if regression else ("values", "classes")
+        scores = '"residual" or "cqr"' if regression else '"tps" or "aps"'
+        other = f"use {scores}" if method.slot == "score" else "leave it out"
+        raise InputError(f"{method.name} needs {needs}, but the labels are {found}; {other}.")
 
 
 def for_scoring(inputs: Inputs, miscoverage: float) -> Inputs:

@@ -4,19 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nodehone.conformal.procedure import (
-    IGNORES_NODES,
-    READS_LABELS,
-    Calibration,
-    NodeWeighted,
-    Procedure,
-    procedure,
-)
+from nodehone.conformal.procedure import Calibration, NodeWeighted, Procedure, procedure
 from nodehone.conformal.quantile import ClassThresholds, Thresholds, nodes_needed, weighted_quantile
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints
 
 
-@procedure("classwise", traits=(IGNORES_NODES, READS_LABELS))
+@procedure("classwise", traits=(Trait.IGNORES_NODES, Trait.READS_LABELS))
 def classwise(probs: Floats, *, smoothed: bool = False) -> Procedure:
     """One threshold a class, from the calibration nodes of that class, so that each is covered.
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from nodehone.conformal.scores import Band, score
 from nodehone.core.errors import InapplicableError
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats
 
 
-@score("cqr", traits=("regression",))
+@score("cqr", traits=(Trait.REGRESSION, Trait.FEW_LABELS))
 def cqr(values: Floats) -> Band:
     """max(low − y, y − high), where low and high are the last two columns of ``values``.
 

@@ -1,14 +1,12 @@
 """Diffusion adaptive prediction sets (Zargarbashi, Antonelli and Bojchevski, 2023)."""
 
-from typing import Any
-
 import numpy as np
 
 from nodehone.conformal.aps import aps
-from nodehone.conformal.scores import score
+from nodehone.conformal.scores import Memo, remembered, score
 from nodehone.core.graph import Graph, Sparse
-from nodehone.core.method import WEIGHTED
 from nodehone.core.space import Float
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Fraction
 
 
@@ -16,27 +14,27 @@ from nodehone.core.types import Floats, Fraction
     "daps",
     space={"neighbor_weight": Float(0, 0.95)},
     neutral={"neighbor_weight": 0.0},
-    traits=(WEIGHTED,),
+    traits=(Trait.WEIGHTED,),
+    priority=1,
 )
 def daps(
     probs: Floats,
     graph: Graph,
     seed: int,
-    memo: dict[Any, Any] | None = None,
+    memo: Memo | None = None,
     *,
     neighbor_weight: Fraction = 0.5,
     randomized: bool = True,
 ) -> Floats:
     """(1 − λ)·S + λ·D⁻¹A·S, where S is the APS matrix and λ is ``neighbor_weight``.
 
-    A node without neighbours keeps its own scores. ``memo`` keeps both terms during a search.
+    A node without neighbours keeps its own scores.
     """
-    memo = {} if memo is None else memo
-    if (key := ("daps", seed, randomized)) not in memo:
-        scores = aps(probs, seed, randomized=randomized)
-        memo[key] = scores, pull(graph.adjacency(), scores)
-    scores, towards_neighbors = memo[key]
-    return scores + neighbor_weight * towards_neighbors
+    scores = aps(probs, seed, memo, randomized=randomized)
+    adjacent = remembered(
+        memo, ("adjacent", seed, randomized), lambda: pull(graph.adjacency(), scores)
+    )
+    return scores + neighbor_weight * adjacent
 
 
 def pull(weights: Sparse, scores: Floats) -> Floats:

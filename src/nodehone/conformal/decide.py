@@ -4,15 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nodehone.conformal.procedure import (
-    NO_GUARANTEE,
-    READS_LABELS,
-    Calibration,
-    Deciding,
-    Procedure,
-    procedure,
-)
+from nodehone.conformal.procedure import Calibration, Deciding, Procedure, procedure
 from nodehone.conformal.quantile import ClassThresholds, exact_level, rank_from_above
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints, OpenFraction
 
 MAX_ERROR = 0.05
@@ -34,7 +28,7 @@ def least_confidence(mistakes: Floats, count: int, candidates: Floats, max_error
     return np.inf
 
 
-@procedure("decide", traits=(NO_GUARANTEE, READS_LABELS))
+@procedure("decide", traits=(Trait.NO_GUARANTEE, Trait.READS_LABELS))
 def decide(probs: Floats, *, max_error: OpenFraction = MAX_ERROR) -> Procedure:
     """The likeliest class alone for the surest nodes; the others are declined.
 

@@ -13,8 +13,8 @@ from nodehone.conformal.localization.pagerank import PageRank, Precision, walk_l
 from nodehone.conformal.procedure import Procedure, procedure
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
-from nodehone.core.method import WEIGHTED
 from nodehone.core.roles import Labels
+from nodehone.core.traits import Trait
 from nodehone.core.types import Array, Count, Floats, Fraction, Positive, PositiveCount
 
 
@@ -95,7 +95,7 @@ _declare_variant(
 )
 
 
-@procedure("graphlcp_no_densify", traits=(WEIGHTED,))
+@procedure("graphlcp_no_densify", traits=(Trait.WEIGHTED,))
 def graphlcp_no_densify(
     graph: Graph,
     *,

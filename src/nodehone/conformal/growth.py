@@ -8,33 +8,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nodehone.conformal.procedure import (
-    KEEPS_THRESHOLD,
-    NO_GUARANTEE,
-    Calibration,
-    NodeWeighted,
-    Procedure,
-)
+from nodehone.conformal.procedure import Calibration, NodeWeighted, Procedure
 from nodehone.conformal.quantile import Thresholds, weighted_quantile
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
 from nodehone.core.method import method
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints
 
 
-@method("stale", "growth", traits=(NO_GUARANTEE, KEEPS_THRESHOLD))
+@method("stale", "growth", traits=(Trait.NO_GUARANTEE, Trait.KEEPS_THRESHOLD))
 def stale(*, smoothed: bool = False) -> Procedure:
     """Keep the threshold from the time of calibration: the baseline that drifts."""
     return NodeWeighted(smoothed=smoothed)
 
 
-@method("nodeex", "growth", traits=("arriving_nodes",))
+@method("nodeex", "growth", traits=(Trait.ARRIVING_NODES,))
 def nodeex(*, smoothed: bool = False) -> Procedure:
     """Split conformal on the current scores. It is exact if nodes arrive in a uniform order."""
     return NodeWeighted(smoothed=smoothed)
 
 
-@method("edgeex", "growth", traits=("arriving_edges",))
+@method("edgeex", "growth", traits=(Trait.ARRIVING_EDGES,))
 def edgeex(
     graph: Graph, *, conservative: bool = False, smoothed: bool = False, published: bool = False
 ) -> Procedure:

@@ -6,15 +6,16 @@ from typing import Literal
 import numpy as np
 
 from nodehone.conformal.localization.anchored import Anchored, Identity
-from nodehone.conformal.procedure import NO_GUARANTEE, Procedure, procedure
+from nodehone.conformal.procedure import Procedure, procedure
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.method import method
+from nodehone.core.traits import Trait
 from nodehone.core.types import Count, Floats, Ints, PositiveCount
 
 Weighting = Literal["equal", "harmonic", "geometric"]
 
 
-@procedure("naps", traits=(NO_GUARANTEE, "on_aps"))
+@procedure("naps", traits=(Trait.NO_GUARANTEE, Trait.ON_APS))
 def naps(
     graph: Graph,
     *,
@@ -34,7 +35,7 @@ def naps(
     return Anchored(kernel, min_neighbors, smoothed=smoothed)
 
 
-@method("growing_naps", "growth", traits=(NO_GUARANTEE, "on_aps"))
+@method("growing_naps", "growth", traits=(Trait.NO_GUARANTEE, Trait.ON_APS))
 def growing_naps(
     graph: Graph,
     *,

@@ -23,10 +23,6 @@ from nodehone.core.types import Array, Floats, Ints
 
 F = TypeVar("F", bound=Function)
 
-NO_GUARANTEE = "no_guarantee"
-KEEPS_THRESHOLD = "keeps_threshold"
-IGNORES_NODES = "ignores_nodes"  # it does not ask which node gave which calibration score
-READS_LABELS = "reads_labels"  # it asks for the calibration labels, beside their scores
 _BLOCK_ENTRIES = 2**17  # a block of weights stays in the cache
 
 

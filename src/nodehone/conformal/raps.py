@@ -1,11 +1,9 @@
 """Regularised adaptive prediction sets (Angelopoulos, Bates, Jordan and Malik, 2021)."""
 
-from typing import Any
-
 import numpy as np
 
-from nodehone.conformal.aps import aps_and_ranks, node_draws
-from nodehone.conformal.scores import score
+from nodehone.conformal.aps import remembered_aps
+from nodehone.conformal.scores import Memo, score
 from nodehone.core.space import Float, Int
 from nodehone.core.types import Count, Floats, NonNegative
 
@@ -18,18 +16,12 @@ from nodehone.core.types import Count, Floats, NonNegative
 def raps(
     probs: Floats,
     seed: int,
-    memo: dict[Any, Any] | None = None,
+    memo: Memo | None = None,
     *,
     penalty: NonNegative = 0.01,
     free_ranks: Count = 1,
     randomized: bool = True,
 ) -> Floats:
-    """APS plus λ·max(0, rank − k), where λ is ``penalty`` and k is ``free_ranks``.
-
-    ``memo`` keeps the APS scores and the ranks during a search.
-    """
-    memo = {} if memo is None else memo
-    if (key := ("raps", seed, randomized)) not in memo:
-        memo[key] = aps_and_ranks(probs, node_draws(len(probs), seed, randomized))
-    scores, ranks = memo[key]
+    """APS plus λ·max(0, rank − k), where λ is ``penalty`` and k is ``free_ranks``."""
+    scores, ranks = remembered_aps(memo, probs, seed, randomized)
     return scores + penalty * np.maximum(ranks - free_ranks, 0)

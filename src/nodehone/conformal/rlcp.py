@@ -2,7 +2,8 @@
 
 from nodehone.conformal.localization.densification import whitened
 from nodehone.conformal.localization.gaussian import Gaussian, LocalRanks
-from nodehone.conformal.procedure import NO_GUARANTEE, Procedure, procedure
+from nodehone.conformal.procedure import Procedure, procedure
+from nodehone.core.traits import Trait
 from nodehone.core.types import Count, Floats, Positive
 
 
@@ -41,5 +42,5 @@ _declare(
     Gaussian,
     False,
     "Gaussian weights around the test node itself. That singles it out, so there is no guarantee.",
-    NO_GUARANTEE,
+    Trait.NO_GUARANTEE,
 )

@@ -16,6 +16,16 @@ from nodehone.core.options import Function
 from nodehone.core.types import Array, Bools, Floats, Ints
 
 F = TypeVar("F", bound=Function)
+T = TypeVar("T")
+Memo = dict[Any, Any]
+
+
+def remembered(memo: Memo | None, key: Any, compute: Callable[[], T]) -> T:
+    """``compute()``, kept in the input ``memo`` so that the trials of one search share it."""
+    memo = {} if memo is None else memo
+    if key not in memo:
+        memo[key] = compute()
+    return memo[key]
 
 
 def score(name: str, **declaration: Any) -> Callable[[F], F]:
@@ -90,7 +100,6 @@ class Band:
 
 
 SetScores = ClassScores | Band
-Scores = SetScores  # its earlier name
 
 
 def as_scores(output: Floats | Band, name: str = "The score") -> SetScores:

@@ -6,12 +6,12 @@ import numpy as np
 
 from nodehone.conformal.aps import aps
 from nodehone.conformal.daps import pull
-from nodehone.conformal.scores import score
+from nodehone.conformal.scores import Memo, remembered, score
 from nodehone.core.dataset import dense
 from nodehone.core.deadline import check_deadline
 from nodehone.core.graph import Graph, Sparse
-from nodehone.core.method import WEIGHTED
 from nodehone.core.space import Float
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Fraction, PositiveCount
 
 _BLOCK_ENTRIES = 2**22
@@ -21,14 +21,14 @@ _BLOCK_ENTRIES = 2**22
     "snaps",
     space={"neighbor_weight": Float(0, 0.95), "similar_share": Float(0, 1)},
     neutral={"neighbor_weight": 0.0, "similar_share": 0.0},
-    traits=("all_pairs", WEIGHTED),
+    traits=(Trait.ALL_PAIRS, Trait.WEIGHTED),
 )
 def snaps(
     probs: Floats,
     graph: Graph,
     features: Any,
     seed: int,
-    memo: dict[Any, Any] | None = None,
+    memo: Memo | None = None,
     *,
     neighbor_weight: Fraction = 2 / 3,
     similar_share: Fraction = 0.5,
@@ -39,14 +39,16 @@ def snaps(
 
     B averages over the ``similar_nodes`` nodes nearest by the cosine of their features, weighted
     by it. λ + μ is ``neighbor_weight``, of which λ is the ``similar_share``, so every setting is
-    a mixture. A node that lacks either kind of neighbour stands in for them itself. ``memo``
-    keeps B between the trials of one search.
+    a mixture. A node that lacks either kind of neighbour stands in for them itself.
     """
-    memo = {} if memo is None else memo
-    if (key := ("snaps", similar_nodes)) not in memo:
-        memo[key] = nearest_by_cosine(features, similar_nodes)
-    scores = aps(probs, seed, randomized=randomized)
-    similar, adjacent = pull(memo[key], scores), pull(graph.adjacency(), scores)
+    scores = aps(probs, seed, memo, randomized=randomized)
+    similar, adjacent = remembered(
+        memo,
+        ("snaps", seed, randomized, similar_nodes),
+        lambda: [
+            pull(m, scores) for m in (nearest_by_cosine(features, similar_nodes), graph.adjacency())
+        ],
+    )
     return scores + neighbor_weight * (similar_share * similar + (1 - similar_share) * adjacent)
 
 

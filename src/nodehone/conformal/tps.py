@@ -3,10 +3,11 @@
 import numpy as np
 
 from nodehone.conformal.scores import score
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats
 
 
-@score("tps")
+@score("tps", traits=(Trait.BASELINE,))
 def tps(probs: Floats) -> Floats:
     """1 − p(y). It gives the smallest sets on average, and covers hard nodes least."""
     return 1 - probs.astype(np.float64)

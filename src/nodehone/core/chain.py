@@ -86,5 +86,20 @@ def roles_of(chain: Chain) -> str:
     return ", ".join(role for role in ROLES if any(role in step.roles for step in chain))
 
 
+def league_of(chain: Chain) -> str:
+    """The group within which a chain is ranked: those that read the same labels.
+
+    Labels are an advantage to a refiner or a conformal score. Any method may be tuned on validation
+    labels; only a refiner that learns draws on them.
+    """
+    steps = [step for step in chain if step.method.slot in ("refine", "score")]
+    reads = {
+        "training": any("train" in step.roles for step in steps),
+        "validation": any(step.method.learns for step in steps),
+    }
+    labels = " and ".join(role for role in reads if reads[role])
+    return f"reads {labels} labels" if labels else "standard"
+
+
 def chain_name(chain: Sequence[Step]) -> str:
     return "+".join(step.method.name for step in chain)

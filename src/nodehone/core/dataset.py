@@ -1,6 +1,7 @@
 """A graph with features and labels."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,9 +9,9 @@ from scipy import sparse
 
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.roles import Labels, Split
+from nodehone.core.target import UNLABELLED, VALUES, Target
 from nodehone.core.types import Array, Floats, Ints
 
-UNLABELLED = -1
 _SPARSE_BELOW = 0.15  # share of non-zero features under which sparse products are faster
 
 
@@ -50,13 +51,13 @@ class Dataset:
     def num_nodes(self) -> int:
         return len(self.labels)
 
-    @property
-    def is_regression(self) -> bool:
-        return self.labels.dtype.kind == "f"
+    @cached_property
+    def target(self) -> Target:
+        return VALUES if self.labels.dtype.kind == "f" else Target.numbered(self.num_classes)
 
     @property
     def num_classes(self) -> int:
-        return int(self.labels.max()) + 1
+        return int(self.labels.max(initial=0)) + 1
 
     @property
     def labelled(self) -> Ints:

@@ -29,6 +29,11 @@ class InapplicableError(InputError):
     """A method cannot work on these inputs. A study records it as skipped, with this reason."""
 
 
+def listed(names: Iterable[str], most: int = 12) -> str:
+    quoted = [f'"{name}"' for name in names]
+    return ", ".join(quoted[:most]) + (", ..." if len(quoted) > most else "")
+
+
 def suggestion(found: object, known: Iterable[str]) -> str:
     """The tail of a message about an unknown name: the nearest choice, then all of them."""
     choices = sorted(known)

@@ -1,6 +1,7 @@
 """The one graph type: symmetric, without repeated edges or self-loops, and perhaps weighted."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
@@ -23,6 +24,10 @@ class Graph:
         weights: For each of ``indices``, that edge's positive weight. None if all are 1.
         outgoing: Likewise, the weight with which the edge was given from ``i``, and 0 if it only
             leads to ``i``. None unless direction was kept. :attr:`arcs` is its matrix.
+        relations: If there are several kinds of edge, the graph of each kind on the same nodes.
+            This graph is then their union.
+        context: How many nodes there are of each kind that has no prediction, such as the devices
+            that accounts share. They are numbered last, in this order.
     """
 
     indptr: Ints
@@ -30,6 +35,8 @@ class Graph:
     _: KW_ONLY
     weights: Floats | None = None
     outgoing: Floats | None = None
+    relations: Mapping[str, "Graph"] = field(default_factory=dict)
+    context: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def from_edge_index(
@@ -65,9 +72,29 @@ class Graph:
         )
         return replace(graph, outgoing=graph._on_edges(one_way)) if directed else graph
 
+    @classmethod
+    def of_relations(cls, relations: Mapping[str, "Graph"], context: Mapping[str, int]) -> Self:
+        """The union of ``relations``. An edge that is in several takes its largest weight."""
+        parts = list(relations.values())
+        directed = all(part.outgoing is not None for part in parts)
+        each = [
+            part.edge_values["outgoing"] if directed else part.adjacency().data for part in parts
+        ]
+        ends = np.hstack([part.edge_index for part in parts])
+        weights = np.hstack(each)
+        union = cls.from_edge_index(
+            ends, parts[0].num_nodes, edge_weight=weights, directed=directed
+        )
+        return replace(union, relations=dict(relations), context=dict(context))
+
     @property
     def num_nodes(self) -> int:
         return len(self.indptr) - 1
+
+    @property
+    def num_predicted(self) -> int:
+        """The number of nodes that have a prediction. They come first."""
+        return self.num_nodes - sum(self.context.values())
 
     @property
     def num_edges(self) -> int:
@@ -100,10 +127,11 @@ class Graph:
 
     def unweighted(self) -> Self:
         """The same edges, each of weight 1."""
-        if self.weights is None:
+        if self.weights is None and not self.relations:
             return self
+        relations = {name: graph.unweighted() for name, graph in self.relations.items()}
         outgoing = None if self.outgoing is None else np.sign(self.outgoing)
-        return replace(self, weights=None, outgoing=outgoing)
+        return replace(self, weights=None, outgoing=outgoing, relations=relations)
 
     def adjacency(self, *, self_loops: bool = False) -> Sparse:
         """A, which holds the weights, or A + I."""
@@ -132,7 +160,7 @@ class Graph:
         return np.where(degree > 0, degree, 1)
 
     def subgraph(self, nodes: Ints) -> "Graph":
-        """The graph induced by ``nodes``, renumbered in their order."""
+        """The graph induced by ``nodes``, renumbered in their order. Its relations are merged."""
         count, by_edge = len(self.indices), self.edge_values
         places = np.arange(1, count + 1) if by_edge else np.ones(count, dtype=bool)
         induced = self._matrix(places)[nodes][:, nodes]

@@ -5,6 +5,7 @@
 ``logits``      the backbone's logits, or ln ``probs`` after a refiner or where there are none
 ``raw_logits``  the backbone's logits and never a substitute
 ``values``      a regression's prediction [N, 1], or that and two quantiles [N, 3]
+``target``      the :class:`~nodehone.core.target.Target`: the classes' names, or none for values
 ``graph``       the :class:`~nodehone.core.graph.Graph`
 ``features``    node features [N, F], dense or sparse
 ``train``       labels of the training nodes; ``train_index`` is their ids alone
@@ -27,6 +28,7 @@ from nodehone.core.deadline import check_deadline
 from nodehone.core.errors import InapplicableError
 from nodehone.core.options import Function, options_for
 from nodehone.core.probability import floored_log, softmax
+from nodehone.core.target import Target
 from nodehone.core.types import Floats
 
 # These describe the backbone's own output, so a method that changes the output voids them.
@@ -63,17 +65,21 @@ class Inputs:
 
     def with_logits(self, logits: Floats) -> Self:
         """Set the prediction to a backbone's true logits."""
-        inputs = self.with_values(logits=logits, raw_logits=logits)
+        inputs = self._of_classes(logits).with_values(logits=logits, raw_logits=logits)
         return inputs.with_lazy(probs=lambda: softmax(logits))
 
     def with_probs(self, probs: Floats) -> Self:
         """Set the prediction to probabilities whose logits are unknown."""
-        inputs = self.without("raw_logits", reason="only probabilities were given")
+        inputs = self._of_classes(probs)
+        inputs = inputs.without("raw_logits", reason="only probabilities were given")
         return inputs.with_values(probs=probs).with_lazy(logits=lambda: floored_log(probs))
+
+    def _of_classes(self, rows: Floats) -> Self:
+        return self if "target" in self else self.with_values(target=Target.numbered(rows.shape[1]))
 
     def after(self, method: str, prediction: Floats) -> Self:
         """The inputs of the next method in a chain, once ``method`` has returned ``prediction``."""
-        is_values = "values" in self
+        is_values = self.target.is_values
         inputs = self.with_values(values=prediction) if is_values else self.with_probs(prediction)
         reason = f"{method} has replaced the backbone's own output"
         return inputs.without(*_TIED_TO_LOGITS, reason=reason)
@@ -81,7 +87,11 @@ class Inputs:
     @property
     def prediction(self) -> Floats:
         """``values`` for a regression, and otherwise ``probs``."""
-        return self["values" if "values" in self else "probs"]
+        return self["values" if self.target.is_values else "probs"]
+
+    @property
+    def target(self) -> Target:
+        return self["target"]
 
     def __contains__(self, name: str) -> bool:
         return name in self.providers

@@ -1,6 +1,6 @@
 """What a method declares, and the one registry of all methods."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from nodehone.core.options import Function
 from nodehone.core.registry import Registry
 from nodehone.core.roles import ROLES
 from nodehone.core.space import Space
+from nodehone.core.traits import Trait
 from nodehone.core.types import Options
 
 F = TypeVar("F", bound=Function)
@@ -27,11 +28,6 @@ SLOTS = {
 }
 # Methods in these slots return a new prediction, so any later slot can follow them.
 PREDICTION_SLOTS = ("refine", "calibrate")
-
-# Traits that the pipeline reads; see docs/adding-a-method.md.
-WEIGHTED = "weighted"  # it gets the graph with its edge weights
-ONLY_TUNES = "only_tunes"  # its `fit` reads validation labels just to choose a setting
-OUT_OF_FOLD = "out_of_fold"  # it keeps each validation node's label out of that node's row itself
 
 Proposals = Iterator[tuple[int, Options]]
 TrialScores = Iterator[tuple[int, float]]
@@ -75,8 +71,10 @@ class Method:
         score_trials: A faster route to the trials' scores. Beside named inputs it takes
             ``proposals``; it draws one when it has room, and yields scores in any order. Unless
             it names ``objective``, it serves only its slot's default one.
-        traits: Promises and warnings that tasks and the shared tests read, such as
-            ``keeps_argmax`` or ``slow``.
+        traits: See :class:`~nodehone.core.traits.Trait`.
+        priority: ``compare`` tries the highest first, so that a short time limit reaches them.
+        describe: Given its fitted parameters and the classes, says in sentences what it learned.
+        parts: Lists the code that it finds in a registry, so that an edit there reruns its jobs.
     """
 
     name: str
@@ -87,6 +85,9 @@ class Method:
     fit: Callable[..., Options | Fitted] | None = None
     score_trials: Callable[..., TrialScores] | None = None
     traits: tuple[str, ...] = ()
+    priority: int = 0
+    describe: Callable[[Options, Sequence[str]], Iterable[str]] | None = None
+    parts: Callable[[], Iterable[Function]] = tuple
 
     @property
     def functions(self) -> tuple[Function, ...]:
@@ -94,19 +95,21 @@ class Method:
         return (self.function, self.fit) if self.fit else (self.function,)
 
     @property
-    def stage(self) -> str:
-        """The earlier name of ``slot``."""
-        return self.slot
+    def code(self) -> tuple[Function, ...]:
+        """All that computes its output."""
+        return (*self.functions, *self.parts())
 
     @property
     def for_values(self) -> bool:
         """Whether it needs a regression's values."""
-        return "regression" in self.traits or "values" in self.inputs(required_only=True)
+        return Trait.REGRESSION in self.traits or "values" in self.inputs(required_only=True)
 
     @property
     def learns(self) -> bool:
         """Whether it is a refiner whose output draws on the validation labels themselves."""
-        return self.slot == "refine" and "val" in self.inputs() and ONLY_TUNES not in self.traits
+        return (
+            self.slot == "refine" and "val" in self.inputs() and Trait.ONLY_TUNES not in self.traits
+        )
 
     def inputs(self, *, required_only: bool = False) -> set[str]:
         """The inputs that its functions name."""
@@ -124,9 +127,10 @@ METHODS: Registry[Method] = Registry(
 )
 
 
-def method(name: str, slot: str = "", **declaration: Any) -> Callable[[F], F]:
+def method(name: str, slot: str, **declaration: Any) -> Callable[[F], F]:
     """Register the decorated function as a :class:`Method` for ``slot``."""
-    slot = slot or declaration.pop("stage")  # its earlier name
+    if slot not in SLOTS:
+        raise unknown_choice(f'The slot of the method "{name}"', slot, SLOTS)
 
     def register(function: F) -> F:
         if "+" in name:
@@ -165,7 +169,3 @@ def method_of(slots: Iterable[str], name: str, where: str = "method") -> Method:
             f"used here; {suggestion('', known)}"
         )
     raise unknown_choice(where, name, known)
-
-
-# Earlier names, which plug-ins may import.
-Scores, PREDICTION_STAGES = TrialScores, PREDICTION_SLOTS

@@ -16,12 +16,14 @@ class Objective:
 
     Attributes:
         of_rows: The same score of the validation rows alone and their labels, with no checks.
+        of_nodes: If the score is a mean over those rows, each row's own term.
     """
 
     score: Callable[[Any, Labels], float]
     maximize: bool
     name: str = ""
     of_rows: Callable[[Floats, Array], float] | None = None
+    of_nodes: Callable[[Floats, Array], Array] | None = None
 
     def merit(self, value: float) -> float:
         """``value``, signed so that more is better."""

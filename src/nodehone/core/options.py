@@ -49,11 +49,11 @@ def checked_options(
         if name not in declared:
             known = {*declared, *beside}
             raise InputError(f'{where} has the unknown key "{name}"; {suggestion(name, known)}')
-        checked[name] = _checked_value(value, declared[name].annotation, f"{where}.{name}")
+        checked[name] = checked_value(value, declared[name].annotation, f"{where}.{name}")
     return checked
 
 
-def _checked_value(value: Any, annotation: Any, where: str) -> Any:
+def checked_value(value: Any, annotation: Any, where: str) -> Any:
     if annotation is inspect.Parameter.empty or isinstance(annotation, str):
         return value
     if get_origin(annotation) is Literal and value not in get_args(annotation):

@@ -1,20 +1,20 @@
-"""A user's bytes as text."""
+"""A user's bytes as text, and ids as programs spell them."""
 
-from charset_normalizer import CharsetMatch, from_bytes
+import re
 
-# Short files of numbers give no clue to their language, so only what editors save by default is
-# on offer. Any other encoding has to be named.
-_USUAL = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_SPELT_AS_FLOAT = re.compile(r"-?\d+(\.\d+|(\.\d+)?e[-+]?\d{1,2})", re.A | re.I)
 
 
-def decoded(data: bytes, encoding: str | None = None) -> CharsetMatch | None:
-    """``str()`` of the result is the text. It is None for bytes that are no text."""
-    # Tables are not prose: judged by how messy they look, valid UTF-8 would at times lose.
-    return from_bytes(
-        data,
-        cp_isolation=[encoding] if encoding else _USUAL,
-        steps=1,
-        chunk_size=1,
-        threshold=float("inf"),
-        preemptive_behaviour=False,
-    ).best()
+def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """The text, and the encoding that gave it. By default editors save Unicode or Windows-1252."""
+    from bs4 import UnicodeDammit
+
+    found = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "cp1252"])
+    return found.unicode_markup or "", found.original_encoding or "utf-8"
+
+
+def plain_integer(text: str) -> str:
+    """``12`` for ``12.0`` or ``1.2e1``, as float columns are saved; any other text unchanged."""
+    if _SPELT_AS_FLOAT.fullmatch(text) and (value := float(text)) % 1 == 0 and abs(value) < 2**53:
+        return str(int(value))
+    return text

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nodehone.core.dataset import Dataset
 from nodehone.core.registry import Registry
+from nodehone.core.target import Target
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Size:
     edges: int
     features: int
     classes: int
+
+    @property
+    def target(self) -> Target:
+        return Target.numbered(self.classes)
 
 
 @dataclass(frozen=True)

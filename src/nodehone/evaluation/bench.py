@@ -5,22 +5,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from nodehone.core.chain import Chain, Step
+from nodehone.core.chain import Chain
 from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InapplicableError
 from nodehone.core.inputs import Inputs
-from nodehone.core.objective import Objective
 from nodehone.core.options import options_for
 from nodehone.core.roles import Labels, Split
 from nodehone.core.seeds import derive_seed
-from nodehone.core.types import Array, Options
+from nodehone.core.types import Options
 from nodehone.data.corruption import Condition, NoiseField
 from nodehone.metrics.jackknife import Jackknives
-from nodehone.pipeline.measure import STANDARD, measure, measure_jackknives
+from nodehone.pipeline.measure import STANDARD
 from nodehone.pipeline.output import Output
 from nodehone.pipeline.pipeline import MISCOVERAGE, Pipeline
 from nodehone.pipeline.search import Budget
-from nodehone.pipeline.steps import fit_step
 from nodehone.store.shards import ShardWriter
 
 if TYPE_CHECKING:
@@ -92,12 +90,6 @@ class Bench:
         """The data set under ``condition``, regenerated from the noise field."""
         return self.noise_field.apply(self.dataset, self.split, condition.severity, condition.draw)
 
-    def fitted_methods(self) -> Iterator[tuple[str, Chain, dict[tuple[Condition, str], Options]]]:
-        """``rivals`` in the form that plug-ins of release 0.1 read."""
-        for label, pipelines in self.rivals.items():
-            fits = {(at, m): v for at, p in pipelines.items() for m, v in p.params.items()}
-            yield label, tuple(map(Step, next(iter(pipelines.values())).methods)), fits
-
 
 @dataclass(frozen=True)
 class Cell:
@@ -135,13 +127,13 @@ class Cell:
     def score(self, output: Output, names: Sequence[str] = STANDARD) -> None:
         """Store the metrics of a prediction on validation and test nodes."""
         for part in ("val", "test"):
-            self.add_metrics(part, measure(output, self.bench.labels(part), names))
-        self.add_jackknives(measure_jackknives(output, self.bench.labels("test"), names))
+            self.add_metrics(part, output.at(self.bench.labels(part)).measure(names))
+        self.add_jackknives(output.at(self.bench.labels("test")).jackknives(names))
 
     def score_unshifted(self, output: Output, truth: Labels) -> float:
         """Store and return ``id_accuracy``: the accuracy on nodes like the training nodes."""
-        accuracy = measure(output, truth, ["accuracy"])["accuracy"]
-        changes = measure_jackknives(output, truth, ["accuracy"])["accuracy"]
+        accuracy = output.at(truth).measure(["accuracy"])["accuracy"]
+        changes = output.at(truth).jackknives(["accuracy"])["accuracy"]
         self.add_metrics("test", {"id_accuracy": accuracy})
         self.add_jackknives({"id_accuracy": changes})
         return accuracy
@@ -149,18 +141,3 @@ class Cell:
     def add_curve(self, name: str, x: Any, y: Any, **columns: Any) -> None:
         """See :meth:`nodehone.store.shards.ShardWriter.add_curve`."""
         self.bench.shard.add_curve(self.condition, name, x, y, **columns)
-
-    # A plug-in's task may also take the chain step by step, as in release 0.1.
-
-    @cached_property
-    def inputs(self) -> Inputs:
-        """What the first of ``bench.steps`` sees."""
-        return self.bench.shared(self.condition).apply(self.untouched).inputs
-
-    def fit(self, step: Step, inputs: Inputs, objective: Objective | None = None) -> Options:
-        fitted = fit_step(step, inputs, self.bench.budget(self.condition), objective)
-        self.bench.shard.add_fit(self.condition, step.method.name, fitted)
-        return fitted.params
-
-    def final_probs(self) -> Array:
-        return self.output().prediction

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from nodehone.core.chain import Chain
+from nodehone.core.chain import Chain, league_of
 from nodehone.core.method import PREDICTION_SLOTS
 from nodehone.core.options import Function
 from nodehone.core.registry import Registry
@@ -14,8 +14,6 @@ from nodehone.evaluation.schema import Experiment
 from nodehone.models.declaration import Recipe
 
 F = TypeVar("F", bound=Function)
-
-STANDARD_LEAGUE = "standard"
 
 
 @dataclass(frozen=True)
@@ -28,18 +26,8 @@ class ChainSetup:
     options: Options = field(default_factory=dict)  # the task's own keys
 
 
-def league_by_labels(setup: ChainSetup, gaining: tuple[str, ...] = ("refine", "score")) -> str:
-    """Labels are an advantage to a method in a ``gaining`` slot, so it meets only its like.
-
-    Any method may be tuned on validation labels; only a refiner that learns draws on them.
-    """
-    steps = [step for step in setup.chain if step.method.slot in gaining]
-    reads = {
-        "training": any("train" in step.roles for step in steps),
-        "validation": any(step.method.learns for step in steps),
-    }
-    labels = " and ".join(role for role in reads if reads[role])
-    return f"reads {labels} labels" if labels else STANDARD_LEAGUE
+def league_by_labels(setup: ChainSetup) -> str:
+    return league_of(setup.chain)
 
 
 def _as_written(chain: Chain, regression: bool) -> Chain:
@@ -104,8 +92,6 @@ ANALYSES: Registry[Analysis] = Registry("analysis", "nodehone.evaluation.analyse
 
 def task(name: str, **declaration: Any) -> Callable[[F], F]:
     """Register the decorated function as a :class:`Task`."""
-    if "stages" in declaration:  # the earlier name
-        declaration["slots"] = declaration.pop("stages")
 
     def register(function: F) -> F:
         TASKS.add(name, Task(name, function, **declaration))

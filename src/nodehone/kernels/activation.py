@@ -20,18 +20,18 @@ _BLOCK = 64  # rows that are summed in float32, before the sum moves to float64
 
 
 @kernel()
-def moments(z: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and variance."""
-    pivot = z[0].copy()  # so that a large mean does not swamp the squares
+def moments(z: Floats, first_column: int) -> tuple[Floats, Floats]:
+    """The mean and variance of each of the panel's columns."""
+    pivot = z[0, first_column : first_column + PANEL].copy()  # or a large mean swamps the squares
     total, squares = np.zeros(PANEL), np.zeros(PANEL)
     part, part_squares = np.empty(PANEL, np.float32), np.empty(PANEL, np.float32)
     for first in range(0, len(z), _BLOCK):
         part[:] = part_squares[:] = 0
         for row in range(first, min(first + _BLOCK, len(z))):
-            for c in range(z.shape[1]):
-                centred = z[row, c] - pivot[c]
-                part[c] += centred
-                part_squares[c] += centred * centred
+            for c in range(0, PANEL, LANES):
+                centred = load(z, row * z.shape[1] + first_column + c) - load(pivot, c)
+                store(part, c, load(part, c) + centred)
+                store(part_squares, c, load(part_squares, c) + centred * centred)
         total += part
         squares += part_squares
     shift = total / len(z)
@@ -41,7 +41,6 @@ def moments(z: Floats) -> tuple[Floats, Floats]:
 @kernel()
 def activate(
     z: Floats,
-    rows: Ints,
     scale: Floats,
     shift: Floats,
     draws: Ints,
@@ -51,19 +50,20 @@ def activate(
     columns: Ints,
     values: Floats,
 ) -> None:
-    """Fill a tile with ``scale``·z + ``shift`` at ``rows``, where that is positive and not dropped.
+    """Fill a tile with ``scale``·z + ``shift``, where that is positive and not dropped.
 
-    ``draws`` has all columns of the layer, or no rows if nothing is dropped.
+    ``draws`` has the shape of z, or no rows if nothing is dropped.
     """
     kept, at = np.empty(PANEL, np.float32), np.int64(starts[0])
     zero = filled(load(scale, 0), 0)
     last_dropped = filled(zero, least_draw - 1)
-    for n in range(len(rows)):
+    for n in range(len(z)):
         bits = 0
         for c in range(0, PANEL, LANES):
-            y = load(z, rows[n] * PANEL + c) * load(scale, c) + load(shift, c)
+            column = first_column + c
+            y = load(z, n * z.shape[1] + column) * load(scale, column) + load(shift, column)
             if len(draws):
-                drawn = load_short(draws, rows[n] * draws.shape[1] + first_column + c)
+                drawn = load_short(draws, n * z.shape[1] + column)
                 y = where_greater(drawn, last_dropped, y, zero)
             store(kept, c, y)
             bits |= positive_bits(y) << c
@@ -75,38 +75,33 @@ def activate(
 
 
 @kernel()
-def activate_backward(
-    z: Floats,
-    rows: Ints,
-    mean: Floats,
-    precision: Floats,
-    scale: Floats,
-    starts: Ints,
-    columns: Ints,
-    of_values: Floats,
-) -> tuple[Floats, Floats]:
-    """Overwrite z with its gradient, through the batch's mean and ``precision`` too.
+def gradient_sums(
+    z: Floats, mean: Floats, starts: Ints, columns: Ints, of_values: Floats
+) -> Floats:
+    """Σg and Σg·(z − mean) for each column, where g is the gradient of the tiles' values."""
+    sums = np.zeros((z.shape[1], 2))
+    for n in range(len(z)):
+        for tile in range(len(starts)):
+            for at in range(starts[tile, n], starts[tile, n + 1]):
+                column, g = columns[at], of_values[at]
+                sums[column, 0] += g
+                sums[column, 1] += g * (z[n, column] - mean[column])
+    return sums
 
-    Returns Σg and Σg·(z − mean) for each column, where g is the gradient of the tile's values.
-    ``rows`` must rise.
+
+@kernel()
+def activate_backward(
+    z: Floats, by_column: Floats, starts: Ints, columns: Ints, of_values: Floats
+) -> None:
+    """Overwrite z with its gradient, offset + slope·(z − mean) + scale·g.
+
+    ``by_column`` has those four rows. The first two terms come through the batch's own moments.
     """
-    total, weighted = np.zeros(PANEL), np.zeros(PANEL)
-    for n in range(len(rows)):
-        row = np.uint64(rows[n])
-        for at in range(starts[n], starts[n + 1]):
-            c, g = np.uint64(columns[at] & (PANEL - 1)), of_values[at]
-            total[c] += g
-            weighted[c] += g * (z[row, c] - mean[c])
-    offset = (-scale * total / len(z)).astype(np.float32)
-    slope = (-scale * precision * weighted / len(z)).astype(np.float32)
-    n = 0
-    for node in range(len(z)):
-        for k in range(0, PANEL, LANES):
-            centred = load(z, node * PANEL + k) - load(mean, k)
-            store(z, node * PANEL + k, load(offset, k) + load(slope, k) * centred)
-        if n < len(rows) and rows[n] == node:
-            for at in range(starts[n], starts[n + 1]):
-                c = np.uint64(columns[at] & (PANEL - 1))
-                z[node, c] += scale[c] * of_values[at]
-            n += 1
-    return total, weighted
+    offset, slope, mean, scale = by_column[0], by_column[1], by_column[2], by_column[3]
+    for n in range(len(z)):
+        for k in range(0, z.shape[1], LANES):
+            place = n * z.shape[1] + k
+            store(z, place, load(offset, k) + load(slope, k) * (load(z, place) - load(mean, k)))
+        for tile in range(len(starts)):
+            for at in range(starts[tile, n], starts[tile, n + 1]):
+                z[n, columns[at]] += scale[columns[at]] * of_values[at]

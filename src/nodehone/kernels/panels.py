@@ -62,35 +62,34 @@ class Tiles(NamedTuple):
         return cls(starts, np.empty(panels * room, np.uint32), np.empty(panels * room, np.float32))
 
 
-def zero_panels(rows: int, columns: int) -> Floats:
+def panels_of(matrix: Floats) -> Floats:
     """[panels, rows, 64], with the last panel padded."""
-    return aligned_zeros((-(-columns // PANEL), rows, PANEL), np.float32)
-
-
-def cut(matrix: Floats, panels: Floats) -> None:
-    """Copy ``matrix`` into its ``panels``."""
+    panels = aligned_zeros((-(-matrix.shape[1] // PANEL), len(matrix), PANEL), np.float32)
     for first, panel in zip(range(0, matrix.shape[1], PANEL), panels, strict=True):
         part = matrix[:, first : first + PANEL]
         panel[:, : part.shape[1]] = part
+    return panels
 
 
 def joined(panels: Floats, columns: int) -> Floats:
-    """The matrix that was :func:`cut` into ``panels``."""
+    """Undo :func:`panels_of`."""
     return np.hstack([panel[:, : columns - n * PANEL] for n, panel in enumerate(panels)])
 
 
 @kernel()
-def multiply(starts: Ints, columns: Ints, values: Floats, panel: Floats, product: Floats) -> None:
-    """``product`` = tiles · ``panel``."""
+def multiply(
+    starts: Ints, columns: Ints, values: Floats, panel: Floats, product: Floats, first: int
+) -> None:
+    """Write tiles · ``panel`` to the columns of ``product`` from ``first`` on."""
     zero = filled(load(panel, 0), 0)
     for tile in range(len(starts)):
         for row in range(len(product)):
-            total = repeated(zero, _VECTORS)
+            total, place = repeated(zero, _VECTORS), row * product.shape[1] + first
             if tile:
-                total = accumulate(total, product, row * PANEL)
+                total = accumulate(total, product, place)
             for at in range(starts[tile, row], starts[tile, row + 1]):
                 total = accumulate_weighted(total, panel, columns[at] * PANEL, values[at])
-            store(product, row * PANEL, total)
+            store(product, place, total)
 
 
 @kernel()

@@ -1,6 +1,6 @@
 """A graph that says on which device it is to be propagated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from nodehone.core.graph import Graph
 
@@ -16,4 +16,4 @@ def placed(graph: Graph, device: str) -> Graph:
     """``graph``, to be propagated on the torch device called ``device``."""
     if not device.startswith("cuda"):
         return graph
-    return DeviceGraph(graph.indptr, graph.indices, device, **graph.edge_values)
+    return DeviceGraph(device=device, **{f.name: getattr(graph, f.name) for f in fields(Graph)})

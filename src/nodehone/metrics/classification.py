@@ -10,7 +10,7 @@ import numpy as np
 from nodehone.core.checks import checked_classes, checked_probs, checked_vector
 from nodehone.core.errors import InputError
 from nodehone.core.probability import floored_log
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.metrics.catalog import describe_metric
 
 describe_metric("accuracy", "Accuracy", better="higher", is_rate=True)
@@ -34,10 +34,32 @@ def _checked(metric: Callable[[Floats, Ints], float]) -> Callable[[Any, Any], fl
     return wraps(metric)(lambda probs, labels: metric(*checked_pair(probs, labels)))
 
 
+def hits(probs: Floats, labels: Ints) -> Bools:
+    return probs.argmax(axis=1) == labels
+
+
+def log_losses(probs: Floats, labels: Ints) -> Floats:
+    return -floored_log(probs[np.arange(len(labels)), labels])
+
+
+def squared_errors(probs: Floats, labels: Ints) -> Floats:
+    errors = np.copy(probs)
+    errors[np.arange(len(labels)), labels] -= 1
+    return np.square(errors).sum(axis=1)
+
+
+# The metrics that are a mean over nodes, and each node's term.
+NODE_TERMS: dict[str, Callable[[Floats, Ints], Array]] = {
+    "accuracy": hits,
+    "nll": log_losses,
+    "brier": squared_errors,
+}
+
+
 @_checked
 def accuracy(probs: Floats, labels: Ints) -> float:
     """The share of rows whose most probable class is the label. Ties go to the first class."""
-    return float(np.mean(probs.argmax(axis=1) == labels))
+    return float(hits(probs, labels).mean())
 
 
 def class_counts(probs: Floats, labels: Ints) -> Ints:
@@ -108,12 +130,10 @@ def average_precision(probs: Floats, labels: Ints) -> float:
 @_checked
 def nll(probs: Floats, labels: Ints) -> float:
     """The mean of -ln p(label). The probability is floored at 1e-12, so a row costs under 27.7."""
-    return float(-floored_log(probs[np.arange(len(labels)), labels]).mean())
+    return float(log_losses(probs, labels).mean())
 
 
 @_checked
 def brier(probs: Floats, labels: Ints) -> float:
     """The mean of Σ_c (p_c - 1[c = label])², from 0 to 2."""
-    errors = np.copy(probs)
-    errors[np.arange(len(labels)), labels] -= 1
-    return float(np.square(errors).sum(axis=1).mean())
+    return float(squared_errors(probs, labels).mean())

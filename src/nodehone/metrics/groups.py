@@ -57,7 +57,7 @@ def local_homophily(dataset: Dataset) -> Floats:
     edges = dataset.graph.edge_index
     edges = edges[:, labelled[edges].all(axis=0)]
     own, other = dataset.labels[edges]
-    alike = -np.abs(own - other) if dataset.is_regression else own == other
+    alike = -np.abs(own - other) if dataset.target.is_values else own == other
     counts = np.bincount(edges[0], minlength=dataset.num_nodes)
     return np.bincount(edges[0], alike, dataset.num_nodes) / np.where(counts > 0, counts, np.nan)
 

@@ -1,7 +1,7 @@
 """A graph and its features as torch sees them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -69,6 +69,13 @@ class GraphData:
 
     def with_x(self, x: Features) -> Self:
         return replace(self, x=x)
+
+    def of_features(self, convert: Callable[[Features], Any]) -> Any:
+        """``convert(x)``, computed once for as long as x stays the same."""
+        kept = self._of_graph.get("converted")
+        if kept is None or kept[0] is not self.x:
+            kept = self._of_graph["converted"] = (self.x, convert(self.x))
+        return kept[1]
 
     def with_edge_weight(self, edge_weight: Tensor) -> Self:
         return replace(self, edge_weight=edge_weight, _of_weights={})

@@ -12,13 +12,12 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from nodehone.core.dataset import UNLABELLED, Dataset
+from nodehone.core.dataset import Dataset
 from nodehone.core.deadline import check_deadline
 from nodehone.core.errors import InputError
 from nodehone.core.options import options_for
 from nodehone.core.roles import Labels, Split
-from nodehone.core.types import Array, Ints, Options
-from nodehone.models.compiled_mlp import can_compile, compiled_outputs
+from nodehone.core.types import Array, Options
 from nodehone.models.declaration import Backbone
 from nodehone.models.graph_data import GraphData
 from nodehone.models.layered import Layered, outputs_at, reach_of
@@ -77,7 +76,7 @@ class Training:
         index, values = (
             torch.as_tensor(a, device=self.device) for a in (labels.index, labels.values)
         )
-        return index, values.float() if self.dataset.is_regression else values
+        return index, values.float() if self.dataset.target.is_values else values
 
 
 def build_network(backbone: Backbone, options: Options, features: int, outputs: int) -> Network:
@@ -99,7 +98,7 @@ def _open_parts(split: Split) -> dict[str, Array]:
 def blinded(dataset: Dataset, split: Split) -> Dataset:
     """``dataset`` with no labels but those of the training and validation parts."""
     known = np.concatenate(list(_open_parts(split).values()))
-    labels = np.full_like(dataset.labels, np.nan if dataset.is_regression else UNLABELLED)
+    labels = np.full_like(dataset.labels, dataset.target.unlabelled)
     labels[known] = dataset.labels[known]
     return replace(dataset, labels=labels, supplied={})
 
@@ -180,17 +179,13 @@ def _parameter_groups(network: Network, last_layer: Options) -> list[Options]:
     return list(groups.values())
 
 
-def _logits_at(nodes: Ints, network: Network, data: GraphData) -> Callable[[], Tensor]:
-    return (compiled_outputs if can_compile(network, data) else outputs_at)(nodes, network, data)
-
-
 def _training_loss(
     training: Training, network: Network, data: GraphData, criterion: Criterion | None
 ) -> Callable[[int], Tensor]:
     """The loss as a function of the epoch."""
     train, labels = training.labels("train")
-    if criterion is None and (reach_of(network.train()) is not None or can_compile(network, data)):
-        train_logits = _logits_at(training.split.train, network, data)
+    if criterion is None and reach_of(network.train()) is not None:
+        train_logits = outputs_at(training.split.train, network, data)
         return lambda _: nn.functional.cross_entropy(train_logits(), labels)
 
     def loss(epoch: int) -> Tensor:
@@ -223,7 +218,7 @@ def train_classifier(
     data = training.data(normalize=normalize)
     loss = _training_loss(training, network, data, criterion)
     _, val_labels = training.labels("val")
-    val_logits = _logits_at(training.split.val, network.eval(), data)
+    val_logits = outputs_at(training.split.val, network.eval(), data)
     groups = _parameter_groups(network, last_layer or {})
     descent = partial(torch.optim.Adam, fused=True) if optimizer == "adam" else torch.optim.RMSprop
     details = run_epochs(

@@ -5,14 +5,15 @@ from typing import Literal
 import numpy as np
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import WEIGHTED, method
+from nodehone.core.method import method
+from nodehone.core.traits import Trait
 from nodehone.core.types import Count, Floats, Fraction, Positive
 from nodehone.ood.energy import energy
 
 Isolated = Literal["keep", "shrink"]
 
 
-@method("propagate", "propagate", traits=(WEIGHTED,))
+@method("propagate", "propagate", traits=(Trait.WEIGHTED,))
 def propagate(
     scores: Floats,
     graph: Graph,
@@ -33,7 +34,7 @@ def propagate(
     return scores
 
 
-@method("gnnsafe", "ood", traits=(WEIGHTED,))
+@method("gnnsafe", "ood", traits=(Trait.WEIGHTED,))
 def gnnsafe(
     raw_logits: Floats,
     graph: Graph,

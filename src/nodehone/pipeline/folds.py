@@ -12,7 +12,7 @@ FOLDS = 5
 
 
 def folds_of(nodes: Ints) -> Ints:
-    """Each node's fold. It follows from its rank alone, so a stored chain finds its folds again."""
+    """Each node's fold. It follows from its rank alone, however the nodes are listed."""
     by_rank = derive_rng("folds").permutation(len(nodes)) % FOLDS
     return by_rank[np.argsort(np.argsort(nodes))]
 

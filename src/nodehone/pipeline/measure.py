@@ -2,14 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from nodehone import metrics
 from nodehone.core.roles import Labels
+from nodehone.core.target import Target
 from nodehone.core.types import Array, Floats
-from nodehone.metrics.classification import class_counts, mean_f1, mean_recall
+from nodehone.metrics.classification import NODE_TERMS, class_counts, mean_f1, mean_recall
 from nodehone.metrics.jackknife import (
     BUCKETS,
     Jackknives,
@@ -19,11 +21,15 @@ from nodehone.metrics.jackknife import (
     jackknives,
 )
 from nodehone.pipeline.objectives import FOR_TWO_CLASSES, OBJECTIVES
-from nodehone.pipeline.output import Output
 
 _OF_VALUES = ("rmse", "r2")
 # What is stored of every refined or calibrated prediction.
 STANDARD = (*OBJECTIVES, "r2")
+
+OF_CALIBRATION = (
+    *(*STANDARD, "confidence_gap", "equal_mass_ece", "classwise_ece", "kde_ece"),
+    *("ece15", "ece20", "ece15_floor", "ece20_floor", "flipped"),
+)
 
 _BINNED: dict[str, Callable[[Floats, Array], float]] = {
     **{f"ece{bins}": partial(metrics.ece, bins=bins) for bins in (15, 20)},
@@ -31,55 +37,58 @@ _BINNED: dict[str, Callable[[Floats, Array], float]] = {
     "ece20_floor": lambda probs, _: metrics.ece_floor(probs, 20),
 }
 # These follow from sums over nodes, so their jackknives take one pass instead of 64.
-_MEANS = ("accuracy", "nll", "brier", "confidence_gap")
+_MEANS = (*NODE_TERMS, "confidence_gap")
 _OF_CLASS_COUNTS = {"balanced_accuracy": mean_recall, "macro_f1": mean_f1}
 _WITHOUT_LABELS = ("ece15_floor", "ece20_floor", "flipped")
 
 
-def measure(output: Output, truth: Labels, names: Iterable[str] = STANDARD) -> dict[str, float]:
-    """Those of the metrics ``names`` that suit the prediction, on the nodes of ``truth``."""
-    rows = output.prediction[truth.index]
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A chain's ``prediction`` at the nodes of ``truth``, and the model's own from ``before``."""
 
-    def score(name: str) -> float:
-        if name == "flipped":
-            return metrics.flipped(rows, output.source.prediction[truth.index])
-        return _metric(name)(rows, truth.values)
+    prediction: Floats
+    truth: Labels
+    target: Target
+    before: Floats
 
-    return {name: score(name) for name in _suitable(names, output)}
+    def measure(self, names: Iterable[str] = STANDARD) -> dict[str, float]:
+        """Those of the metrics ``names`` that suit the target."""
+        return {
+            name: _metric(name)(
+                self.prediction, self.before if name == "flipped" else self.truth.values
+            )
+            for name in self._suitable(names)
+        }
 
+    def jackknives(self, names: Iterable[str] = STANDARD) -> Jackknives:
+        """The jackknives of what :meth:`measure` gives, for the metrics that read labels."""
+        rows, nodes, labels = self.prediction.astype(float), self.truth.index, self.truth.values
+        buckets = bucket_of(nodes)
+        members = [np.flatnonzero(buckets == bucket) for bucket in range(BUCKETS)]
+        parts = [(rows[own], labels[own]) for own in members]
+        found, others = {}, {}
+        for name in self._suitable(names):
+            metric = inspect.unwrap(_metric(name))
+            if name in _MEANS:
+                means = np.array([metric(*part) if len(part[1]) else 0 for part in parts])
+                found[name] = jackknife_of_mean(means[buckets], nodes)
+            elif name in _OF_CLASS_COUNTS:
+                counts = np.array([class_counts(*part) for part in parts])
+                found[name] = jackknife_of_sums(_OF_CLASS_COUNTS[name], counts)
+            elif name not in _WITHOUT_LABELS:
+                others[name] = metric
 
-def measure_jackknives(
-    output: Output, truth: Labels, names: Iterable[str] = STANDARD
-) -> Jackknives:
-    """The jackknives of what :func:`measure` gives, for the metrics that read labels."""
-    rows, labels = output.prediction[truth.index].astype(np.float64), truth.values
-    buckets = bucket_of(truth.index)
-    members = [np.flatnonzero(buckets == bucket) for bucket in range(BUCKETS)]
-    parts = [(rows[own], labels[own]) for own in members]
-    found, others = {}, {}
-    for name in _suitable(names, output):
-        metric = inspect.unwrap(_metric(name))
-        if name in _MEANS:
-            means = np.array([metric(*part) if len(part[1]) else 0 for part in parts])
-            found[name] = jackknife_of_mean(means[buckets], truth.index)
-        elif name in _OF_CLASS_COUNTS:
-            counts = np.array([class_counts(*part) for part in parts])
-            found[name] = jackknife_of_sums(_OF_CLASS_COUNTS[name], counts)
-        elif name not in _WITHOUT_LABELS:
-            others[name] = metric
+        def score(kept: Array) -> dict[str, float]:
+            return {name: metric(rows[kept], labels[kept]) for name, metric in others.items()}
 
-    def score(kept: Array) -> dict[str, float]:
-        return {name: metric(rows[kept], labels[kept]) for name, metric in others.items()}
+        return found | jackknives(score, nodes)
 
-    return found | jackknives(score, truth.index)
+    def _suitable(self, names: Iterable[str]) -> list[str]:
+        if self.target.is_values:
+            return [name for name in names if name in _OF_VALUES]
+        unsuitable = _OF_VALUES + (FOR_TWO_CLASSES if len(self.target.classes) != 2 else ())
+        return [name for name in names if name not in unsuitable]
 
 
 def _metric(name: str) -> Callable[[Floats, Array], float]:
     return _BINNED.get(name) or getattr(metrics, name)
-
-
-def _suitable(names: Iterable[str], output: Output) -> list[str]:
-    if "values" in output.inputs:
-        return [name for name in names if name in _OF_VALUES]
-    unsuitable = _OF_VALUES + (FOR_TWO_CLASSES if output.prediction.shape[1] != 2 else ())
-    return [name for name in names if name not in unsuitable]

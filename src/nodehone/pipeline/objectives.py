@@ -10,7 +10,9 @@ from nodehone import metrics
 from nodehone.core.errors import InapplicableError, InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.objective import ACCURACY, Objective
+from nodehone.core.target import Target
 from nodehone.metrics.catalog import METRICS
+from nodehone.metrics.classification import NODE_TERMS
 
 ObjectiveName = Literal[
     "accuracy",
@@ -33,14 +35,16 @@ def _of_metric(name: str) -> Objective:
         maximize=METRICS.get(name).better == "higher",
         name=name,
         of_rows=inspect.unwrap(metric),
+        of_nodes=NODE_TERMS.get(name),
     )
 
 
 OBJECTIVES = {name: _of_metric(name) for name in get_args(ObjectiveName)}
 
 
-def objective_for(name: str | None, classes: int, where: str = "objective") -> Objective:
-    """The objective ``name``, or the default one. Values have 0 ``classes``."""
+def objective_for(name: str | None, target: Target, where: str = "objective") -> Objective:
+    """The objective ``name``, or the default one."""
+    classes = len(target.classes)
     name = name or (ACCURACY if classes else _FOR_VALUES)
     if (name == _FOR_VALUES) != (classes == 0):
         labels, fitting = ("classes", ACCURACY) if classes else ("values", _FOR_VALUES)
@@ -57,7 +61,7 @@ def objective_on(inputs: Inputs, name: str | Objective | None) -> Objective:
     """:func:`objective_for` a prediction, if its validation labels can give a score."""
     if isinstance(name, Objective):
         return name
-    objective = objective_for(name, 0 if "values" in inputs else inputs["probs"].shape[1])
+    objective = objective_for(name, inputs.target)
     if name in FOR_TWO_CLASSES and "val" in inputs and np.ptp(inputs["val"].values) == 0:
         raise InapplicableError(
             f"{name} needs validation nodes of both classes, but all {len(inputs['val'])} are of "

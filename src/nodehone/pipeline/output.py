@@ -13,6 +13,7 @@ from nodehone.core.method import PREDICTION_SLOTS, Method
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Array, Floats, Ints, Options
+from nodehone.pipeline.measure import Rows
 from nodehone.pipeline.steps import advance, apply_method, ignores_weights
 
 CONFORMAL_STEPS = ("score", "conformal", "growth")
@@ -70,6 +71,11 @@ class Output:
         if method.slot in CONFORMAL_STEPS:
             return replace(done, procedure=result)
         return replace(done, inputs=self.inputs.with_values(scores=result))
+
+    def at(self, truth: Labels) -> Rows:
+        """The prediction at some labelled nodes, to be measured."""
+        before = self.source.prediction[truth.index]
+        return Rows(self.prediction[truth.index], truth, self.inputs.target, before)
 
     def calibration(self, labels: Labels) -> Calibration:
         """The scores of these nodes' own labels."""

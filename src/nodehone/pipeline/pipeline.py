@@ -1,17 +1,18 @@
 """The fitted steps of a chain. Every caller fits with ``extend`` and predicts with ``apply``."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from nodehone.conformal.chains import validation_size
-from nodehone.conformal.procedure import KEEPS_THRESHOLD
 from nodehone.core.chain import Chain, Step
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.method import METHODS, Fitted, Method
 from nodehone.core.objective import Objective
+from nodehone.core.options import declared_options
 from nodehone.core.shapes import check_stored
+from nodehone.core.traits import Trait
 from nodehone.core.types import Options
 from nodehone.pipeline.objectives import objective_on
 from nodehone.pipeline.output import Output
@@ -57,14 +58,29 @@ class Pipeline:
     @property
     def rescores(self) -> bool:
         """Whether its procedure wants the calibration nodes scored anew as the graph grows."""
-        return any(m.slot == "growth" and KEEPS_THRESHOLD not in m.traits for m in self.methods)
+        return any(
+            m.slot == "growth" and Trait.KEEPS_THRESHOLD not in m.traits for m in self.methods
+        )
+
+    @property
+    def learns(self) -> bool:
+        """Whether its refiner takes in any label that it is given, without being fitted again."""
+        return any(method.learns for method in self.methods)
+
+    def described(self, classes: Sequence[str]) -> list[str]:
+        """What its methods say that they learned, in sentences."""
+        describing = [(m.describe, self.params[m.name]) for m in self.methods if m.describe]
+        return [text for describe, params in describing for text in describe(params, classes)]
 
     def check(self, classes: int) -> None:
         """Refuse stored parameters that no fit gives. A plug-in that is not loaded must wait."""
         for name, params in self.params.items():
             if method := METHODS.entries().get(name):
-                lengths = {"classes": classes} if classes else {}
-                check_stored(params, method.function, lengths, name)
+                declared = declared_options(method.function).items()
+                wanted = {
+                    k: p.annotation for k, p in declared if k in params or p.default is p.empty
+                }
+                check_stored(params, wanted, {"classes": classes} if classes else {}, name)
 
     def bare(self) -> Self:
         """The parameters alone, without the trials or the kept output."""

@@ -8,18 +8,10 @@ import numpy as np
 from nodehone.core.chain import Step
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs, declared_inputs
-from nodehone.core.method import (
-    OUT_OF_FOLD,
-    PREDICTION_SLOTS,
-    UNTOUCHED,
-    WEIGHTED,
-    Fitted,
-    Method,
-    Proposals,
-    TrialScores,
-)
+from nodehone.core.method import PREDICTION_SLOTS, UNTOUCHED, Fitted, Method, Proposals, TrialScores
 from nodehone.core.objective import ACCURACY, Objective
 from nodehone.core.options import declared_options, default_options, options_for
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Options
 from nodehone.pipeline import folds
 from nodehone.pipeline.objectives import OBJECTIVES, objective_on
@@ -86,18 +78,20 @@ def _has_fast_route(method: Method, objective: Objective) -> bool:
 
 def _seen_by(method: Method, inputs: Inputs) -> Inputs:
     """Edge weights reach only a method that says that it can use them."""
-    if WEIGHTED in method.traits or "graph" not in inputs:
+    if Trait.WEIGHTED in method.traits or "graph" not in inputs:
         return inputs
     return inputs.with_lazy(graph=lambda: inputs["graph"].unweighted())
 
 
 def ignores_weights(method: Method, inputs: Inputs) -> bool:
     reads_graph = "graph" in method.inputs() and "graph" in inputs
-    return reads_graph and WEIGHTED not in method.traits and inputs["graph"].weights is not None
+    return (
+        reads_graph and Trait.WEIGHTED not in method.traits and inputs["graph"].weights is not None
+    )
 
 
 def _is_cross_fitted(method: Method, inputs: Inputs) -> bool:
-    return method.learns and OUT_OF_FOLD not in method.traits and "val" in inputs
+    return method.learns and Trait.OUT_OF_FOLD not in method.traits and "val" in inputs
 
 
 def _learn(method: Method, inputs: Inputs, options: Options) -> Fitted:
@@ -106,12 +100,12 @@ def _learn(method: Method, inputs: Inputs, options: Options) -> Fitted:
         return Fitted(given)
     inputs.require(*sorted(method.inputs(required_only=True)), by=method.name)
     fitted = _as_fitted(inputs.call(method.fit, options))
-    unheard = options.keys() - declared_options(method.fit).keys()
-    if "val" in inputs and (overwritten := unheard & fitted.params.keys()):
+    not_for_fit = options.keys() - declared_options(method.fit).keys()
+    if "val" in inputs and (overwritten := not_for_fit & fitted.params.keys()):
         raise InputError(
             f"{method.name} learns `{min(overwritten)}` itself, so it cannot be set; remove it."
         )
-    params = {**given, **fitted.params, **{name: given[name] for name in unheard}}
+    params = {**given, **fitted.params, **{name: given[name] for name in not_for_fit}}
     if _is_cross_fitted(method, inputs) and "val" in declared_inputs(method.fit):
         for fold, _, blind in folds.held_out(inputs):
             params |= folds.of_fold(fold, _as_fitted(blind.call(method.fit, options)).params)
@@ -155,12 +149,13 @@ def advance(method: Method, inputs: Inputs, params: Options) -> Inputs:
 def _predict(method: Method, inputs: Inputs, params: Options) -> Floats:
     output = np.asarray(inputs.call(method.function, params))
     before = inputs.prediction
-    if "values" in inputs and output.shape == before.shape[:1]:  # quantiles move with it
+    if inputs.target.is_values and output.shape == before.shape[:1]:  # quantiles move with it
         return np.column_stack([output, before[:, 1:] + (output - before[:, 0])[:, None]])
     if output.shape != before.shape:
         raise InputError(
             f"The method {method.name} returned shape {list(output.shape)}; it must return "
-            f"{'values' if 'values' in inputs else 'probabilities'} of shape {list(before.shape)}."
+            f"{'values' if inputs.target.is_values else 'probabilities'} of shape "
+            f"{list(before.shape)}."
         )
     return output
 

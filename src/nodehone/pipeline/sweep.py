@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from nodehone.core.runs import Runs
 from nodehone.core.space import Depth, Float, Space
 from nodehone.core.types import Options
@@ -26,15 +28,10 @@ def _spread(count: int, dimensions: int) -> list[list[float]]:
     The first axis ranks the points' numbers, and each further one their multiples of an irrational
     number, the powers of the generalised golden ratio.
     """
-    ratio = 2.0
-    for _ in range(50):
-        ratio = (1 + ratio) ** (1 / max(dimensions, 2))
-    points: list[list[float]] = [[] for _ in range(count)]
-    for axis in range(dimensions):
-        keys = [(0.5 + n / ratio**axis) % 1 if axis else n for n in range(count)]
-        for rank, n in enumerate(sorted(range(count), key=keys.__getitem__)):
-            points[n].append((rank + 0.5) / count)
-    return points
+    ratio = np.roots([1, *[0] * max(dimensions - 2, 0), -1, -1]).real.max()
+    keys = (0.5 + np.arange(count)[:, None] / ratio ** np.arange(dimensions)) % 1
+    ranks = keys.argsort(axis=0, kind="stable").argsort(axis=0)
+    return ((ranks + 0.5) / count).tolist()
 
 
 class Sweep:

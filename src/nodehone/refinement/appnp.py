@@ -9,7 +9,7 @@ from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.refinement.pagerank import LINEAR, on_logits
 
 
-@refiner("appnp", **LINEAR, score_trials=on_logits(Reaction.NONE))
+@refiner("appnp", priority=4, **LINEAR, score_trials=on_logits(Reaction.NONE))
 def appnp(logits: Floats, graph: Graph, *, restart: Fraction = 0.1, steps: Count = 10) -> Floats:
     """From H = Z, repeat H ← αZ + (1 − α)·S·H; then softmax.
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from nodehone.core.dataset import dense
 from nodehone.core.graph import Graph, Sparse
-from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
+from nodehone.core.method import Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
 from nodehone.core.runs import Runs
 from nodehone.core.space import Depth, OneOf
+from nodehone.core.traits import Trait
 from nodehone.core.types import Count, Floats, Fraction
 from nodehone.kernels.propagation import Propagation
 from nodehone.kernels.recurrence import Recurrence, Setting
@@ -105,7 +106,7 @@ def _score_trials(
     },
     neutral={"neighbor_weight": 0.0, "steps": 1, "start": "prediction"},
     score_trials=_score_trials,
-    traits=(WEIGHTED,),
+    traits=(Trait.WEIGHTED,),
 )
 def compatible_propagation(
     probs: Floats,

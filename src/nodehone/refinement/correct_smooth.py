@@ -6,11 +6,12 @@ from itertools import islice
 import numpy as np
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
+from nodehone.core.method import Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
 from nodehone.core.runs import Runs
 from nodehone.core.space import Float
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Fraction, Ints, NonNegative
 from nodehone.kernels.accuracy import hit_rate
 from nodehone.kernels.device import propagate, propagation_on
@@ -37,8 +38,7 @@ def _spreading(neighbor_weight: float, sharpen: float = 0.0) -> Setting:
 
 def _errors(probs: Floats, train: Labels) -> Floats:
     errors = np.zeros(probs.shape)
-    errors[train.index] = -probs[train.index]
-    errors[train.index, train.values] += 1
+    errors[train.index] = train.errors(probs)
     return errors
 
 
@@ -124,7 +124,11 @@ def _score_trials(
 
 
 @refiner(
-    "correct_smooth", space=_SPACE, neutral=_NEUTRAL, score_trials=_score_trials, traits=(WEIGHTED,)
+    "correct_smooth",
+    space=_SPACE,
+    neutral=_NEUTRAL,
+    score_trials=_score_trials,
+    traits=(Trait.WEIGHTED,),
 )
 def correct_smooth(
     probs: Floats,
@@ -148,7 +152,7 @@ def correct_smooth(
     space={**_SPACE, "sharpen": STRENGTH},
     neutral={**_NEUTRAL, "sharpen": 0.0},
     score_trials=_score_trials,
-    traits=(WEIGHTED,),
+    traits=(Trait.WEIGHTED,),
 )
 def correct_smooth_pts(
     probs: Floats,
@@ -168,7 +172,7 @@ def correct_smooth_pts(
     space=_SPACE,
     neutral=_NEUTRAL,
     score_trials=_score_trials,
-    traits=(WEIGHTED,),
+    traits=(Trait.WEIGHTED, Trait.ABLATION),  # a control for `stack`, which reads the same labels
 )
 def correct_smooth_all(
     probs: Floats,
@@ -180,5 +184,4 @@ def correct_smooth_all(
     smoothing: Fraction = 0.8,
 ) -> Floats:
     """``correct_smooth``, tuned as ever, and then run with the validation labels known too."""
-    known = Labels(np.append(train.index, val.index), np.append(train.values, val.values))
-    return _refined(probs, graph, known, correction, smoothing, sharpen=0)
+    return _refined(probs, graph, Labels.joined([train, val]), correction, smoothing, sharpen=0)

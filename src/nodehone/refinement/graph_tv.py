@@ -7,10 +7,11 @@ import numpy as np
 
 from nodehone.core.deadline import check_deadline
 from nodehone.core.graph import Graph
-from nodehone.core.method import ONLY_TUNES, WEIGHTED, Fitted, Trial, refiner
+from nodehone.core.method import Fitted, Trial, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.probability import floored_log
 from nodehone.core.roles import Labels
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, NonNegative
 from nodehone.kernels.total_variation import ascend, total_variation
 
@@ -122,7 +123,7 @@ def choose_penalty(
     return Fitted({"penalty": trials[best].params["penalty"]}, tuple(trials), best)
 
 
-@refiner("graph_tv", fit=choose_penalty, traits=("slow", ONLY_TUNES, WEIGHTED))
+@refiner("graph_tv", fit=choose_penalty, traits=(Trait.SLOW, Trait.ONLY_TUNES, Trait.WEIGHTED))
 def graph_tv(probs: Floats, graph: Graph, *, penalty: NonNegative = 0.1) -> Floats:
     """Minimise Σ_i KL(U_i ‖ Q_i) + λ Σ_i Σ_c √(Σ_j w_ij² (U_ic − U_jc)²), with w = S₀.
 

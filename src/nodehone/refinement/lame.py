@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
+from nodehone.core.method import Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.probability import floored_log
 from nodehone.core.roles import Labels
 from nodehone.core.runs import converted
+from nodehone.core.traits import Trait
 from nodehone.core.types import Count, Floats, NonNegative
 from nodehone.kernels.device import propagate
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
@@ -35,7 +36,7 @@ def _score_trials(
     space={"coupling": _COUPLING, "steps": STEPS},
     neutral={"coupling": 0.0, "steps": 1},
     score_trials=_score_trials,
-    traits=(WEIGHTED,),
+    traits=(Trait.WEIGHTED,),
 )
 def lame(probs: Floats, graph: Graph, *, coupling: NonNegative = 1.0, steps: Count = 10) -> Floats:
     """From U = Q, repeat U ← softmax(ln Q + λ·S·U) at all nodes at once.

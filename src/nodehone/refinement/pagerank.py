@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import WEIGHTED, Proposals, TrialScores
+from nodehone.core.method import Proposals, TrialScores
 from nodehone.core.objective import ACCURACY, Objective
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.runs import converted
 from nodehone.core.space import Depth, Float
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats
 from nodehone.kernels.accuracy import RowScore
 from nodehone.kernels.powers import score_linear
@@ -26,12 +27,12 @@ STRENGTH = Float(10**-2, 10**2.408, log=True, or_zero=True, landmarks=(0.2, 1, 4
 LINEAR: dict[str, Any] = {
     "space": {"restart": RESTART, "steps": STEPS},
     "neutral": {"restart": 1.0, "steps": 1},
-    "traits": (WEIGHTED,),
+    "traits": (Trait.WEIGHTED,),
 }
 SHARPENED: dict[str, Any] = {
     "space": {**LINEAR["space"], "sharpen": STRENGTH},
     "neutral": {**LINEAR["neutral"], "sharpen": 0.0},
-    "traits": (WEIGHTED,),
+    "traits": (Trait.WEIGHTED,),
 }
 
 

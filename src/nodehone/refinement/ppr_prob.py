@@ -8,7 +8,7 @@ from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.refinement.pagerank import LINEAR, normalized, on_probs
 
 
-@refiner("ppr_prob", **LINEAR, score_trials=on_probs(Reaction.NONE))
+@refiner("ppr_prob", priority=1, **LINEAR, score_trials=on_probs(Reaction.NONE))
 def ppr_prob(probs: Floats, graph: Graph, *, restart: Fraction = 0.1, steps: Count = 10) -> Floats:
     """From U = Q, repeat U ← αQ + (1 − α)·S·U; then normalise the rows.
 

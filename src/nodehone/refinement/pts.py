@@ -2,13 +2,19 @@
 
 from nodehone.core.graph import Graph
 from nodehone.core.method import refiner
+from nodehone.core.traits import Trait
 from nodehone.core.types import Count, Floats, Fraction, NonNegative
 from nodehone.kernels.device import propagate
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.refinement.pagerank import SHARPENED, normalized, on_probs
 
 
-@refiner("pts", **SHARPENED, score_trials=on_probs(Reaction.SHARPEN))
+@refiner(
+    "pts",
+    **SHARPENED | {"traits": (Trait.WEIGHTED, Trait.FEW_LABELS)},
+    score_trials=on_probs(Reaction.SHARPEN),
+    priority=3,
+)
 def pts(
     probs: Floats,
     graph: Graph,

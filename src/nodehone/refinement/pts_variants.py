@@ -1,10 +1,11 @@
 """The ablations of Propagate, Then Sharpen. Their parameters are those of ``pts``."""
 
 from nodehone.core.graph import Graph
-from nodehone.core.method import WEIGHTED, Proposals, TrialScores, refiner
+from nodehone.core.method import Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.probability import floored_log, softmax
 from nodehone.core.roles import Labels
+from nodehone.core.traits import Trait
 from nodehone.core.types import Count, Floats, Fraction, NonNegative
 from nodehone.kernels.device import propagate
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
@@ -19,7 +20,7 @@ from nodehone.refinement.pagerank import (
 )
 from nodehone.refinement.ppr_prob import ppr_prob
 
-_ABLATION = {"traits": (WEIGHTED, "ablation")}
+_ABLATION = {"traits": (Trait.WEIGHTED, Trait.ABLATION)}
 _SHARPEN = 4.0
 
 

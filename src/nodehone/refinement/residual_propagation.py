@@ -8,10 +8,11 @@ from annotated_types import Ge, Le
 
 from nodehone.core.errors import InapplicableError
 from nodehone.core.graph import Graph
-from nodehone.core.method import OUT_OF_FOLD, WEIGHTED, Proposals, TrialScores, refiner
+from nodehone.core.method import Proposals, TrialScores, refiner
 from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
 from nodehone.core.space import Float
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints
 
 STEPS = 50
@@ -65,7 +66,7 @@ def _score_trials(
     space={"neighbor_weight": Float(-1, 1, landmarks=(-1, -0.5, 0.3, 0.7, 0.9, 0.97, 1))},
     neutral={"neighbor_weight": 0.0},
     score_trials=_score_trials,
-    traits=(OUT_OF_FOLD, WEIGHTED),
+    traits=(Trait.OUT_OF_FOLD, Trait.WEIGHTED, Trait.FEW_LABELS),
 )
 def residual_propagation(
     values: Floats,

@@ -5,60 +5,49 @@ with label inputs to GNNs. docs/stack.md describes it.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Sequence
 from itertools import combinations_with_replacement
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph, Sparse
-from nodehone.core.method import OUT_OF_FOLD, WEIGHTED, refiner
+from nodehone.core.method import refiner
 from nodehone.core.objective import Objective
-from nodehone.core.roles import Labels
+from nodehone.core.probability import softmax
+from nodehone.core.roles import NO_LABELS, NO_NODES, Labels
 from nodehone.core.seeds import derive_rng
-from nodehone.core.shapes import Shape
+from nodehone.core.shapes import Checked, Shape
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints, Options
-from nodehone.refinement.stacking.features import feature_projection, projected
-from nodehone.refinement.stacking.heads import NO_FOLD, Heads
-from nodehone.refinement.stacking.views import Sight, Surroundings, Views, united
+from nodehone.refinement.stacking.description import affinity_of, describe
+from nodehone.refinement.stacking.ensemble import NO_FOLD, Ensemble
+from nodehone.refinement.stacking.neighbourhoods import Batch, Mask, Masks, Neighbourhoods
+from nodehone.refinement.stacking.parts import HEADS, PROVIDERS, all_parts, in_order, views_of
+from nodehone.refinement.stacking.views import Views
 
-_BALANCE = {"balanced_accuracy": 1.0, "macro_f1": 0.5}
-_LESSON_ENTRIES = 300_000  # nodes × classes on which the heads learn; further labels only spread
-_LESSON_NODES = (1_000, 30_000)
-_CHUNK_ENTRIES = 250_000
-_NO_LABELS = Labels(np.empty(0, np.int64), np.empty(0, np.int64))
+_BALANCE = {"balanced_accuracy": 1.0, "macro_f1": 0.5}  # at 1, all classes weigh alike
+_TRAINING_ENTRIES = 300_000  # nodes × classes on which the heads learn; further labels only spread
+_TRAINING_NODES = (1_000, 30_000)
+_BATCH_ENTRIES = 250_000
 
 
-def _sights(
-    around: Surroundings,
-    train: Labels | None,
+def _masks(
+    around: Neighbourhoods,
+    train: Labels,
     val: Labels,
     folds: Ints,
-    hidden: Sequence[Sequence[int]],
-) -> Iterator[Sight]:
-    """For each entry of ``hidden``, the graph with all labels known but those folds'."""
+    wanted: Sequence[tuple[Ints, Container[int]]],
+) -> Masks:
+    """Each of ``wanted`` names some nodes, and the folds whose labels are hidden from them."""
     present = np.unique(folds).tolist()
-    groups = [train or _NO_LABELS, *(val[folds == fold] for fold in present)]
-    choices = [
-        [0, *(number for number, fold in enumerate(present, start=1) if fold not in unknown)]
-        for unknown in hidden
+    groups = [Labels.joined([each]) for each in (train, *(val[folds == fold] for fold in present))]
+    masks = [
+        Mask(nodes, [0, *(group for group, fold in enumerate(present, 1) if fold not in hidden)])
+        for nodes, hidden in wanted
     ]
-    return around.seen_with(groups, choices)
-
-
-def _surroundings(
-    probs: Floats,
-    graph: Graph,
-    features: Floats | Sparse | None,
-    projection: Floats,
-    weighted: bool,
-    directed: bool,
-) -> Surroundings:
-    narrow = np.empty((len(probs), 0), np.float32)
-    if projection.size:
-        narrow = projected(features, projection)
-    return Surroundings(probs, graph, narrow, weighted=weighted, directed=directed)
+    return Masks(around, groups, masks)
 
 
 def fit(
@@ -66,7 +55,7 @@ def fit(
     graph: Graph,
     val: Labels,
     folds: Ints,
-    train: Labels | None = None,
+    train: Labels = NO_LABELS,
     features: Floats | Sparse | None = None,
     objective: Objective | None = None,
     seed: int = 0,
@@ -74,70 +63,82 @@ def fit(
     use_features: bool = True,
     spread_val: bool = True,
 ) -> Options:
-    """Fit the heads, and say what they learned as ``gains`` and ``affinity``.
+    """Fit the providers and the heads, and say what they learned as ``gains`` and ``affinity``.
 
-    Fold k's head learns on each other fold j, from views in which both j and k are unknown. So no
-    label reaches its own node's row, whether through the views or through the head.
+    Fold k's heads learn on each other fold j, from views in which both j and k are hidden. So no
+    label reaches its own node's row, whether through the views or through a head.
     """
     rng, classes = derive_rng("stack", seed), probs.shape[1]
-    projection = np.empty((0, 0), np.float32)
-    if use_features and features is not None and features.shape[1]:
-        projection = feature_projection(features, rng)
-    weighted, directed = graph.weights is not None, graph.outgoing is not None
-    around = _surroundings(probs, graph, features, projection, weighted, directed)
+    around = Neighbourhoods(probs, graph, features if use_features else None)
+    fitted = {name: kind.fit(around, rng) for name, kind in in_order(PROVIDERS)}
+    providers = {name: provider for name, provider in fitted.items() if provider}
 
-    most = int(np.clip(_LESSON_ENTRIES // classes, *_LESSON_NODES))
-    taught = np.argsort(val.index)[np.sort(rng.permutation(len(val))[:most])]
+    most = int(np.clip(_TRAINING_ENTRIES // classes, *_TRAINING_NODES))
+    used = np.argsort(val.index)[np.sort(rng.permutation(len(val))[:most])]
     every = range(max(folds.max() + 1, 2))  # a lone label's head learns on an empty fold
-    members = [val[taught[folds[taught] == fold]] for fold in every]
+    members = [val[used[folds[used] == fold]] for fold in every]
     pairs = list(combinations_with_replacement(every, 2))
-    hidden = [pair if spread_val else every for pair in pairs]
+    wanted = [
+        (np.append(members[j].index, members[k].index), (j, k) if spread_val else every)
+        for j, k in pairs
+    ]
     views = {}  # by the nodes' fold, and the other fold that is hidden
-    for (j, k), sight in zip(pairs, _sights(around, train, val, folds, hidden), strict=True):
-        for own, other in {(j, k), (k, j)}:
-            views[own, other] = sight.views(members[own].index)
+    for (j, k), masked in zip(pairs, _masks(around, train, val, folds, wanted), strict=True):
+        cut = len(members[j])
+        for key, places in {(k, j): slice(cut, None), (j, k): slice(cut)}.items():
+            views[key] = views_of([*providers.values()], Batch(masked, places))
 
-    def lesson(head: int) -> tuple[Views, Ints]:
+    def training_set(head: int) -> tuple[Views, Ints]:
         others = [fold for fold in every if fold != head]
         parts = [views[fold, fold if head == NO_FOLD else head] for fold in others]
         return Views.joined(parts), np.concatenate([members[fold].values for fold in others])
 
-    balance = _BALANCE.get(objective.name if objective else "", 0.0)
-    lessons = [lesson(head) for head in (*every, NO_FOLD)]
-    heads = Heads.fit(lessons, balance, int(rng.integers(2**32)))
-
+    training_sets = {head: training_set(head) for head in (*every, NO_FOLD)}
+    ensemble = Ensemble.fit(training_sets, int(rng.integers(2**32)))
+    counts = np.array([np.bincount(y, minlength=classes) for _, y in training_sets.values()])
     gains = Counter[str]()
-    for fold in np.unique(folds[taught]).tolist():
-        gains.update(heads.gains(views[fold, fold], members[fold].values, fold))
+    for fold in np.unique(folds[used]).tolist():
+        gains.update(ensemble.gains(views[fold, fold], members[fold].values, fold))
     return {
-        **heads._asdict(),
-        "projection": projection,
-        "weighted": weighted,
-        "directed": directed,
-        "gains": {family: round(gain / len(taught), 4) for family, gain in gains.most_common()},
-        "affinity": around.affinity(united([train or _NO_LABELS, val])),
+        "providers": {name: dict(vars(provider)) for name, provider in providers.items()},
+        "heads": ensemble.stored(),
+        "class_offsets": -_BALANCE.get(objective.name if objective else "", 0.0)
+        * np.log(counts + 1),
+        "gains": {family: round(gain / len(used), 4) for family, gain in gains.most_common()},
+        "affinity": affinity_of(around, Labels.joined([train, val])),
     }
 
 
-@refiner("stack", fit=fit, traits=(OUT_OF_FOLD, WEIGHTED))
+def _check_providers(stored: Any, lengths: dict[str, int], where: str) -> None:
+    for name, learned in stored.items():
+        PROVIDERS.get(name).check(learned, lengths, f"{where}.{name}")
+
+
+def _check_heads(stored: Any, lengths: dict[str, int], where: str) -> None:
+    for name, by_fold in stored.items():
+        for learned in filter(None, by_fold.values()):
+            HEADS.get(name).check(learned, dict(lengths), f"{where}.{name}")
+
+
+@refiner(
+    "stack",
+    fit=fit,
+    traits=(Trait.OUT_OF_FOLD, Trait.WEIGHTED, Trait.FEW_LABELS),
+    priority=2,
+    describe=describe,
+    parts=all_parts,
+)
 def stack(
     probs: Floats,
     graph: Graph,
-    train: Labels | None = None,
-    val: Labels = _NO_LABELS,
-    folds: Ints = _NO_LABELS.index,
+    train: Labels = NO_LABELS,
+    val: Labels = NO_LABELS,
+    folds: Ints = NO_NODES,
     features: Floats | Sparse | None = None,
     *,
-    shared: Annotated[Floats, Shape(("heads", 2, "views"))],
-    own: Annotated[Floats, Shape(("heads", "columns", "classes"))],
-    tree_shares: Annotated[Floats, Shape(("folds",), least=0)],
-    tilts: Annotated[Floats, Shape(("heads", "classes"))],
-    roots: Annotated[Ints, Shape(("trees", 2))],
-    links: Annotated[Ints, Shape(("tree nodes", 3))],
-    values: Annotated[Floats, Shape(("tree nodes",))],
-    projection: Annotated[Floats, Shape(("features", "axes"))],
-    weighted: bool,
-    directed: bool,
+    providers: Annotated[Options, Checked(_check_providers)],
+    heads: Annotated[Options, Checked(_check_heads)],
+    class_offsets: Annotated[Floats, Shape(("folds", "classes"))],
     spread_val: bool = True,
 ) -> Floats:
     """Put the known labels in, view each neighbourhood in many ways, and weigh the views.
@@ -146,20 +147,25 @@ def stack(
     and direction if they are there; ``use_features=False`` leaves the features out. A validation
     node's row is made without the labels of its fold. An isolated node gets no help from edges.
     """
-    if probs.shape[1] != own.shape[2]:
+    classes = probs.shape[1]
+    if classes != class_offsets.shape[1]:
         raise InputError(
-            f"stack was fitted on {own.shape[2]} classes, but the prediction has "
-            f"{probs.shape[1]}; fit it again."
+            f"stack was fitted on {class_offsets.shape[1]} classes, but the prediction has "
+            f"{classes}; fit it again."
         )
-    heads = Heads(shared, own, tree_shares, tilts, roots, links, values)
-    around = _surroundings(probs, graph, features, projection, weighted, directed)
-    head_of = np.full(len(probs), NO_FOLD)
-    head_of[val.index] = folds
-    used = np.unique(head_of).tolist()
-    hidden = [[fold] if spread_val else used for fold in used]
+    around = Neighbourhoods(
+        probs, graph if "weights" in providers else graph.unweighted(), features
+    )
+    viewers = [PROVIDERS.get(name)(**learned) for name, learned in providers.items()]
+    ensemble, fold_of = Ensemble.of(heads), np.full(len(probs), NO_FOLD)
+    fold_of[val.index] = folds
+    used = np.unique(fold_of).tolist()
+    wanted = [(np.flatnonzero(fold_of == fold), [fold] if spread_val else used) for fold in used]
     refined = np.empty(probs.shape)
-    for fold, sight in zip(used, _sights(around, train, val, folds, hidden), strict=True):
-        nodes = np.flatnonzero(head_of == fold)
-        for chunk in np.array_split(nodes, -(-len(nodes) * probs.shape[1] // _CHUNK_ENTRIES)):
-            refined[chunk] = heads.probs(sight.views(chunk), fold)
+    for fold, masked in zip(used, _masks(around, train, val, folds, wanted), strict=True):
+        count = len(masked.mask.nodes)
+        for places in np.array_split(np.arange(count), -(-count * classes // _BATCH_ENTRIES)):
+            batch = Batch(masked, places)
+            logits = ensemble.logits(views_of(viewers, batch), fold)
+            refined[batch.nodes] = softmax(logits + class_offsets[fold])
     return refined

@@ -212,6 +212,8 @@ def _calibration(advice: Recommendation) -> Finding:
 
 
 def _coverage(advice: Recommendation) -> str:
+    if not advice.promise.coverage:
+        return "no coverage is promised"
     whose = " of each class" * advice.classwise
     return f"{100 * (1 - advice.miscoverage):g}% coverage{whose} on average"
 
@@ -244,7 +246,7 @@ def _intervals(advice: Recommendation) -> Finding:
 
 
 def _decisions(advice: Recommendation) -> Iterator[Finding]:
-    if advice.decided_share is not None and advice.max_error is not None:
+    if advice.promise.error_bound and advice.decided_share is not None and advice.max_error:
         share = f"{advice.decided_share:.0%} of nodes can be decided automatically"
         yield Finding(
             "Decisions", "", share, f"with at most {100 * advice.max_error:g}% errors on average"
@@ -261,8 +263,8 @@ def aim(advice: Recommendation) -> str:
 
 def basis(advice: Recommendation) -> str:
     return (
-        f"Measured on {advice.test_nodes:,} test nodes that chose nothing. "
-        f"{advice.val_nodes + advice.choice_nodes:,} other labelled nodes fitted the methods and "
+        f"Measured on {advice.test_nodes:,} held-out nodes. "
+        f"{advice.val_nodes:,} other labelled nodes fitted the methods and "
         f"chose among them. The graph has {advice.nodes:,} nodes and {advice.edges:,} edges."
     )
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodehone.core.probability import floored_log
 from nodehone.core.types import Array, Bools, Floats, Ints
+from nodehone.metrics.classification import NODE_TERMS
 
 
 class Terms(NamedTuple):
@@ -26,7 +26,10 @@ class Terms(NamedTuple):
 
 def terms(metric: str, rows: Floats, labels: Array) -> Terms:
     """They are NaN if the labels lack a class that the metric needs."""
-    return _TERMS[metric](rows.astype(np.float64, copy=False), labels)
+    rows = rows.astype(np.float64, copy=False)
+    if metric in NODE_TERMS:
+        return _of_mean(NODE_TERMS[metric](rows, labels))
+    return _TERMS[metric](rows, labels)
 
 
 def _of_mean(values: Array) -> Terms:
@@ -40,10 +43,6 @@ def _undefined(count: int) -> Terms:
 def _class_weights(labels: Ints) -> Floats:
     counts = np.bincount(labels)
     return len(labels) / (np.count_nonzero(counts) * counts[labels])
-
-
-def _brier(probs: Floats, labels: Ints) -> Terms:
-    return _of_mean(np.square(probs).sum(axis=1) - 2 * probs[np.arange(len(labels)), labels] + 1)
 
 
 def _rmse(values: Floats, labels: Floats) -> Terms:
@@ -102,9 +101,6 @@ def _average_precision(probs: Floats, labels: Ints) -> Terms:
 
 
 _TERMS: dict[str, Callable[[Floats, Array], Terms]] = {
-    "accuracy": lambda probs, labels: _of_mean(probs.argmax(axis=1) == labels),
-    "nll": lambda probs, labels: _of_mean(-floored_log(probs[np.arange(len(labels)), labels])),
-    "brier": _brier,
     "rmse": _rmse,
     "balanced_accuracy": _balanced_accuracy,
     "macro_f1": _macro_f1,

@@ -59,7 +59,8 @@ def read_dataset(path: Path, *, supplied: bool = False) -> Dataset:
         for kind, count in file.header["supplied"].items()
         if supplied
     }
-    graph = Graph(file["indptr"], file["indices"], **file.group("edges"))
+    weights, outgoing = (file.get(f"edges/{name}") for name in ("weights", "outgoing"))
+    graph = Graph(file["indptr"], file["indices"], weights=weights, outgoing=outgoing)
     return Dataset(features, file["labels"], graph, splits, file.group("attributes"))
 
 

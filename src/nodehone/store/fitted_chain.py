@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -13,10 +13,12 @@ from pydantic import BaseModel
 from nodehone.conformal.quantile import nodes_needed, split_threshold
 from nodehone.core.errors import ArtifactError, InputError
 from nodehone.core.files import atomic_path
-from nodehone.core.types import Array, Count, Floats, OpenFraction, Options
+from nodehone.core.promise import Promise
+from nodehone.core.types import Array, Count, Floats, Ints, OpenFraction, Options
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.store.arrays import ArrayFile, grouped, write_arrays
 from nodehone.store.chain_migration import as_version_3
+from nodehone.store.params import split_arrays, with_arrays
 from nodehone.store.versions import check_version
 
 VERSION = 3
@@ -49,7 +51,7 @@ class StoredCalibration(NamedTuple):
     entropies: Floats | None = None
 
 
-class _Header(BaseModel, strict=True):
+class _Header(BaseModel):
     """The fields of a :class:`FittedChain` that are stored as JSON."""
 
     classes: list[str]
@@ -61,6 +63,7 @@ class _Header(BaseModel, strict=True):
     rescales_weights: bool
     miscoverage: OpenFraction
     max_error: OpenFraction
+    promise: Promise
     fingerprints: dict[str, str]
     seen: list[str]
 
@@ -80,6 +83,7 @@ class FittedChain:
         rescales_weights: False for a chain that was fitted on the weights in their own unit.
         fingerprints: Digests of the inputs on which the calibration nodes were scored.
         labels: By role, the labels that its steps read. A class is its place in ``classes``.
+        folds: The fold of each of its validation labels.
         seen: The ids of the nodes that trained, tuned or chose, and so can never calibrate.
         edge_hashes: If it spreads labels, a one-byte hash of an edge each of some labelled nodes.
             They show whether the ids still mean the same nodes, and do not reveal the edges.
@@ -93,9 +97,11 @@ class FittedChain:
     directed: bool
     unweighted: bool
     max_error: float
+    promise: Promise
     calibration: StoredCalibration = field(repr=False)
     fingerprints: dict[str, str] = field(repr=False)
     labels: dict[str, ByNode] = field(repr=False)
+    folds: Ints = field(repr=False)
     seen: list[str] = field(repr=False)
     edge_hashes: ByNode = field(repr=False)
     rescales_weights: bool = True
@@ -129,15 +135,15 @@ class FittedChain:
         ids = {name: each.ids for name, each in by_node.items()}
         calibration = {k: v for k, v in self.calibration._asdict().items() if v is not None}
         ids["calibration"] = calibration.pop("ids")
-        arrays |= grouped("calibration", calibration)
+        arrays |= {"folds": self.folds, **dict(grouped("calibration", calibration))}
         steps = []
         for number, (method, params) in enumerate(self.steps):
-            learned = {key: value for key, value in params.items() if isinstance(value, np.ndarray)}
+            numbers, learned = split_arrays(params)
             arrays |= grouped(f"step{number}", learned)
-            numbers = {key: params[key] for key in params if key not in learned}
-            steps.append([method, json.loads(params_text(numbers))])
+            steps.append([method, numbers])
         header = {name: getattr(self, name) for name in _Header.model_fields}
         header |= {"chain_version": VERSION, "steps": steps, "ids": ids}
+        header["promise"] = vars(self.promise)
         with atomic_path(Path(path)) as partial:
             checksum = _checksum(header, arrays)
             write_arrays(partial, _KIND, arrays.items(), checksum=checksum, **header)
@@ -172,23 +178,29 @@ class FittedChain:
             return {k.partition("/")[2]: a for k, a in arrays.items() if k.startswith(f"{name}/")}
 
         settings, ids = dict(_Header(**header)), header["ids"]
-        params = {name: p | group(f"step{n}") for n, (name, p) in enumerate(header["steps"])}
+        params = {
+            method: with_arrays(numbers, group(f"step{step}"))
+            for step, (method, numbers) in enumerate(header["steps"])
+        }
         pipeline = Pipeline.of(params, settings.pop("miscoverage"))
         pipeline.check(len(settings["classes"]))
         by_node = {name: ByNode(ids[name], arrays[name]) for name in ids.keys() - {"calibration"}}
         calibration = StoredCalibration(ids["calibration"], **group("calibration"))
-        edge_hashes = by_node.pop("edge_hashes")
-        chain = cls(
-            pipeline, calibration=calibration, edge_hashes=edge_hashes, labels=by_node, **settings
-        )
+        settings |= {"edge_hashes": by_node.pop("edge_hashes"), "folds": arrays["folds"]}
+        chain = cls(pipeline, calibration=calibration, labels=by_node, **settings)
         chain._check_arrays()
         return chain
 
     def _check_arrays(self) -> None:
         _, scores, labels, mistakes, entropies = self.calibration
         numbers = [array for array in (scores, mistakes, entropies) if array is not None]
-        paired = [*self.labels.values(), self.edge_hashes]
-        paired += [(scores, array) for array in (labels, entropies) if array is not None]  # type: ignore[misc]
+        val = self.labels["val"].ids if "val" in self.labels else []
+        paired: list[tuple[Sized, Array]] = [
+            *self.labels.values(),
+            self.edge_hashes,
+            (val, self.folds),
+        ]
+        paired += [(scores, array) for array in (labels, entropies) if array is not None]
         if any(array.ndim != 1 or not np.isfinite(array).all() for array in numbers):
             raise InputError("a calibration score is not a finite number")
         if any(second.shape != (len(first),) for first, second in paired):
@@ -203,8 +215,3 @@ def _checksum(header: Options, arrays: Mapping[str, Array]) -> str:
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
     return digest.hexdigest()
-
-
-def params_text(params: Options) -> str:
-    """Parameters as JSON for people: an array appears as its shape."""
-    return json.dumps(params, default=lambda v: f"array {list(v.shape)}" if v.ndim else v.item())

@@ -12,6 +12,8 @@ import pyarrow.parquet as pq
 
 from nodehone.core.files import atomic_path, write_text
 from nodehone.core.method import UNTOUCHED
+from nodehone.core.promise import Promise
+from nodehone.store.chain_migration import promise_before_version_3
 from nodehone.store.versions import check_version, damaged
 
 VERSION = 3
@@ -125,7 +127,7 @@ class Recommendation:
     Attributes:
         gain: In the ``objective``, so that more is better; a rate's gain is a fraction.
         set_size: The mean, training nodes aside; for values, the intervals' median length.
-        choice_nodes: 0, since cross-validation on the validation nodes chooses.
+        promise: Whether the coverage and the bound on errors hold.
         verdict: "use this", "nothing helps", "too few labels to tell" or "out of time".
         positive_class: The class that the ROC and precision-recall curves are about.
         rare_class: The class with the fewest labels, if the classes are uneven.
@@ -155,10 +157,10 @@ class Recommendation:
     classes: int
     train_nodes: int
     val_nodes: int
-    choice_nodes: int
     test_nodes: int
     warnings: list[str]
     notes: list[str]
+    promise: Promise
     verdict: str = USE_THIS
     objective: str = "accuracy"
     objective_reason: str | None = None
@@ -193,8 +195,10 @@ class Recommendation:
         """From plain values, of any version."""
         if "verdict" not in content:
             content = content | _added_in_version_2(content)
+        if "promise" not in content:
+            content = _as_version_3(content)
         lists = {name: [kind(**r) for r in content.get(name, ())] for name, kind in _ROWS.items()}
-        values: dict[str, Any] = {**content, **lists}
+        values: dict[str, Any] = {**content, **lists, "promise": Promise(**content["promise"])}
         return cls(**values)
 
 
@@ -209,6 +213,13 @@ def _added_in_version_2(old: dict[str, Any]) -> dict[str, Any]:
         for metric, name in {"accuracy": "accuracy", "nll": "nll", "ece15": "ece"}.items()
     ]
     return {"verdict": USE_THIS if helps else NOTHING_HELPS, "measures": measures}
+
+
+def _as_version_3(old: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 counted the validation nodes that chose apart from those that fitted."""
+    new = {name: value for name, value in old.items() if name != "choice_nodes"}
+    promise = vars(promise_before_version_3(decides=old.get("decided_share") is not None))
+    return new | {"val_nodes": old["val_nodes"] + old["choice_nodes"], "promise": promise}
 
 
 def _arrow_type(kind: Any) -> pa.DataType:

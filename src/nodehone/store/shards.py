@@ -17,6 +17,7 @@ from nodehone.core.types import Array, Options
 from nodehone.data.corruption import Condition
 from nodehone.metrics.jackknife import Jackknives
 from nodehone.pipeline.pipeline import Pipeline
+from nodehone.store.params import params_text, split_arrays, with_arrays
 from nodehone.store.versions import check_version, damaged
 
 VERSION = 2
@@ -51,10 +52,6 @@ def _finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def _to_json(params: Options) -> str:
-    return json.dumps(params, default=lambda scalar: scalar.item())
-
-
 class ShardWriter:
     """Collects the rows of the job ``key``."""
 
@@ -76,11 +73,6 @@ class ShardWriter:
         for name, changes in jackknives.items():
             if np.isfinite(changes).all():
                 self._add("jackknife", at, part="test", name=name, jackknife=changes)
-
-    def replace_metric(self, part: str, name: str, value: float) -> None:
-        for row in self._rows:
-            if (row["kind"], row.get("part"), row.get("name")) == ("metric", part, name):
-                row |= {"value": _finite(value), "reason": None}
 
     def add_curve(
         self,
@@ -107,16 +99,15 @@ class ShardWriter:
                 at,
                 name=method,
                 trial=number,
-                params=_to_json(trial.params),
+                params=params_text(trial.params),
                 value=_finite(trial.value),
                 selected=number == fitted.selected,
             )
-        arrays: Options = {k: v for k, v in fitted.params.items() if isinstance(v, np.ndarray)}
-        scalars = {name: value for name, value in fitted.params.items() if name not in arrays}
+        numbers, arrays = split_arrays(fitted.params)
         buffer = io.BytesIO()
         if arrays:
             np.savez(buffer, allow_pickle=False, **arrays)
-        self._add("fit", at, name=method, params=_to_json(scalars), arrays=buffer.getvalue())
+        self._add("fit", at, name=method, params=json.dumps(numbers), arrays=buffer.getvalue())
 
     def skip(self, reason: str) -> None:
         """Replace all rows by the reason why the job's method cannot run."""
@@ -148,9 +139,8 @@ def read_fits(path: Path) -> dict[tuple[Condition, str], Options]:
     for row in table.filter(pa.array(wanted, pa.bool_())).to_pylist():
         if row["kind"] == "skip":
             raise InapplicableError(row["reason"])
-        params = json.loads(row["params"])
-        if row["arrays"]:
-            params |= dict(np.load(io.BytesIO(row["arrays"]), allow_pickle=False))
+        arrays = np.load(io.BytesIO(row["arrays"]), allow_pickle=False) if row["arrays"] else {}
+        params = with_arrays(json.loads(row["params"]), arrays)
         fits[Condition(row["severity"], row["draw"]), row["name"]] = params
     return fits
 

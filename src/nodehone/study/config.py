@@ -18,7 +18,6 @@ from nodehone.core.plugins import load_plugins
 from nodehone.evaluation.schema import Experiment, Section, Text
 from nodehone.evaluation.task import TASKS
 from nodehone.study.config_file import MIRROR_VARIABLE
-from nodehone.study.config_file import read_config as read_config
 from nodehone.study.design import Design, check_distinct, design_of
 from nodehone.study.job import Locations
 
@@ -54,11 +53,6 @@ class Study:
     device: str
     designs: list[Design]
     fork_server: bool = True
-
-    @property
-    def settings(self) -> Locations:
-        """The earlier name of ``locations``."""
-        return self.locations
 
 
 def load_study(config: Mapping[str, Any], origin: str = "config") -> Study:

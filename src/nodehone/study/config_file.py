@@ -48,9 +48,9 @@ def _text_of(path: Path) -> str:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ConfigError(f"{path} is larger than 1 MiB, which is the limit for a config.")
-    if (text := decoded(data)) is None:
+    if "\0" in (text := decoded(data)[0]):
         raise ConfigError(f"{path} is not text; save it as UTF-8.")
-    return str(text).expandtabs() if path.suffix == ".json" else str(text)
+    return text.expandtabs() if path.suffix == ".json" else text
 
 
 def _checked_size(root: yaml.Node, path: Path) -> int:

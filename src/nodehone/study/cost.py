@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from nodehone.core.method import METHODS
+from nodehone.core.traits import Trait
 from nodehone.data.corruption import conditions
 from nodehone.data.source import Size
 from nodehone.kernels.powers import MEMORY_BYTES
@@ -175,5 +176,7 @@ class Workload:
 
 def _fit_units(name: str) -> float:
     method = METHODS.get(name)
-    usual = _UNITS_A_SLOW_FIT if "slow" in method.traits else _UNITS_A_FIT if method.fit else 0.0
+    usual = (
+        _UNITS_A_SLOW_FIT if Trait.SLOW in method.traits else _UNITS_A_FIT if method.fit else 0.0
+    )
     return _UNITS_A_CELL.get(name, usual)

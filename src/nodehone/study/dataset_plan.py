@@ -8,8 +8,6 @@ from typing import Any, Literal
 from nodehone.core.chain import Chain, chain_name, roles_of
 from nodehone.core.files import digest, sha256_of, slug
 from nodehone.core.method import PREDICTION_SLOTS, UNTOUCHED
-from nodehone.data.own import load_own
-from nodehone.data.predictions_file import read_readouts
 from nodehone.evaluation.task import TASKS, ChainSetup, Task
 from nodehone.pipeline.objectives import objective_for
 from nodehone.store.records import Entry
@@ -19,6 +17,8 @@ from nodehone.study.devices import analysis_can_use_gpu, evaluation_can_use_gpu
 from nodehone.study.identity import Code, CodeIdentity, source_of
 from nodehone.study.job import Job
 from nodehone.study.outside import OutsideModel
+from nodehone.study.own_files.dataset import load_own
+from nodehone.study.own_files.predictions import read_readouts
 from nodehone.study.resources import Resources, resources_for, threads_for
 
 _OUTPUTS = {
@@ -196,13 +196,16 @@ class DatasetPlanner:
         self, unit: _Backbone, written: Chain, task: Task, label: str | None = None
     ) -> Job:
         """The job that scores a chain; without a ``label`` it only serves a longer one."""
-        experiment, chain = self.design.experiment, task.complete(written, self.data.is_regression)
+        experiment, chain = (
+            self.design.experiment,
+            task.complete(written, self.data.size.target.is_values),
+        )
         inputs = self._cached(unit, [chain], task.needs)
         if prefix := _shared_prefix(chain, task):
             inputs["prefix"] = self._evaluate(unit, prefix, TASKS.get(prefix[-1].method.slot))
         own = [step.method for step in chain[len(prefix) :]]
         is_tuned = any(m.slot == "refine" and (m.space or "objective" in m.inputs()) for m in own)
-        objective = objective_for(experiment.objective, self.data.size.classes).name
+        objective = objective_for(experiment.objective, self.data.size.target).name
         search = specs.SearchSpec(trials=experiment.trials, sampler=experiment.sampler)
         spec: specs.EvaluateSpec = {
             **unit.spec,
@@ -219,7 +222,7 @@ class DatasetPlanner:
             f"{unit.stem}-{slug(chain_name(written))}",
             inputs,
             spec,
-            [task.evaluate, *(function for step in chain for function in step.method.functions)],
+            [task.evaluate, *(function for step in chain for function in step.method.code)],
             method=label or self._prefix_label(chain),
             roles=roles_of(chain),
             league=task.league(

@@ -11,7 +11,6 @@ from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options, default_options
 from nodehone.core.types import Options
 from nodehone.data.corruption import CORRUPTIONS, Corruption
-from nodehone.data.own import FILE_KEYS, describe_own, load_own
 from nodehone.data.source import SOURCES, Size, Source
 from nodehone.data.splitting import SPLITS, SplitKind
 from nodehone.evaluation.schema import BackboneChoice, CorruptionChoice, DatasetChoice, Experiment
@@ -19,6 +18,7 @@ from nodehone.evaluation.task import ANALYSES, Analysis, ChainSetup, Task
 from nodehone.models.declaration import BACKBONES, RECIPES, Backbone, Recipe, model_options
 from nodehone.pipeline.objectives import objective_for
 from nodehone.study.outside import KEY, OutsideModel
+from nodehone.study.own_files.dataset import FILE_KEYS, describe_own, load_own
 
 _DEFAULT_SPLITS = 3
 
@@ -46,10 +46,6 @@ class DataDesign:
     splits: int
     models: tuple[ModelDesign | OutsideModel, ...] = ()
 
-    @property
-    def is_regression(self) -> bool:
-        return self.size.classes == 0
-
 
 @dataclass(frozen=True)
 class NoiseDesign:
@@ -76,11 +72,11 @@ def design_of(experiment: Experiment, task: Task, where: str) -> Design:
         design = _data(choice, experiment, f"{where}.datasets[{number}]", where)
         data.append(replace(design, models=_models(experiment.backbones, design, task, where)))
         objective_for(
-            experiment.objective, design.size.classes, f"{where}.objective, on {design.label},"
+            experiment.objective, design.size.target, f"{where}.objective, on {design.label},"
         )
     check_distinct([design.label for design in data], f"{where}.datasets")
 
-    regression = all(design.is_regression for design in data)
+    regression = all(design.size.target.is_values for design in data)
     chains = [
         parse_chain(
             choice.name,
@@ -167,7 +163,7 @@ def _resized(size: Size, options: Options) -> Size:
 def _models(
     choices: Sequence[BackboneChoice], data: DataDesign, task: Task, parent: str
 ) -> tuple[ModelDesign | OutsideModel, ...]:
-    regression = data.is_regression
+    regression = data.size.target.is_values
     default = task.regression_recipe if regression else task.recipe
     if default is None:
         raise InputError(
@@ -236,9 +232,9 @@ def _check_chain(
 ) -> None:
     try:
         for design in data:
-            whole = task.complete(chain, design.is_regression)
+            whole = task.complete(chain, design.size.target.is_values)
             for step in whole:
-                check_labels(step.method, regression=design.is_regression)
+                check_labels(step.method, regression=design.size.target.is_values)
             for model in design.models:
                 setup = ChainSetup(whole, model.recipe, design.split, experiment.task_options())
                 if task.check:

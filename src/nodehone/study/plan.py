@@ -28,11 +28,6 @@ class Plan:
     manifests: dict[str, Manifest] = field(default_factory=dict)
     code: dict[str, CodeIdentity] = field(default_factory=dict)
 
-    @property
-    def settings(self) -> Locations:
-        """The earlier name of ``locations``."""
-        return self.locations
-
     def add(
         self, job: Job, resources: Resources | None = None, code: CodeIdentity | None = None
     ) -> Job:

@@ -27,7 +27,8 @@ def command(
     ] = None,
 ) -> None:
     """Show a study's jobs, trials and downloads, with rough time and disk. Runs nothing."""
-    from nodehone.study.config import load_study, read_config
+    from nodehone.study.config import load_study
+    from nodehone.study.config_file import read_config
     from nodehone.study.forecast import forecast_of
     from nodehone.study.power import weaknesses
 

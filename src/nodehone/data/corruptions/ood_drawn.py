@@ -22,7 +22,7 @@ def ood_structure(dataset: Dataset, severity: float, rng: np.random.Generator) -
     the labels. The model has about (1/2 + 1/C) times as many edges, so some nodes lose all theirs.
     """
     nodes, graph = dataset.num_nodes, dataset.graph
-    blocks = 1 if dataset.is_regression else min(dataset.num_classes, nodes)
+    blocks = 1 if dataset.target.is_values else min(dataset.num_classes, nodes)
     starts = nodes // blocks * np.arange(blocks)
     density = 2 * graph.num_edges / (nodes * (nodes - 1))
     anywhere = _random_pairs(nodes, _BETWEEN * density, rng)

@@ -11,12 +11,11 @@ from typing import IO, Any
 import numpy as np
 from scipy import sparse
 
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
 from nodehone.core.graph import Sparse
 from nodehone.core.types import Array
 from nodehone.data.readers.limits import check_bytes, check_sparse, check_unpacked, check_values
 from nodehone.data.readers.objects import from_tensor
-from nodehone.data.readers.table import listed
 
 _TORCH = (".pt", ".pth")
 ARCHIVES = (".npy", ".npz", *_TORCH)

@@ -7,19 +7,12 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from nodehone.core.dataset import UNLABELLED
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
+from nodehone.core.target import UNLABELLED
+from nodehone.core.text import plain_integer
 from nodehone.core.types import Ints
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import (
-    Column,
-    is_fractional,
-    is_integer,
-    key_of,
-    listed,
-    natural_key,
-    plain_integer,
-)
+from nodehone.data.readers.table import Column, is_fractional, is_integer, key_of, natural_key
 
 _MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "unknown", "unlabelled", "unlabeled", "?")
 _CHANCE_OF = re.compile(r"(p|pr|probs?|proba|probability|class)_?(class_)?(\d+)")

@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from nodehone.core.checks import WEIGHT_RULE, as_numpy, checked_edge_weight, first_faulty_weight
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
 from nodehone.core.graph import Graph
 from nodehone.core.types import Floats, Ints
 from nodehone.data.readers.ends import ends_in, names_ends
 from nodehone.data.readers.formats import array_beside, as_table, load, name_of
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import Column, Table, is_unnamed, key_of, listed
+from nodehone.data.readers.table import Column, Table, is_unnamed, key_of
 from nodehone.data.readers.text import adjacency_list_error
 
 KEYS = ("edge_index", "edges")
@@ -65,7 +65,7 @@ class Edges:
 
 
 def load_edges(source: Any, reading: Reading) -> Any:
-    return load(source, "edges", KEYS, reading, lying=2)
+    return load(source, "edges", KEYS, reading, long_rows=2)
 
 
 def read_edges(source: Any, nodes: Nodes, reading: Reading, weights: Any = None) -> Edges:

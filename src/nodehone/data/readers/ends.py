@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
 from nodehone.data.readers.ids import as_option, is_row_name, two_readings
 from nodehone.data.readers.nodes import Nodes
-from nodehone.data.readers.table import Table, key_of, listed
+from nodehone.data.readers.table import Table, key_of
 from nodehone.data.readers.text import adjacency_list_error
 
 _SUFFIX = r"_?(node)?_?(id|idx|index)?"

@@ -9,17 +9,11 @@ from scipy.optimize import linear_sum_assignment
 
 from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError
+from nodehone.core.text import plain_integer
 from nodehone.core.types import Ints
 from nodehone.data.readers.classes import without_prefix
 from nodehone.data.readers.matrix import Match, Matrix
-from nodehone.data.readers.table import (
-    ENOUGH_ROWS,
-    Column,
-    Table,
-    is_fractional,
-    is_integer,
-    plain_integer,
-)
+from nodehone.data.readers.table import ENOUGH_ROWS, Column, Table, is_fractional, is_integer
 
 _FAR_BETTER = 0.15  # in accuracy, and in the mean recall of the classes
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from nodehone.core.checks import LARGEST, checked_sparse
 from nodehone.core.dataset import labelled
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
 from nodehone.core.graph import Sparse
 from nodehone.core.types import Array, Bools, Floats
 from nodehone.data.readers.matrix import Match, Matrix, is_beside, is_whole, read_matrix
 from nodehone.data.readers.nodes import Nodes, check_once
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import ENOUGH_ROWS, Table, key_of, listed
+from nodehone.data.readers.table import ENOUGH_ROWS, Table, key_of
 
 KEYS = ("x", "features", "node_features")
 # These head the labels in one data set and a feature in the next, so the cells decide.

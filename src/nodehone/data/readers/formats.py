@@ -79,48 +79,50 @@ def name_of(source: Any, argument: str) -> str:
 
 
 def load(
-    source: Any, argument: str, keys: Sequence[str], reading: Reading, *, lying: int = 0
+    source: Any, argument: str, keys: Sequence[str], reading: Reading, *, long_rows: int = 0
 ) -> Content:
     """The content of ``source``. Of several arrays, it is the first that ``keys`` names.
 
-    See :func:`~nodehone.data.readers.text.read_text` for ``lying``.
+    See :func:`~nodehone.data.readers.text.read_text` for ``long_rows``.
     """
     name = name_of(source, argument)
     several = is_path(source) and _suffix(Path(source)) in (*ARCHIVES, *_WORKBOOKS)
-    key = (name, lying, argument if several else None)
+    key = (name, long_rows, argument if several else None)
     if key not in reading.loaded:
         if is_path(source):
-            content = _from_file(Path(source).expanduser(), name, argument, keys, reading, lying)
+            content = _from_file(
+                Path(source).expanduser(), name, argument, keys, reading, long_rows
+            )
         else:
-            content = from_object(source, name, lying)
+            content = from_object(source, name, long_rows)
         reading.loaded[key] = content
     return reading.loaded[key]
 
 
 def _from_file(
-    path: Path, name: str, argument: str, keys: Sequence[str], reading: Reading, lying: int
+    path: Path, name: str, argument: str, keys: Sequence[str], reading: Reading, long_rows: int
 ) -> Content:
     suffix = _suffix(path)
     if path.is_dir():
         with _explained(path):
             _parquet_shape(_parts(path), name)
-            return _from_parquet(path, name, lying)
+            return _from_parquet(path, name, long_rows)
     with _opened(path) as file:
         if suffix in ARCHIVES:
             return array_in(file, suffix, keys, name).read()
         if suffix in _PARQUET:
             _parquet_shape([file], name)
-            return _from_parquet(file, name, lying)
+            return _from_parquet(file, name, long_rows)
         if suffix in _WORKBOOKS:
             check_zip(file, name)
             text = sheet_as_text(file, name, argument, reading)
-            return read_text(text, name, reading, lying=lying, separators="\t")
+            return read_text(text, name, reading, long_rows=long_rows, separators="\t")
         if suffix == ".graphml":
             return _from_graphml(file, name)
         text = _text_in(file, path, reading)
         if suffix == ".mtx" or text.startswith("%%MatrixMarket"):
             return _from_matrix_market(text, name)
-        return read_text(text, name, reading, lying=lying)
+        return read_text(text, name, reading, long_rows=long_rows)
 
 
 def rough_shape(
@@ -217,18 +219,20 @@ def _not_read(path: Path, what: str) -> InputError:
 
 
 def _text_in(file: IO[bytes], path: Path, reading: Reading) -> str:
-    found = decoded(file.read(), reading.options.encoding)
-    if found is None or "\0" in (text := str(found)):
+    asked = reading.options.encoding
+    text, encoding = decoded(file.read(), asked)
+    if "\0" in text or (asked and encoding != asked):
         if _suffix(path) in _BINARY:
             raise _not_read(path, _BINARY[_suffix(path)])
-        line = text.count("\n", 0, text.index("\0")) + 1 if found else 0
+        line = text.count("\n", 0, text.index("\0")) + 1 if "\0" in text else 0
         raise InputError(
-            f"{path} is not text in {reading.options.encoding or 'Unicode or Windows-1252'}"
+            f"{path} is not text in {asked or 'Unicode or Windows-1252'}"
             f"{f' (line {line} holds a NUL)' if line else ''}; name its `encoding`, or give it the "
             "suffix of its format."
         )
-    if found.encoding == "cp1252" and not reading.options.encoding:
-        reading.note(f"{path} was read as Windows-1252; if that is wrong, set `encoding`.")
+    if not (asked or encoding.startswith("utf")):
+        name = encoding.replace("cp125", "Windows-125")
+        reading.note(f"{path} was read as {name}; if that is wrong, set `encoding`.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text if text.endswith("\n") else text + "\n"
 
@@ -252,10 +256,10 @@ def _parquet_shape(parts: Sequence[Path | IO[bytes]], name: str) -> tuple[int, i
     return rows, values // max(rows, 1)
 
 
-def _from_parquet(source: Path | IO[bytes], name: str, lying: int) -> Content:
+def _from_parquet(source: Path | IO[bytes], name: str, long_rows: int) -> Content:
     table = pq.read_table(source) if isinstance(source, Path) else pq.ParquetFile(source).read()
     # As floats, which is the default beside an empty cell, long ids would lose digits.
-    return from_frame(table.to_pandas(integer_object_nulls=True), name, lying)
+    return from_frame(table.to_pandas(integer_object_nulls=True), name, long_rows)
 
 
 def _from_graphml(file: IO[bytes], name: str) -> Content:

@@ -1,16 +1,15 @@
 """A user's inputs, read together into one numbering of nodes and classes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
-
 import numpy as np
 
 from nodehone.core.checks import is_table
-from nodehone.core.dataset import UNLABELLED, labelled
+from nodehone.core.dataset import labelled
 from nodehone.core.escapes import escaped
-from nodehone.core.graph import Graph, Sparse
-from nodehone.core.types import Array, Floats, Ints
+from nodehone.core.outputs import checked_output, checked_readouts
+from nodehone.core.problem import Layout, Problem
+from nodehone.core.roles import NO_NODES, Labels
+from nodehone.core.target import UNLABELLED, VALUES, Target
+from nodehone.core.types import Ints, Options
 from nodehone.data.readers.classes import match_classes
 from nodehone.data.readers.edges import read_edges
 from nodehone.data.readers.evidence import check_every_column_is_a_class, class_order_warnings
@@ -22,63 +21,22 @@ from nodehone.data.readers.matrix import Matrix
 from nodehone.data.readers.node_lists import read_node_list
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.output import ModelOutput, read_output
-from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import unpacked
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.sources import Fitted
-from nodehone.data.readers.sources import Given as Given
+from nodehone.data.readers.sources import Fitted, Given
 from nodehone.data.readers.table import natural_key
 
-_NO_NODES = np.empty(0, np.int64)
 
+def read_problem(given: Given, chain: Fitted | None = None) -> Problem:
+    """Read all that is given. With a ``chain``, the classes are the ones that it was fitted on.
 
-@dataclass(frozen=True, eq=False)
-class Contents:
-    """Nodes and classes are sorted by name, so the order of rows and columns changes no result.
-
-    Attributes:
-        classes: The names of the classes, by number; none for values.
-        of_column: The class in each column of the user's predictions.
-        columns: The headings of those columns, if they have any.
-        values: Logits or values if ``kind`` says so, and otherwise probabilities.
-        feature_names: The headings of the features' columns, if they have any.
-        labels: For each node, a class or ``UNLABELLED``; or else a value or NaN.
-        train: The nodes that the user marked as the model's training nodes.
-        stopped: Those marked as its validation nodes.
-        roles: The nodes that the user gave any other role.
-        as_listed: The nodes of each list that was given, in its own order.
-        notes: What the readers assumed.
-        warnings: What suggests that the inputs do not belong together.
-        summary: What was read, and from which columns.
+    Nodes and classes are sorted by name, so the order of rows and columns changes no result.
     """
-
-    nodes: Nodes
-    classes: list[str]
-    of_column: Ints
-    columns: list[str] | None
-    values: Floats
-    kind: Kind | Literal["values"]
-    graph: Graph | None
-    features: Floats | Sparse | None
-    feature_names: list[str] | None
-    labels: Array
-    train: Ints
-    stopped: Ints
-    roles: dict[str, Ints]
-    as_listed: dict[str, Ints]
-    readouts: Mapping[str, Any]
-    notes: list[str]
-    warnings: list[str]
-    summary: str
-
-
-def read_given(given: Given, chain: Fitted | None = None) -> Contents:
-    """Read all that is given. With a ``chain``, the classes are the ones that it was fitted on."""
     with within_memory():
         return _read(unpacked(given), chain, Reading(given.options))
 
 
-def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
+def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
     output, table = read_output(given, chain, reading)
     nodes, edges = output.nodes, None
     if given.edges is not None:
@@ -93,15 +51,16 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
     mentions = [*(edges.ends if edges else ()), *(other.ids for other in others if other)]
     nodes = nodes.counted_as(mentions, reading)
 
+    nodes = nodes.in_row_order() if given.as_arrays else nodes
     listed = {role: found.nodes(nodes, reading) for role, found in lists.items()}
-    roles = {role: np.sort(listed[role]) for role in given.roles or () if role in listed}
-    train, stopped = (np.sort(listed.get(role, _NO_NODES)) for role in ("train", "stopped"))
+    roles = listed if given.as_arrays else {role: np.sort(each) for role, each in listed.items()}
     values, is_values = output.values[np.argsort(nodes.of_row)], output.kind == "values"
     names = output.header or list(map(str, range(values.shape[1])))
     labels = np.full(len(nodes), np.nan if is_values else UNLABELLED)
     if table is not None:
         of_row = table.nodes(nodes, reading)
-        wanted = nodes.of_row if given.roles is None else np.hstack([train, *roles.values()])
+        read = [each for role, each in roles.items() if role not in ("stopped", "test")]
+        wanted = nodes.of_row if given.roles is None else np.hstack([NO_NODES, *read])
         table = table.only(np.isin(of_row, wanted))
         if is_values:
             labels = table.by_node(table.targets(), of_row, nodes, np.nan)
@@ -110,11 +69,10 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
             names = names if chain else found
             if output.kind == "logits" and not (chain or given.classes):
                 check_every_column_is_a_class(output.matrix, values.argmax(axis=1), labels)
-        train = np.union1d(train, table.part("train", of_row))
-        stopped = np.union1d(stopped, table.part("val", of_row))
-
+        for role, part in {} if given.as_arrays else {"train": "train", "stopped": "val"}.items():
+            roles[role] = np.union1d(roles.get(role, NO_NODES), table.part(part, of_row))
     order = np.arange(len(names))
-    if not is_values:
+    if not (is_values or given.as_arrays):
         order = np.array(sorted(order, key=lambda column: natural_key(names[column])))
         labels = np.where(labels == UNLABELLED, UNLABELLED, np.argsort(order)[labels])
     reading.count("nodes", len(nodes), output.matrix.origin_of_nodes)
@@ -136,27 +94,41 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Contents:
         marking = [lists["train"].origin] if "train" in lists else []
         if "train" in table.parts:
             marking.append(f"{table.table.name}, {table.parts['train'].column.title}")
-        reading.count("training nodes", len(train), "; ".join(marking) or "none are marked")
-    return Contents(
-        nodes=nodes,
-        classes=[] if is_values else [names[column] for column in order],
-        of_column=np.argsort(order),
-        columns=output.matrix.names,
-        values=values if (np.diff(order) > 0).all() else np.ascontiguousarray(values[:, order]),
-        kind=output.kind,
+        trained = len(roles.get("train", ()))
+        reading.count("training nodes", trained, "; ".join(marking) or "none are marked")
+
+    layout = Layout(nodes.of_row, np.argsort(order), output.matrix.names)
+    values = values if (np.diff(order) > 0).all() else np.ascontiguousarray(values[:, order])
+    values = checked_output(values, "values")[0] if is_values else values
+    known = labelled(labels)
+    return Problem(
+        output=values,
+        is_logits=output.kind == "logits",
+        target=VALUES if is_values else Target(tuple(names[column] for column in order)),
+        labels=Labels(known, labels[known]),
+        layout=layout,
         graph=graph,
         features=features,
         feature_names=feature_names,
-        labels=labels,
-        train=train,
-        stopped=stopped,
         roles=roles,
-        as_listed=listed,
-        readouts=readouts,
+        readouts=_renumbered(checked_readouts(readouts, values.shape), layout),
+        ids=nodes.names if nodes.named or nodes.names[0] != "0" else None,
         notes=list(map(escaped, reading.all_notes())),
         warnings=list(map(escaped, dict.fromkeys(reading.warnings))),
         summary=reading.summary,
     )
+
+
+def _renumbered(readouts: Options, layout: Layout) -> Options:
+    """Readouts come in the order of the predictions' rows and columns."""
+    rows, columns = np.argsort(layout.rows), np.argsort(layout.columns)
+    orders = {
+        "embeddings": (rows,),
+        "gram": np.ix_(columns, columns),
+        "bias": (columns,),
+        "samples": (slice(None), *np.ix_(rows, columns)),
+    }
+    return readouts | {name: readouts[name][orders[name]] for name in orders.keys() & readouts}
 
 
 def _classes(

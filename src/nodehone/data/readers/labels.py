@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
 from nodehone.core.types import Array, Bools, Ints
 from nodehone.data.readers.classes import is_missing, multi_label_error
 from nodehone.data.readers.formats import as_table, load, name_of
@@ -20,7 +20,7 @@ from nodehone.data.readers.ids import as_option, id_column, is_row_name, two_rea
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.splits import Marks, holds_truths, marked_by, parts_in
-from nodehone.data.readers.table import ENOUGH_ROWS, Column, Table, is_number, is_unnamed, listed
+from nodehone.data.readers.table import ENOUGH_ROWS, Column, Table, is_number, is_unnamed
 
 _KEYS = ("y", "labels", "label", "node_labels")
 # Whether a column could be the labels.

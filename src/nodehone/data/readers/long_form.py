@@ -3,19 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
 from nodehone.data.readers.headings import is_label_name, is_node_name
 from nodehone.data.readers.ids import as_option, two_readings
 from nodehone.data.readers.limits import MAX_CLASSES, check_count
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import (
-    Column,
-    Table,
-    is_fractional,
-    is_integer,
-    listed,
-    natural_key,
-)
+from nodehone.data.readers.table import Column, Table, is_fractional, is_integer, natural_key
 
 _WIDEST = 12
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from nodehone.core.checks import as_numpy
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
 from nodehone.core.graph import Sparse
 from nodehone.core.types import Floats
 from nodehone.data.readers.formats import load, name_of
@@ -32,7 +32,6 @@ from nodehone.data.readers.table import (
     is_number,
     is_unnamed,
     key_of,
-    listed,
     natural_key,
 )
 

@@ -47,7 +47,7 @@ class NodeList:
 def read_node_list(source: Any, argument: str, nodes: Nodes, reading: Reading) -> NodeList:
     part = _PART_OF.get(argument, argument)
     keys = (f"{part}_mask", f"{part}_index", f"{part}_idx", part, argument)
-    table = as_table(load(source, argument, keys, reading, lying=1), name_of(source, argument))
+    table = as_table(load(source, argument, keys, reading, long_rows=1), name_of(source, argument))
     table = reading.under_header(
         table, argument, lambda row: any(map(is_id_name, row)) and not nodes.could_be(row[0])
     )

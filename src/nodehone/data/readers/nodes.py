@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from nodehone.core.errors import InputError
+from nodehone.core.text import plain_integer
 from nodehone.core.types import Ints
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import Column, Table, is_integer, natural_key, plain_integer
+from nodehone.data.readers.table import Column, Table, is_integer, natural_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +22,14 @@ class Nodes:
         source: The table that defines them.
         of_row: The node in each of its rows.
         named: Whether it has ids. If not, its row numbers stand in for them.
+        in_order: Whether its rows are sorted by their ids.
     """
 
     source: str
     names: list[str]
     of_row: Ints
     named: bool
+    in_order: bool = True
 
     @classmethod
     def of_rows(cls, source: str, count: int) -> Self:
@@ -41,7 +44,14 @@ class Nodes:
         number = {name: node for node, name in enumerate(names)}
         of_row = np.array([number[name] for name in written])[ids.codes]
         check_once(of_row, table, names)
-        return cls(table.name, names, of_row, named=True)
+        return cls(
+            table.name, names, of_row, named=True, in_order=bool((np.diff(of_row) > 0).all())
+        )
+
+    def in_row_order(self) -> Self:
+        """Numbered by their rows instead."""
+        names = [self.names[node] for node in self.of_row.tolist()]
+        return replace(self, names=names, of_row=np.arange(len(names)))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -107,7 +117,7 @@ class Nodes:
                 f"{table.name} has no node ids and {len(table):,} rows, but {self.source} has "
                 f"{len(self):,} nodes; add a `node` column, or give one row for each node."
             )
-        if (np.diff(self.of_row) < 0).any():
+        if not self.in_order:
             if all(map(is_integer, self.names)):
                 raise InputError(
                     f"{table.name} has no node ids, and those of {self.source} are out of order, "
@@ -120,7 +130,7 @@ class Nodes:
         text, place = ids.values[code], ids.place(code)
         if not text:
             return InputError(f"{place} has no node id; fill it in, or remove the row.")
-        span = f'"{self.names[0]}" to "{self.names[-1]}"'
+        span = f'"{min(self.names, key=natural_key)}" to "{max(self.names, key=natural_key)}"'
         if self.named:
             plain = text.casefold().lstrip("0")
             alike = next((n for n in self.names if n.casefold().lstrip("0") == plain), None)

@@ -20,10 +20,10 @@ from nodehone.data.readers.text import adjacency_list_error
 Content: TypeAlias = Table | Array | Sparse
 
 
-def from_object(source: Any, name: str, lying: int = 0) -> Content:
-    """See :func:`~nodehone.data.readers.text.read_text` for ``lying``."""
+def from_object(source: Any, name: str, long_rows: int = 0) -> Content:
+    """See :func:`~nodehone.data.readers.text.read_text` for ``long_rows``."""
     try:
-        content = _content_of(source, name, lying)
+        content = _content_of(source, name, long_rows)
     except InputError:
         raise
     except (TypeError, ValueError, LookupError, RuntimeError, pa.ArrowException) as error:
@@ -40,7 +40,7 @@ def _unreadable(source: Any, name: str) -> InputError:
     )
 
 
-def _content_of(source: Any, name: str, lying: int) -> Content:
+def _content_of(source: Any, name: str, long_rows: int) -> Content:
     networkx = sys.modules.get("networkx")
     if networkx and isinstance(source, networkx.Graph):
         return from_networkx(source, name)
@@ -53,7 +53,7 @@ def _content_of(source: Any, name: str, lying: int) -> Content:
     if isinstance(source, Set | Iterator | range | pd.Index):
         source = list(source)
     elif isinstance(source, Mapping):
-        if lying == 2 and not all(map(np.isscalar, source.values())):
+        if long_rows == 2 and not all(map(np.isscalar, source.values())):
             raise adjacency_list_error(name)
         cells = [as_numpy(cell, name)[()] if is_tensor(cell) else cell for cell in source.values()]
         source = pd.DataFrame({"node": list(source), "": cells})
@@ -64,7 +64,7 @@ def _content_of(source: Any, name: str, lying: int) -> Content:
     elif hasattr(source, "to_pandas"):  # Arrow, Polars and their like
         source = source.to_pandas()
     if isinstance(source, pd.Series | pd.DataFrame):
-        return from_frame(pd.DataFrame(source), name, lying)
+        return from_frame(pd.DataFrame(source), name, long_rows)
     try:
         return np.asarray(source)
     except ValueError:
@@ -97,11 +97,11 @@ def from_networkx(graph: Any, name: str) -> Content:
     return from_frame(pd.DataFrame(rows).fillna({"weight": 1}), name)
 
 
-def from_frame(frame: pd.DataFrame, name: str, lying: int = 0) -> Content:
+def from_frame(frame: pd.DataFrame, name: str, long_rows: int = 0) -> Content:
     """An index other than 0, 1, 2, ... becomes the first column, or the first few."""
     if frame.empty:
         raise InputError(f"{name} has no rows; fill it in.")
-    if len(frame) == lying == 2 < frame.shape[1] / 2 and is_counting(list(map(str, frame))):
+    if len(frame) == long_rows == 2 < frame.shape[1] / 2 and is_counting(list(map(str, frame))):
         return frame.to_numpy()
     header, columns = [], []
     if not frame.index.equals(pd.RangeIndex(len(frame))):

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 from nodehone.core.dataset import dense
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
 from nodehone.core.types import Floats
 from nodehone.data.readers.classes import (
     both_classes,
@@ -26,7 +26,7 @@ from nodehone.data.readers.predictions import Kind, Predictions, as_predictions
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.scores import read_scores
 from nodehone.data.readers.sources import Fitted, Given
-from nodehone.data.readers.table import is_integer, listed
+from nodehone.data.readers.table import is_integer
 from nodehone.data.readers.values import are_values, holds_numbers, read_values
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nodehone.core.checks import as_numpy
-from nodehone.core.dataset import UNLABELLED
 from nodehone.core.errors import InputError
+from nodehone.core.target import UNLABELLED
 from nodehone.data.readers.sources import Given
 
 

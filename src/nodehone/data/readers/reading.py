@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, Self
 
-from nodehone.core.errors import InputError, unknown_choice
+from nodehone.core.errors import InputError, listed, unknown_choice
 from nodehone.core.escapes import escaped
-from nodehone.data.readers.table import Table, is_unnamed, key_of, listed
+from nodehone.data.readers.table import Table, is_unnamed, key_of
 
 # What a column can be, in each input. `sheet` chooses among a workbook's tables.
 _LIST_ROLES = ("node", "split", "ignore", "sheet")

@@ -32,6 +32,8 @@ class Given:
         readouts: Further outputs of the model, in the order of the predictions.
         stopped: The nodes on which the model's training was stopped early.
         test: Nodes to report on. Their labels are not read.
+        as_arrays: For the functions that return arrays: nodes and classes keep the order of the
+            rows and columns, and only the lists of nodes give roles.
     """
 
     predictions: Any
@@ -49,3 +51,4 @@ class Given:
     options: ReadingOptions = field(default_factory=ReadingOptions)
     stopped: Any = None
     test: Any = None
+    as_arrays: bool = False

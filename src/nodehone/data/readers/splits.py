@@ -4,10 +4,11 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from nodehone.core.errors import InputError
+from nodehone.core.text import plain_integer
 from nodehone.core.types import Bools
 from nodehone.data.readers.headings import is_label_name, is_split_name, part_masked_by
 from nodehone.data.readers.ids import as_option, two_readings
-from nodehone.data.readers.table import Column, Table, key_of, plain_integer
+from nodehone.data.readers.table import Column, Table, key_of
 
 PARTS = ("train", "val", "test")
 _PART_OF = {

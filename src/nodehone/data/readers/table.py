@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nodehone.core.errors import InputError
+from nodehone.core.text import plain_integer
 from nodehone.core.types import Bools, Floats, Ints
 
 # Marks for thousands, each with the decimals that tell it from a decimal mark.
@@ -20,7 +21,6 @@ _GROUPED = {
 }
 _PLAIN = r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity"
 _NUMBER = re.compile(rf"[-+−]?({'|'.join([_PLAIN, *_GROUPED.values()])})", re.A | re.I)
-_SPELT_AS_FLOAT = re.compile(r"-?\d+(\.\d+|(\.\d+)?e[-+]?\d{1,2})", re.A | re.I)
 _ID_NAME = re.compile(r"(node|vertex)s?_?(id|idx|index|name)?s?|(\w+_)?ids?|idx|index")
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 _HEADER_WITHIN = 20  # rows
@@ -29,13 +29,6 @@ ENOUGH_ROWS = 20  # for a pattern in a column to be no accident
 
 def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
-
-
-def plain_integer(text: str) -> str:
-    """``12`` for ``12.0`` or ``1.2e1``, as float columns are saved; any other text unchanged."""
-    if _SPELT_AS_FLOAT.fullmatch(text) and (value := float(text)) % 1 == 0 and abs(value) < 2**53:
-        return str(int(value))
-    return text
 
 
 def is_integer(text: str) -> bool:
@@ -69,11 +62,6 @@ def is_unnamed(name: str) -> bool:
 def natural_key(text: str) -> tuple[bool, int, str]:
     """Sorts whole numbers by value, and other text after them."""
     return (not text.isdigit(), len(text) if text.isdigit() else 0, text)
-
-
-def listed(names: Iterable[str], most: int = 12) -> str:
-    quoted = [f'"{name}"' for name in names]
-    return ", ".join(quoted[:most]) + (", ..." if len(quoted) > most else "")
 
 
 def _text_of(value: object) -> str:

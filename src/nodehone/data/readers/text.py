@@ -31,15 +31,15 @@ _NOT_DATA = pa.array(["", "#", "%", "/"], pa.large_string())  # how such a row m
 
 
 def read_text(
-    text: str, name: str, reading: Reading, *, lying: int = 0, separators: str = SEPARATORS
+    text: str, name: str, reading: Reading, *, long_rows: int = 0, separators: str = SEPARATORS
 ) -> Table:
     """Every row of the table, as text without surrounding spaces. Each line ends in ``\\n``.
 
-    If there are just ``lying`` long rows, they are the columns: ``np.savetxt`` writes an
+    If there are just ``long_rows`` long rows, they are the columns: ``np.savetxt`` writes an
     ``edge_index`` so, and people a list.
     """
     head = head_of(text)
-    if lying == 2 and (attributes := any(map(_ATTRIBUTES.search, head))):
+    if long_rows == 2 and (attributes := any(map(_ATTRIBUTES.search, head))):
         head = head_of(text := _ATTRIBUTES.sub(_weight_among, text))
     separator, width = layout_of(head, separators)
     short = lacks_row_names(head, separator, width)
@@ -47,18 +47,20 @@ def read_text(
     if start:
         above = "line 1" if start == 1 else f"lines 1 to {start}"
         reading.note(f"{name}: skipped {above}, above the table.")
-    if len(head) < SAMPLE_LINES and (stood := _stood_up(head, start, separator, lying, name)):
-        return stood
+    if len(head) < SAMPLE_LINES and (
+        transposed := _transposed(head, start, separator, long_rows, name)
+    ):
+        return transposed
     check_count(width, MAX_COLUMNS, "columns", name)
     check_values(text.count("\n") * width, name)
     body = ("" if short is None else '""' + separator) + text[sum(map(len, head[:start])) :]
     try:
         table = _parsed(_tidied(body, separator), start, separator, width, name)
     except InputError:
-        if lying == 2 and len({len(row) for _, row in records(head[start:], separator)}) > 3:
+        if long_rows == 2 and len({len(row) for _, row in records(head[start:], separator)}) > 3:
             raise adjacency_list_error(name) from None
         raise
-    if lying == 2 and attributes and table.width == 3:
+    if long_rows == 2 and attributes and table.width == 3:
         return replace(table, header=["source", "target", "weight"])
     comment = [COMMENT.sub("", line, 1) for line in head[start - 1 : start] if COMMENT.match(line)]
     headings = (fields for _, fields in records(comment, separator) if len(fields) == table.width)
@@ -77,16 +79,18 @@ def _weight_among(attributes: re.Match[str]) -> str:
     return weight[1] if weight else "1"
 
 
-def _stood_up(head: list[str], start: int, separator: str, lying: int, name: str) -> Table | None:
+def _transposed(
+    head: list[str], start: int, separator: str, long_rows: int, name: str
+) -> Table | None:
     found = [(start + line + 1, fields) for line, fields in records(head[start:], separator)]
     rows = [list(filter(None, fields)) for _, fields in found]
     numbers = [cell.lstrip("VX") for cell in rows[0]]  # pandas' headings, or R's
-    if len(rows) == lying + 1 and len(numbers) > 4 and is_counting(numbers):
+    if len(rows) == long_rows + 1 and len(numbers) > 4 and is_counting(numbers):
         rows = [row[-len(numbers) :] for row in rows[1:]]
-    if len(rows) != lying or len(set(map(len, rows))) != 1 or len(rows[0]) <= lying**2:
+    if len(rows) != long_rows or len(set(map(len, rows))) != 1 or len(rows[0]) <= long_rows**2:
         return None
     columns = [pa.array(row, pa.large_string()) for row in rows]
-    return Table(name, columns, lines=np.full(len(rows[0]), found[-lying][0]))
+    return Table(name, columns, lines=np.full(len(rows[0]), found[-long_rows][0]))
 
 
 def _tidied(text: str, separator: str) -> str:

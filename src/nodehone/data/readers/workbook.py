@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, listed
 from nodehone.core.threads import ignoring_warnings
 from nodehone.data.readers.limits import MAX_CELLS, check_count
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import key_of, listed
+from nodehone.data.readers.table import key_of
 
 _COVER_CELLS = 12  # a sheet with no more is a cover or a remark
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from nodehone.core.dataset import UNLABELLED, Dataset
+from nodehone.core.dataset import Dataset
 from nodehone.core.graph import Sparse
 from nodehone.core.roles import Split
+from nodehone.core.target import UNLABELLED
 from nodehone.data.parsing import parsing
 from nodehone.data.source import RemoteFile, Size, Source, add_source
 

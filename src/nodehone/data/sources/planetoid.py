@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nodehone.core.dataset import UNLABELLED, Dataset
+from nodehone.core.dataset import Dataset
 from nodehone.core.roles import Split
+from nodehone.core.target import UNLABELLED
 from nodehone.data.source import RemoteFile, Size, Source, add_source
 
 _URL = "https://github.com/kimiyoung/planetoid/raw/master/data"

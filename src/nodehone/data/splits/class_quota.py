@@ -28,7 +28,7 @@ def class_quota(
     Small classes never reach the test set, so its scores do not compare with those of ``random``.
     The first ten splits use the paper's seeds.
     """
-    if dataset.is_regression:
+    if dataset.target.is_values:
         raise InputError('The split "class_quota" needs classes, but the labels are values.')
     seed = _PUBLISHED_SEEDS[number] if number < len(_PUBLISHED_SEEDS) else rng.integers(2**32)
     state = np.random.RandomState(seed)

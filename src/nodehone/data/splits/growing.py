@@ -25,7 +25,7 @@ def growing(
     ``share`` of all labelled nodes. Regression takes a share, by default a tenth.
     """
     nodes = rng.permutation(dataset.labelled)
-    if share or dataset.is_regression:
+    if share or dataset.target.is_values:
         quotas = [(nodes, round((share or _REGRESSION_SHARE) * len(nodes)))]
     else:
         classes = (nodes[dataset.labels[nodes] == c] for c in range(dataset.num_classes))

@@ -12,7 +12,7 @@ from nodehone.data.splitting import split_kind
 
 
 def _classes(dataset: Dataset, kind: str) -> int:
-    if dataset.is_regression:
+    if dataset.target.is_values:
         raise InputError(f'The split "{kind}" needs classes, but the labels are values.')
     return dataset.num_classes
 

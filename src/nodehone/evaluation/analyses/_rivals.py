@@ -12,6 +12,6 @@ def classifying_rivals(bench: Bench) -> dict[str, Pipelines]:
         for label, pipelines in bench.rivals.items()
         if pipelines[bench.conditions[0]].methods[-1].slot in PREDICTION_SLOTS
     }
-    if not rivals or bench.dataset.is_regression:
+    if not rivals or bench.dataset.target.is_values:
         raise InapplicableError("No method of this experiment returns class probabilities.")
     return rivals

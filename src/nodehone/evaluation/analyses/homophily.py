@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from nodehone.core.dataset import UNLABELLED
 from nodehone.core.errors import InapplicableError
 from nodehone.core.graph import Graph
+from nodehone.core.target import UNLABELLED
 from nodehone.core.types import Ints
 from nodehone.evaluation.bench import Bench
 from nodehone.evaluation.task import analysis
@@ -20,7 +20,7 @@ def homophily(bench: Bench) -> None:
     ``homophily`` and ``chance_homophily``.
     """
     dataset = bench.dataset
-    if dataset.is_regression:
+    if dataset.target.is_values:
         raise InapplicableError("homophily needs classes, but this data set's labels are values.")
     for cell in bench.cells():
         graph = cell.untouched["graph"]

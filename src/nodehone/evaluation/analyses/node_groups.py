@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nodehone.core.dataset import UNLABELLED
 from nodehone.core.graph import Graph
+from nodehone.core.target import UNLABELLED
 from nodehone.core.types import Floats, Ints
 from nodehone.evaluation.analyses._rivals import classifying_rivals
 from nodehone.evaluation.bench import Bench

@@ -3,7 +3,6 @@
 from nodehone.calibration.scar import SHARES
 from nodehone.evaluation.bench import Bench
 from nodehone.evaluation.task import analysis
-from nodehone.pipeline.measure import measure
 from nodehone.pipeline.pipeline import Pipeline
 
 _SHARES = [0.0, *(share for share in SHARES if 1e-4 <= share <= 0.1)]
@@ -18,5 +17,5 @@ def scar_sensitivity(bench: Bench) -> None:
             fars = _SHARES[place:]
             pipelines = (Pipeline.of({"scar": {"near": near, "far": far}}) for far in fars)
             outputs = (pipeline.apply(cell.untouched) for pipeline in pipelines)
-            errors = [measure(output, test, ["ece20"])["ece20"] for output in outputs]
+            errors = [output.at(test).measure(["ece20"])["ece20"] for output in outputs]
             cell.add_curve("scar_sensitivity", fars, errors, series=repr(near))

@@ -5,7 +5,6 @@ from nodehone.data.corruption import Condition
 from nodehone.evaluation.analyses._rivals import classifying_rivals
 from nodehone.evaluation.bench import Bench
 from nodehone.evaluation.task import analysis
-from nodehone.pipeline.measure import measure
 
 
 @analysis("transfer", reads_methods=True)
@@ -21,7 +20,7 @@ def transfer(bench: Bench, *, tuned_at: tuple[NonNegative, ...] | None = None) -
         sources = [source for source in wanted if _share_a_draw(source, cell.condition)]
         for label, pipelines in rivals.items():
             outputs = (pipelines[source].apply(cell.untouched) for source in sources)
-            accuracies = [measure(output, test, ["accuracy"])["accuracy"] for output in outputs]
+            accuracies = [output.at(test).measure(["accuracy"])["accuracy"] for output in outputs]
             severities = [source.severity for source in sources]
             cell.add_curve("transfer", severities, accuracies, series=label)
 

@@ -8,14 +8,10 @@ from nodehone.core.graph import Graph
 from nodehone.core.types import Floats, Ints
 from nodehone.evaluation.bench import Bench, Cell
 from nodehone.evaluation.task import task
-from nodehone.pipeline.measure import STANDARD
+from nodehone.pipeline.measure import OF_CALIBRATION
 
 _DIAGRAM_BINS = 20
 _FARTHEST = 4  # this distance stands for all greater ones, and for nodes out of reach
-_METRICS = (
-    *(*STANDARD, "confidence_gap", "equal_mass_ece", "classwise_ece", "kde_ece"),
-    *("ece15", "ece20", "ece15_floor", "ece20_floor", "flipped"),
-)
 
 
 @task(
@@ -27,7 +23,7 @@ _METRICS = (
 def evaluate(bench: Bench) -> None:
     for cell in bench.cells():
         output = cell.output()
-        cell.score(output, _METRICS)
+        cell.score(output, OF_CALIBRATION)
         probs, test = output.prediction, bench.labels("test")
         _add_reliability(cell, probs[test.index], test.values)
         if len(bench.split.train):

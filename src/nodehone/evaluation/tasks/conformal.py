@@ -9,9 +9,10 @@ from pydantic import Field
 from nodehone.conformal import chains
 from nodehone.conformal.jackknife import decision_jackknives, set_jackknives
 from nodehone.conformal.outcomes import Outcomes, draw_splits, true_scores
-from nodehone.conformal.procedure import NO_GUARANTEE, Calibration, Deciding, Procedure
+from nodehone.conformal.procedure import Calibration, Deciding, Procedure
 from nodehone.conformal.scores import SetScores
 from nodehone.core.errors import InapplicableError, InputError
+from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints, OpenFraction
 from nodehone.evaluation.bench import Bench, Cell
 from nodehone.evaluation.schema import BackboneChoice, Choice, Experiment, HowMany, Trials
@@ -49,7 +50,7 @@ class ConformalExperiment(SetsExperiment):
 
 def league_of(setup: ChainSetup, guaranteed: bool) -> str:
     """Only a refiner or a score gains from training labels; a kernel reads just their homophily."""
-    if not guaranteed or any(NO_GUARANTEE in step.method.traits for step in setup.chain):
+    if not guaranteed or any(Trait.NO_GUARANTEE in step.method.traits for step in setup.chain):
         return UNGUARANTEED
     return league_by_labels(setup)
 
@@ -102,7 +103,7 @@ def evaluate(
     sizes = _sizes(len(pool), calibration_size, test_size)
     strata = dataset.labels[pool] if calibration == "stratified" else None
     groups = node_groups(dataset, pool, bench.seed("groups"))
-    if not dataset.is_regression:
+    if not dataset.target.is_values:
         groups["class"] = dataset.labels
     clean = None
     for cell in bench.cells():
@@ -193,7 +194,7 @@ def _prepare(cell: Cell, miscoverage: float) -> tuple[SetScores, Procedure]:
     output = pipeline.apply(cell.untouched)
     if all(m.name == chains.SPLIT for m in pipeline.methods if m.slot == "conformal"):
         size = chains.mean_size(output.scores, cell.bench.labels("val"), miscoverage)
-        name = "finite_length" if cell.bench.dataset.is_regression else "set_size"
+        name = "finite_length" if cell.bench.dataset.target.is_values else "set_size"
         cell.add_metrics("val", {name: size})
     return output.scores, output.procedure
 

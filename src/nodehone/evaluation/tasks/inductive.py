@@ -15,7 +15,7 @@ from nodehone.conformal.jackknife import set_jackknives
 from nodehone.conformal.outcomes import Outcomes, true_scores
 from nodehone.conformal.procedure import Calibration
 from nodehone.conformal.timeline import Timeline
-from nodehone.core.dataset import UNLABELLED, Dataset
+from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InapplicableError, InputError
 from nodehone.core.graph import Graph
 from nodehone.core.inputs import Inputs
@@ -189,7 +189,7 @@ def _metrics_at(
 
 def _inputs(bench: Bench, data: Dataset, present: Ints, graph: Graph, seed: int) -> Inputs:
     """The frozen backbone's output on ``graph``, whose first nodes are the initial ones."""
-    blank = np.full(len(present), np.nan if data.is_regression else UNLABELLED)
+    blank = np.full(len(present), data.target.unlabelled)
     features = data.features[present]
     backbone = bench.backbone.on(Dataset(features, blank, graph))
     given = Inputs().with_values(graph=graph, features=features, backbone=backbone)
@@ -198,7 +198,7 @@ def _inputs(bench: Bench, data: Dataset, present: Ints, graph: Graph, seed: int)
         for known in map(bench.labels, ("train", "val"))
     )
     given = given.with_values(**backbone.readouts(seed))
-    return method_inputs(given, seed=seed, regression=data.is_regression, train=train, val=val)
+    return method_inputs(given, data.target, seed=seed, train=train, val=val)
 
 
 def _tables(histories: list[History]) -> dict[str, Floats]:

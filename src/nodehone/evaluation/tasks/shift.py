@@ -11,7 +11,7 @@ from nodehone.core.method import PREDICTION_SLOTS
 from nodehone.evaluation.bench import Bench
 from nodehone.evaluation.schema import BackboneChoice, Choice, Experiment
 from nodehone.evaluation.task import ChainSetup, task
-from nodehone.pipeline.measure import STANDARD, measure
+from nodehone.pipeline.measure import STANDARD
 
 _METRICS = (*STANDARD, "ece15")
 
@@ -47,5 +47,5 @@ def evaluate(bench: Bench) -> None:
         cell.add_metrics("test", {"shifted_validation": float(not unshifted)})
         if "id_test" in split.extra:
             before = cell.score_unshifted(output, bench.labels("id_test"))
-            after = measure(output, bench.labels("test"), ["accuracy"])["accuracy"]
+            after = output.at(bench.labels("test")).measure(["accuracy"])["accuracy"]
             cell.add_metrics("test", {"accuracy_drop": before - after})

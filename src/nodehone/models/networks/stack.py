@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from nodehone.models.fused import Activations, TiledFeatures, can_fuse
 from nodehone.models.graph_data import Features, GraphData, dropout, linear
 from nodehone.models.layered import Layered
 
@@ -79,11 +81,33 @@ class Stack(Layered):
         self.batch_norm = batch_norm
 
     def embed(self, data: GraphData) -> Features:
-        h = dropout(data.x, self.input_dropout, self.training)
+        return self._hidden_state(data, fused=False)
+
+    def forward(self, data: GraphData) -> Tensor:
+        return self.classify(self._hidden_state(data, fused=self._can_fuse(data)), data)
+
+    def _hidden_state(self, data: GraphData, *, fused: bool) -> Any:
+        """The last layer's input. If ``fused``, it can only be multiplied by that layer."""
+        h: Any = dropout(data.x, self.input_dropout, self.training)
+        if fused:
+            h = data.of_features(TiledFeatures.of)
         steps = data.steps(len(self.hidden) + 1)
         for layer, norm, step in zip(self.hidden, self.norms, steps, strict=False):
-            h = dropout(torch.relu_(norm(layer(h, step))), self.dropout, self.training)
+            z = layer(h, step)
+            if fused:
+                h = Activations(z, norm, self.dropout)
+            else:
+                h = dropout(torch.relu_(norm(z)), self.dropout, self.training)
         return h
+
+    def _can_fuse(self, data: GraphData) -> bool:
+        """The operators serve an MLP with batch norm, and give gradients only for its training."""
+        suits = (
+            self.batch_norm and len(self.hidden) > 0 and not (self.last.hops or self.input_dropout)
+        )
+        for_x = isinstance(data.x, Tensor) and data.x.requires_grad
+        in_mode = not for_x if self.training else not torch.is_grad_enabled()
+        return suits and in_mode and can_fuse(data, self.classifier.in_features)
 
     @property
     def classifier(self) -> nn.Linear:

@@ -23,7 +23,7 @@ _RATE = Metric("", "", None, is_rate=True)
 _RULE = (
     "Cross-validation on the validation nodes gave the verdicts; p is its one-sided p-value for a "
     "gain (a refiner's, over what rescaling gives), adjusted for trying several. The other figures "
-    "are from the test nodes, which chose nothing. Changes are against your own predictions."
+    "are from the held-out test nodes. Changes are against your own predictions."
 )
 _STAGES = {
     "refine": ("Refinement", "Refiners", "A refiner uses the graph to correct the predictions."),

@@ -72,8 +72,8 @@ def _inputs_at(condition: Condition, bench: Bench, context: BenchContext) -> Inp
         given = given.without("backbone", reason=_ONLY_A_FILE)
     return method_inputs(
         given,
+        bench.dataset.target,
         seed=bench.seed("method", condition.severity, condition.draw),
-        regression=bench.dataset.is_regression,
         train=bench.labels("train"),
         val=bench.labels("val"),
     )

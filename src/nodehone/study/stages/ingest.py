@@ -19,7 +19,9 @@ def run(context: Context[IngestSpec]) -> Outcome:
         files = {key: Path(path) for key, path in context.job.hints["files"].items()}
         _check_own(files, spec["checksums"])
         # Not an import statement, or an edit to the readers would rerun every other data set.
-        dataset = import_module("nodehone.data.own").load_own(files, **spec["options"])
+        dataset = import_module("nodehone.study.own_files.dataset").load_own(
+            files, **spec["options"]
+        )
     else:
         downloads = Path(context.locations.downloads)
         if "receipt" in context.job.inputs:

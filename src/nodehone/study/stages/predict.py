@@ -31,7 +31,7 @@ def _from_file(context: Context[PredictSpec], file: PredictionsFile) -> Iterator
     if sha256_of(path := Path(hints["file"])) != file["checksum"]:
         raise InputError(f"{path} changed after the run began; start the run again.")
     # Not an import statement, or an edit to the readers would rerun every other prediction.
-    readouts = import_module("nodehone.data.predictions_file").read_readouts(
+    readouts = import_module("nodehone.study.own_files.predictions").read_readouts(
         path,
         file["kind"],
         read_dataset(context.input("dataset")),

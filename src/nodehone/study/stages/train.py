@@ -1,5 +1,7 @@
 """Train a backbone on clean features, and freeze it."""
 
+import ctypes
+import platform
 from functools import partial
 
 import torch
@@ -14,9 +16,19 @@ from nodehone.store.checkpoints import write_checkpoint
 from nodehone.study.job import Context, Outcome
 from nodehone.study.specs import TrainSpec
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each epoch's arrays back to the system, and fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in ((_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**30)):
+            ctypes.CDLL(None).mallopt(setting, size)
+
 
 def run(context: Context[TrainSpec]) -> Outcome:
     spec = context.spec
+    _keep_freed_memory()
     torch.set_num_threads(spec["threads"])
     whole, whole_split = read_dataset(context.input("dataset")), read_split(context.input("split"))
     exposure = None
@@ -29,7 +41,7 @@ def run(context: Context[TrainSpec]) -> Outcome:
         dataset=dataset,
         split=split,
         whole_split=whole_split,
-        classes=0 if whole.is_regression else whole.num_classes,
+        classes=len(whole.target.classes),
         backbone=BACKBONES.get(spec["backbone"]),
         options=spec["options"],
         seed=derive_seed("train", *spec["seed_parts"]),

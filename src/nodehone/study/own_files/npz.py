@@ -13,10 +13,11 @@ from nodehone.core.checks import (
     checked_matrix,
     checked_vector,
 )
-from nodehone.core.dataset import UNLABELLED, Dataset, dense
+from nodehone.core.dataset import Dataset, dense
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
 from nodehone.core.roles import Split
+from nodehone.core.target import UNLABELLED
 from nodehone.core.types import Array
 from nodehone.data.masks import split_from_masks
 from nodehone.data.readers.archives import Member

@@ -4,14 +4,19 @@ The a's are shared by all classes, so a few dozen labels fit them. Each group of
 Gaussian prior whose width the evidence sets (MacKay, 1992), so no label is held out to tune it.
 """
 
-from typing import NamedTuple, Self
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from scipy import linalg
 
 from nodehone.core.deadline import check_deadline
+from nodehone.core.errors import ArtifactError
 from nodehone.core.probability import softmax
+from nodehone.core.shapes import Shape
 from nodehone.core.types import Floats, Ints
+from nodehone.refinement.stacking.parts import Head
 from nodehone.refinement.stacking.views import Views
 
 _MOST_WEIGHTS = 320  # in W; Newton's method takes the cube of their number
@@ -21,14 +26,17 @@ _FIRST_PENALTIES = (1.0, 10.0, 100.0, 10.0)  # of ln Q's a, the other a's, the a
 _FIRST_PENALTY_OF_W = 100.0
 
 
-class Linear(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Linear(Head, name="linear"):
     """``shared`` is [2, V], a and a′, and ``own`` is W. Both apply to views as they come."""
 
-    shared: Floats
-    own: Floats
+    order, family, phrase = 0, "linear", "weighing the views"
+
+    shared: Annotated[Floats, Shape((2, "views"))]
+    own: Annotated[Floats, Shape(("columns", "classes"))]
 
     @classmethod
-    def fit(cls, views: Views, labels: Ints) -> Self:
+    def fit(cls, views: Views, before: Floats, labels: Ints, seed: int) -> Self:
         nodes, count, classes = views.by_class.shape
         blocks = _columns(views)
         columns = np.hstack([block for _, block in blocks]).astype(np.float64)
@@ -48,20 +56,34 @@ class Linear(NamedTuple):
         for number, (_, block) in enumerate(blocks, start=3):
             groups += [number] * (block.shape[1] * classes)
         first = np.array([*_FIRST_PENALTIES, *[_FIRST_PENALTY_OF_W] * (len(blocks) - 1)])
-        problem = _Problem(views.by_class[:, 0], design, columns, labels)
-        shared, own = problem.parts(_most_probable(problem, np.array(groups), first))
+        nll = _Loss(before, design, columns, labels)
+        shared, own = nll.parts(_most_probable(nll, np.array(groups), first))
 
         level, slope = shared.reshape(2, count) * size * np.array([[1], [per_degree]])
         own = own * scale[:, None]
         own[0] -= mean @ own
         return cls(np.stack([level - typical * slope, slope]), own)
 
-    def logits(self, views: Views) -> Floats:
+    def logits(self, views: Views, before: Floats) -> Floats:
         columns = np.hstack([block for _, block in _columns(views)])
+        if (self.shared.shape[1], len(self.own)) != (len(views.families), columns.shape[1]):
+            raise ArtifactError("The stored weights are damaged, or read other views; fit again.")
         weighed = self._weights(views)[:, None].astype(np.float32) @ views.by_class
-        return views.by_class[:, 0] + weighed[:, 0] + columns @ self.own
+        return before + weighed[:, 0] + columns @ self.own
 
-    def terms(self, views: Views) -> list[tuple[str, Floats]]:
+    def gains(self, views: Views, before: Floats, labels: Ints) -> Iterator[tuple[str, float]]:
+        """All weights grow together from 0, and a family is credited with the fall that its own
+        growth causes (integrated gradients).
+        """
+        after = self.logits(views, before)
+        points, weights = np.polynomial.legendre.leggauss(12)
+        errors = np.zeros(after.shape)
+        errors[np.arange(len(labels)), labels] = 1
+        for point, weight in zip((points + 1) / 2, weights / 2, strict=True):
+            errors -= weight * softmax(before + point * (after - before))
+        return ((family, float((errors * term).sum())) for family, term in self._terms(views))
+
+    def _terms(self, views: Views) -> list[tuple[str, Floats]]:
         """What each view and each block of columns adds to ln Q, with its family."""
         weighed = self._weights(views)[:, :, None] * views.by_class
         terms, start = list(zip(views.families, weighed.swapaxes(0, 1), strict=True)), 0
@@ -98,7 +120,7 @@ def _inverse(sizes: Floats) -> Floats:
     return 1 / np.where(sizes > 1e-4, sizes, np.inf)
 
 
-class _Problem(NamedTuple):
+class _Loss(NamedTuple):
     """The summed NLL of softmax(offset + design·a + columns·W); ``design`` is [n, C, P]."""
 
     offset: Floats
@@ -139,13 +161,13 @@ class _Problem(NamedTuple):
         return gradient, hessian
 
 
-def _most_probable(problem: _Problem, groups: Ints, first: Floats) -> Floats:
+def _most_probable(nll: _Loss, groups: Ints, first: Floats) -> Floats:
     """Newton steps on the weights, in turn with MacKay's updates of each group's penalty."""
     weights, penalties = np.zeros(len(groups)), first
-    loss, probs = problem.loss(weights)
+    loss, probs = nll.loss(weights)
     for _ in range(_STEPS):
         check_deadline()
-        gradient, hessian = problem.derivatives(probs)
+        gradient, hessian = nll.derivatives(probs)
         ridge = penalties[groups]
         root = linalg.cholesky(hessian + np.diag(ridge), lower=True, check_finite=False)
         root = linalg.lapack.dtrtri(root, lower=True)[0]  # the covariance is rootᵀ·root
@@ -153,7 +175,7 @@ def _most_probable(problem: _Problem, groups: Ints, first: Floats) -> Floats:
         step, before = root.T @ whitened, loss + ridge @ weights**2 / 2
         for length in 0.5 ** np.arange(30):
             moved = weights - length * step
-            loss, probs = problem.loss(moved)
+            loss, probs = nll.loss(moved)
             if loss + ridge @ moved**2 / 2 <= before - length * (whitened @ whitened) / 10:
                 break
         weights = moved

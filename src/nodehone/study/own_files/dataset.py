@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nodehone.core.dataset import UNLABELLED, Dataset
+from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InputError
 from nodehone.core.escapes import escaped
 from nodehone.core.roles import Split
+from nodehone.core.target import UNLABELLED
 from nodehone.core.types import Array
-from nodehone.data.npz import describe_npz, load_npz
 from nodehone.data.readers import edges, features
 from nodehone.data.readers.classes import classes_among
 from nodehone.data.readers.evidence import match_with
@@ -25,6 +25,7 @@ from nodehone.data.readers.splits import PARTS
 from nodehone.data.readers.table import Column, is_fractional
 from nodehone.data.readers.values import holds_numbers
 from nodehone.data.source import Size
+from nodehone.study.own_files.npz import describe_npz, load_npz
 
 _SEPARATE = ("edges_file", "features_file", "labels_file")
 # The keys of a data set's config entry that name files.

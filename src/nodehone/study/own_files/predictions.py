@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from nodehone.core.dataset import Dataset
-from nodehone.core.errors import InputError
-from nodehone.core.types import Floats, Options
-from nodehone.data.own import own_names
+from nodehone.core.errors import InputError, listed
+from nodehone.core.problem import Problem
+from nodehone.core.types import Floats, Ints, Options
 from nodehone.data.readers.classes import both_classes, columns_named, without_prefix
-from nodehone.data.readers.given import Contents, Given, read_given
-from nodehone.data.readers.nodes import Nodes
+from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
-from nodehone.data.readers.table import is_integer, listed
+from nodehone.data.readers.sources import Given
+from nodehone.data.readers.table import is_integer
+from nodehone.study.own_files.dataset import own_names
 
 
 def read_readouts(
@@ -22,24 +25,25 @@ def read_readouts(
     Other data sets know their nodes and classes by number. What was assumed goes to the job's log.
     """
     ids, names = own_names(files, **options) if files else (None, None)
-    found = read_given(Given(path, kind=kind, regression=dataset.is_regression))
+    found = read_problem(Given(path, kind=kind, regression=dataset.target.is_values))
     print(*found.warnings, *found.notes, sep="\n")
-    values = found.values[_rows(found.nodes, ids or list(map(str, range(dataset.num_nodes))))]
-    if not dataset.is_regression:
-        values = values[:, _columns(found, names or list(map(str, range(dataset.num_classes))))]
-    return {"logits" if found.kind in ("logits", "values") else "probs": values}
+    values = found.output[_rows(found, ids or list(map(str, range(dataset.num_nodes))), path.name)]
+    if found.target.is_values:
+        return {"logits": values}
+    columns = _columns(found, names or list(dataset.target.classes), path.name)
+    return {"logits" if found.is_logits else "probs": values[:, columns]}
 
 
-def _columns(found: Contents, classes: list[str]) -> list[int]:
+def _columns(found: Problem, classes: list[str], source: str) -> list[int]:
     """Each class's column: by its heading, or else by its number."""
-    source, headings = found.nodes.source, found.classes
+    headings, written = list(found.classes), found.layout.headings
     if len(headings) != len(classes):
         raise InputError(
             f"{source} has {len(headings)} columns of classes, but the data set has "
             f"{len(classes)} ({listed(classes)}); give each class a column."
         )
-    if found.columns and len(found.columns) == 1:
-        headings = both_classes(found.columns[0], classes) or headings
+    if written and len(written) == 1:
+        headings = both_classes(written[0], classes) or headings
     for naming in (headings, without_prefix(headings)):
         if len(named := [c for c in columns_named(classes, naming) if c is not None]) == len(
             naming
@@ -53,15 +57,15 @@ def _columns(found: Contents, classes: list[str]) -> list[int]:
     return list(range(len(classes)))
 
 
-def _rows(nodes: Nodes, ids: list[str]) -> list[int]:
-    if len(nodes) != len(ids):
+def _rows(found: Problem, ids: list[str], source: str) -> Ints:
+    if found.num_nodes != len(ids):
         raise InputError(
-            f"{nodes.source} has {len(nodes):,} rows, but the data set has {len(ids):,} nodes; "
+            f"{source} has {found.num_nodes:,} rows, but the data set has {len(ids):,} nodes; "
             "give every node a row."
         )
-    if not nodes.named and not all(text.isdecimal() for text in ids):
-        raise InputError(f"{nodes.source} has no node ids; add a `node` column.")
-    rows = list(map(nodes.number_of, ids)) if nodes.named else list(range(len(ids)))
-    if -1 in rows:
-        raise InputError(f'{nodes.source} has no row for the node "{ids[rows.index(-1)]}"; add it.')
+    if not found.ids and not all(text.isdecimal() for text in ids):
+        raise InputError(f"{source} has no node ids; add a `node` column.")
+    rows = found.numbers_of(ids) if found.ids else np.arange(len(ids))
+    if rows.min() < 0:
+        raise InputError(f'{source} has no row for the node "{ids[rows.argmin()]}"; add it.')
     return rows

@@ -1,7 +1,8 @@
-"""The compiled passes of an MLP against torch's own, with the same dropout masks."""
+"""An MLP with the fused operators against one without, under the same dropout masks."""
 
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,9 +10,9 @@ import torch
 
 from nodehone.core.graph import Sparse
 from nodehone.data.sources.csbm import load_csbm
-from nodehone.models.compiled_mlp import can_compile, compiled_outputs
 from nodehone.models.declaration import BACKBONES
 from nodehone.models.graph_data import GraphData
+from nodehone.models.layered import outputs_at
 from nodehone.models.training import build_network
 
 NODES, FEATURES = 1000, 200
@@ -58,13 +59,14 @@ def after_two_passes(network, logits):
 def test_logits_gradients_and_running_moments_are_torch_s(kind, options):
     data, plain = data_of(kind), network_of(**options)
     compiled = deepcopy(plain)
-    assert can_compile(compiled, data)
-    expected = after_two_passes(plain, lambda: plain(data)[CHOSEN])
-    found = after_two_passes(compiled, compiled_outputs(CHOSEN, compiled, data))
+    assert compiled._can_fuse(data)
+    expected = after_two_passes(plain, lambda: plain.readouts(data)["logits"][CHOSEN])
+    found = after_two_passes(compiled, lambda: compiled(data)[CHOSEN])
     for name, value in expected.items():
         size = max(float(value.abs().max()), 1e-3)
         torch.testing.assert_close(found[name], value, rtol=0, atol=1e-3 * size, msg=name)
-    frozen = compiled_outputs(CHOSEN, compiled.eval(), data)()
+    with torch.no_grad():
+        frozen = outputs_at(CHOSEN, compiled.eval(), data)()
     torch.testing.assert_close(frozen, compiled(data)[CHOSEN], rtol=1e-4, atol=1e-3)
 
 
@@ -73,14 +75,15 @@ def test_threads_change_no_bit(monkeypatch):
     for threads in (1, 2):
         monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
         network = network_of()
-        found.append(after_two_passes(network, compiled_outputs(CHOSEN, network, data)))
+        found.append(after_two_passes(network, partial(network, data)))
     torch.testing.assert_close(*found, rtol=0, atol=0)
 
 
 def test_a_weight_that_has_diverged_shows_in_the_logits():
     network = network_of().eval()
     network.hidden[0].linear.weight.data[0] = np.nan
-    assert compiled_outputs(CHOSEN, network, data_of("dense"))().isnan().all()
+    with torch.no_grad():
+        assert network(data_of("dense")).isnan().all()
 
 
 @pytest.mark.parametrize(
@@ -94,4 +97,4 @@ def test_a_weight_that_has_diverged_shows_in_the_logits():
     ],
 )
 def test_other_networks_are_left_to_torch(options):
-    assert not can_compile(network_of(**options), data_of("dense"))
+    assert not network_of(**options)._can_fuse(data_of("dense"))

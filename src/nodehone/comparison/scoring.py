@@ -12,7 +12,6 @@ from nodehone.core.probability import floored_log, softmax
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Floats, Ints
-from nodehone.pipeline.folds import folds_of
 from nodehone.report.advice import change_text, metric_name
 from nodehone.stats.nodes import Estimate, adjusted_p_values, mean
 
@@ -21,11 +20,12 @@ _OF_RANKS = ("roc_auc", "average_precision")
 
 
 @dataclass(frozen=True)
-class Judge:
+class Scorer:
     """All rows are those of the nodes of ``truth``, out of fold."""
 
     goal: Goal
     truth: Labels
+    folds: Ints
     seed: int
 
     @property
@@ -37,7 +37,7 @@ class Judge:
     @cached_property
     def _ranked_folds(self) -> list[Ints]:
         """The places of each fold's nodes, for the folds in which there is anything to rank."""
-        folds, labels = folds_of(self.truth.index), self.truth.values
+        folds, labels = self.folds, self.truth.values
         places = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
         return [each for each in places if np.ptp(labels[each])] or [np.arange(len(labels))]
 

@@ -1,0 +1,74 @@
+"""What every attempt of a comparison shares: the problem, the labels' roles and the objective."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from nodehone.comparison.goal import Goal
+from nodehone.comparison.inputs import inputs_of
+from nodehone.comparison.options import CompareOptions
+from nodehone.comparison.sampling import Sampling
+from nodehone.comparison.scoring import Scorer
+from nodehone.core.inputs import Inputs
+from nodehone.core.problem import Problem
+from nodehone.core.roles import Labels, Split
+from nodehone.core.seeds import derive_rng
+from nodehone.pipeline.inputs import with_roles
+
+_MOST_SCORED = 20_000  # a search keeps their rows for every depth, and more would not move it
+
+
+@dataclass(frozen=True)
+class Setup:
+    problem: Problem
+    sampling: Sampling
+    split: Split
+    goal: Goal
+    options: CompareOptions
+
+    @classmethod
+    def of(cls, problem: Problem, sampling: Sampling, options: CompareOptions) -> Self:
+        problem = replace(problem, labels=replace(problem.labels, weight=sampling.weights(problem)))
+        split = sampling.divide(problem)
+        goal = Goal.of(options.objective, problem.target, problem.labels_of(split.val))
+        return cls(problem, sampling, split, goal, options)
+
+    def for_model(self, problem: Problem) -> Self:
+        """The same roles and objective, for another model of the same nodes."""
+        return replace(self, problem=replace(problem, labels=self.problem.labels))
+
+    @cached_property
+    def val(self) -> Labels:
+        return self.problem.labels_of(self.split.val)
+
+    @cached_property
+    def test(self) -> Labels:
+        return self.problem.labels_of(self.split.test)
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        """As in a study, no method sees a label of the test nodes."""
+        folds = self.sampling.folds(self.val)
+        return inputs_of(self.problem, self.split.val, self.options.seed, folds)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """Over the validation nodes on which rivals are searched and compared."""
+        order = derive_rng("judges", self.options.seed).permutation(len(self.val))
+        scored = self.val[np.sort(order[:_MOST_SCORED])]
+        return Scorer(self.goal, scored, self.sampling.folds(scored), self.options.seed)
+
+    def scored_only(self, inputs: Inputs) -> Inputs:
+        """``inputs`` with the scorer's nodes alone as validation nodes."""
+        scored, folds = self.scorer.truth, self.scorer.folds
+        return (
+            inputs if len(scored) == len(inputs["val"]) else with_roles(inputs, None, scored, folds)
+        )
+
+    def trials_for(self, slot: str) -> int:
+        problem = self.problem
+        edges = problem.graph.num_edges if problem.graph else 0
+        step_size = (2 * edges + problem.num_nodes) * problem.output.shape[1]
+        return self.options.trials_for(slot, step_size)

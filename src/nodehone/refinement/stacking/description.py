@@ -1,0 +1,56 @@
+"""What ``stack`` learned, as numbers and in sentences."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from nodehone.core.graph import Sparse
+from nodehone.core.roles import Labels
+from nodehone.core.types import Floats, Options
+from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
+from nodehone.refinement.stacking.parts import all_parts
+
+_MOST_SOURCES, _SMALLEST_SHARE = 3, 0.05
+_NOTABLE = 1.2  # times the edges that chance would give, or that many times fewer
+
+
+def affinity_of(around: Neighbourhoods, labels: Labels) -> Floats:
+    """[C, C]: ln of the edges between two known classes over those that chance would give.
+
+    Each count gets 5 edges more, so that a pair with hardly any stays near 0.
+    """
+    classes = Sparse((np.ones(len(labels)), (labels.index, labels.values)), around.probs.shape)
+    edges = (classes.T @ around.adjacency @ classes).toarray()
+    ends = edges.sum(axis=1)
+    return np.log((edges + 5) / (np.outer(ends, ends) / (ends.sum() or 1) + 5))
+
+
+def describe(params: Options, classes: Sequence[str]) -> list[str]:
+    return [*_sources(params["gains"]), *_affinities(params["affinity"], classes)]
+
+
+def _sources(gains: Mapping[str, float]) -> Iterator[str]:
+    phrases = {part.family: part.phrase for part in all_parts()}
+    total = sum(gain for gain in gains.values() if gain > 0)
+    largest = sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_SOURCES]
+    parts = [
+        f"{phrases[family]} ({gains[family] / total:.0%})"
+        for family in largest
+        if gains[family] > _SMALLEST_SHARE * total
+    ]
+    if parts:
+        yield f"What stack gains in NLL comes from: {', '.join(parts)}."
+
+
+def _affinities(affinity: Floats, classes: Sequence[str]) -> Iterator[str]:
+    """The pair of classes that attracts most, and the one that repels most."""
+    parts = []
+    for place, sign in ((affinity.argmax(), 1), (affinity.argmin(), -1)):
+        first, second = divmod(int(place), len(affinity))
+        if sign * affinity[first, second] >= np.log(_NOTABLE):
+            pair = f'within "{classes[first]}"'
+            if first != second:
+                pair = f'between "{classes[first]}" and "{classes[second]}"'
+            parts.append(f"{np.exp(affinity[first, second]):.2g} times as often {pair}")
+    if parts:
+        yield f"Compared with chance, edges lie {', and '.join(parts)}."

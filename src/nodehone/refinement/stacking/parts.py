@@ -1,0 +1,106 @@
+"""The two kinds of part that ``stack`` is made of. A new one is a subclass in a file of its own.
+
+A part is a frozen dataclass whose fields are what it learned. They are stored with the chain under
+the part's name, so a chain keeps its numbers when further parts are added.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from nodehone.core.probability import softmax
+from nodehone.core.registry import Registry
+from nodehone.core.shapes import check_stored
+from nodehone.core.types import Floats, Ints, Options
+from nodehone.refinement.stacking.neighbourhoods import Batch, Neighbourhoods
+from nodehone.refinement.stacking.views import Views
+
+PROVIDERS: Registry[type["ViewProvider"]] = Registry(
+    "provider of views", "nodehone.refinement.stacking.providers"
+)
+HEADS: Registry[type["Head"]] = Registry("head", "nodehone.refinement.stacking.heads")
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """``family`` is what its gain is credited to, and ``phrase`` is that in a user's words."""
+
+    order: ClassVar[int] = 100  # the lowest comes first
+    family: ClassVar[str]
+    phrase: ClassVar[str]
+
+    @classmethod
+    def check(cls, stored: Options, lengths: dict[str, int], where: str) -> None:
+        check_stored(stored, {each.name: each.type for each in fields(cls)}, lengths, where)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a provider says of n nodes; see :class:`Views`. Each entry of ``by_class`` is [n, C]."""
+
+    by_class: Sequence[Floats] = field(default_factory=list)
+    degrees: Sequence[Floats] = field(default_factory=list)
+    features: Sequence[Floats] = field(default_factory=list)
+
+
+class ViewProvider(_Part):
+    """Declare one as ``class Triangles(ViewProvider, name="triangles")``."""
+
+    def __init_subclass__(cls, name: str) -> None:
+        PROVIDERS.add(name, cls)
+
+    @classmethod
+    def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
+        """It reads no label. None if it has nothing to say of this graph."""
+        return cls()
+
+    def views(self, batch: Batch) -> Evidence:
+        raise NotImplementedError
+
+
+class Head(_Part):
+    """It improves the logits of the heads before it, the first of which gets ln Q.
+
+    Each fold has its own, which never saw that fold's labels. For all other nodes one more is
+    fitted on all labels, unless it ``averages_folds``.
+    """
+
+    averages_folds: ClassVar[bool] = False
+
+    def __init_subclass__(cls, name: str) -> None:
+        HEADS.add(name, cls)
+
+    @classmethod
+    def fit(cls, views: Views, before: Floats, labels: Ints, seed: int) -> Self | None:
+        """None if these labels cannot support it."""
+        raise NotImplementedError
+
+    def logits(self, views: Views, before: Floats) -> Floats:
+        raise NotImplementedError
+
+    def gains(self, views: Views, before: Floats, labels: Ints) -> Iterator[tuple[str, float]]:
+        """By how much it lowers the summed NLL of these nodes, and to which family that is due."""
+        truth = (np.arange(len(labels)), labels)
+        old, new = (softmax(each)[truth] + 1e-300 for each in (before, self.logits(views, before)))
+        yield self.family, float(np.log(new / old).sum())
+
+
+def in_order(registry: Registry[Any]) -> list[tuple[str, Any]]:
+    return sorted(registry.entries().items(), key=lambda entry: entry[1].order)
+
+
+def all_parts() -> list[type[_Part]]:
+    return [*PROVIDERS.entries().values(), *HEADS.entries().values()]
+
+
+def views_of(providers: Sequence[ViewProvider], batch: Batch) -> Views:
+    said = [(provider.family, provider.views(batch)) for provider in providers]
+    families = tuple(family for family, evidence in said for _ in evidence.by_class)
+    by_class = np.stack([v for _, e in said for v in e.by_class], axis=1, dtype=np.float32)
+    classes, none = by_class.shape[2], np.empty((len(by_class), 0), np.float32)
+    by_class -= by_class @ np.full((classes, 1), 1 / classes, np.float32)
+    degrees = np.column_stack([none, *(column for _, e in said for column in e.degrees)])
+    features = np.column_stack([none, *(column for _, e in said for column in e.features)])
+    return Views(by_class, families, degrees, features)

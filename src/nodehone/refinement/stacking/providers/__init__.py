@@ -1,0 +1,1 @@
+"""The families of views. See :class:`~nodehone.refinement.stacking.parts.ViewProvider`."""

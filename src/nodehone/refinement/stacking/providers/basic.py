@@ -1,0 +1,90 @@
+"""The views that every graph has, from a node itself out to ten hops."""
+
+import numpy as np
+
+from nodehone.core.roles import Labels
+from nodehone.core.types import Floats
+from nodehone.kernels.recurrence import Setting
+from nodehone.refinement.stacking.neighbourhoods import (
+    PAGERANK,
+    Batch,
+    Neighbourhoods,
+    one_hot,
+    put_in,
+)
+from nodehone.refinement.stacking.parts import Evidence, ViewProvider
+from nodehone.refinement.stacking.views import floored_ln, normalized
+
+_FLOOR = 1e-6
+_PTS = Setting.restarting(0.1, 10, 2.0)
+
+
+class Prediction(ViewProvider, name="prediction"):
+    order, family, phrase = 0, "prediction", "rescaling the model's own output"
+
+    def views(self, batch: Batch) -> Evidence:
+        probs = batch.around.probs[batch.nodes]
+        return Evidence([np.log(np.maximum(probs, _FLOOR)), probs])
+
+
+class Neighbours(ViewProvider, name="neighbours"):
+    order, family, phrase = 1, "neighbours", "the neighbours"
+
+    def views(self, batch: Batch) -> Evidence:
+        near, shares = batch.masked.near[batch.nodes], batch.masked.shares
+        views = [near, floored_ln(near), (near - shares) * np.sqrt(batch.degree + 1)]
+        return Evidence(views, degrees=[batch.around.once(_log_degrees)[batch.nodes]])
+
+
+class FurtherOut(ViewProvider, name="further_out"):
+    order, family, phrase = 2, "further out", "nodes further out"
+
+    def views(self, batch: Batch) -> Evidence:
+        masked, errors = batch.masked, batch.spread(_errors)
+        two_hops = (batch.edges @ masked.near + masked.shares) / (batch.degree + 1)
+        smooth = batch.around.once(_smoothed)[batch.nodes] + errors  # Z is Q plus the errors
+        spreads = (np.maximum(smooth, 0), batch.spread(put_in, _PTS))
+        return Evidence([*map(floored_ln, (two_hops, *map(normalized, spreads))), errors])
+
+
+class KnownLabels(ViewProvider, name="known_labels"):
+    order, family, phrase = 3, "known labels", "known labels nearby"
+
+    def views(self, batch: Batch) -> Evidence:
+        votes, shares, reached = batch.votes, batch.masked.shares, batch.spread(one_hot)
+        return Evidence([np.log(votes + shares), np.log1p(votes), np.log(reached + 0.01 * shares)])
+
+
+class NeighboursPredictions(ViewProvider, name="neighbours_predictions"):
+    """A label that is put in erases its node's prediction, the only trace of its features."""
+
+    order, family, phrase = 4, Neighbours.family, Neighbours.phrase
+
+    def views(self, batch: Batch) -> Evidence:
+        summed = batch.edges @ batch.around.once(_centred_log_probs)
+        return Evidence([summed / np.sqrt(batch.degree + 1)])
+
+
+class KnownDegree(ViewProvider, name="known_degree"):
+    order, family, phrase = 9, "degree", "the number of neighbours"
+
+    def views(self, batch: Batch) -> Evidence:
+        return Evidence(degrees=[np.log1p(batch.votes.sum(axis=1))])
+
+
+def _log_degrees(around: Neighbourhoods) -> Floats:
+    return np.hstack([own := np.log1p(around.degree), around.mean(own)])
+
+
+def _errors(labels: Labels, probs: Floats) -> Floats:
+    return put_in(labels, probs) - probs
+
+
+def _smoothed(around: Neighbourhoods) -> Floats:
+    return next(around.spread(iter([around.probs]), PAGERANK))
+
+
+def _centred_log_probs(around: Neighbourhoods) -> Floats:
+    log_probs = floored_ln(around.probs)
+    log_probs -= log_probs.mean(axis=0, dtype=np.float64)
+    return log_probs

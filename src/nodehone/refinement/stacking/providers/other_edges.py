@@ -1,0 +1,55 @@
+"""The neighbours again, without the edges' weights, and by the edges' direction."""
+
+from typing import Self
+
+import numpy as np
+
+from nodehone.core.errors import InputError
+from nodehone.core.graph import Sparse
+from nodehone.core.types import Floats
+from nodehone.refinement.stacking.neighbourhoods import Batch, MaskedGraph, Neighbourhoods, put_in
+from nodehone.refinement.stacking.parts import Evidence, ViewProvider
+from nodehone.refinement.stacking.views import floored_ln, normalized
+
+
+class Weights(ViewProvider, name="weights"):
+    order, family, phrase = 7, "weights", "the edges' weights"
+
+    @classmethod
+    def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
+        return None if around.graph.weights is None else cls()
+
+    def views(self, batch: Batch) -> Evidence:
+        return _along(batch.around.once(_unweighted), batch)
+
+
+class Direction(ViewProvider, name="direction"):
+    order, family, phrase = 8, "direction", "the edges' direction"
+
+    @classmethod
+    def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
+        return None if around.graph.outgoing is None else cls()
+
+    def views(self, batch: Batch) -> Evidence:
+        return _along(batch.around.once(_outgoing_and_incoming), batch)
+
+
+def _unweighted(around: Neighbourhoods) -> list[Sparse]:
+    return [around.graph.unweighted().adjacency().astype(np.float32)]
+
+
+def _outgoing_and_incoming(around: Neighbourhoods) -> list[Sparse]:
+    if (arcs := around.graph.arcs) is None:
+        raise InputError("stack was fitted on directed edges; pass `directed` here too.")
+    return [Sparse(each, dtype=np.float32) for each in (arcs, arcs.T)]
+
+
+def _beliefs(masked: MaskedGraph) -> Floats:
+    return put_in(masked.labels, masked.around.probs)
+
+
+def _along(matrices: list[Sparse], batch: Batch) -> Evidence:
+    rows, masked = [matrix[batch.nodes] for matrix in matrices], batch.masked
+    means = [normalized(edges @ masked.once(_beliefs) + masked.shares) for edges in rows]
+    views = [view for mean in means for view in (mean, floored_ln(mean))]
+    return Evidence(views, degrees=[np.log1p(edges.sum(axis=1)) for edges in rows])
