@@ -3,13 +3,18 @@ CORES ?= all
 BIN := .venv/bin
 INSTALL_APART := $(BIN)/pip install --quiet --no-deps --target
 
-.PHONY: run test lint setup extras lowest reference
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
+
+.PHONY: run test test-all lint setup extras lowest reference
 
 run: setup  # the default study; add CONFIG=workflow/presets/NAME.yaml for another
 	@$(BIN)/nodehone run $(FLAGS) --cores $(CORES) $(if $(CONFIG),--configfile $(CONFIG))
 
 test: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: test extras  # and Slurm, wheels, the browser, and the check of the reference
+	$(PYTEST) -m slow
 
 lint: setup
 	$(BIN)/ruff check .
@@ -25,7 +30,7 @@ setup: .venv/installed
 	@$(BIN)/python scripts/install.py
 	@touch $@
 
-# results/reference and the findings that cite it. It takes hours, and resumes.
+# results/reference and the findings that cite it. It renews what has moved, and resumes.
 reference: setup
 	$(BIN)/python scripts/reference.py run --cores $(CORES)
 	$(BIN)/python scripts/reference.py export

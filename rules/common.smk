@@ -17,9 +17,7 @@ RUN = "{params.command:q} > {log:q}"
 
 
 onstart:
-    JOBS.start()
-
-
+    JOBS.start(log)
 onsuccess:
     JOBS.finish()
 

@@ -1,18 +1,26 @@
-"""The reference results: `run` their studies, `export` them, and `check` them against this code.
+"""The reference results: `check` them against this code, `run` those that moved, `export` them.
 
-Each preset runs through Snakemake into a folder of its own under results/, and resumes. An
-experiment that the reference already has, job for job, is kept and does not run again.
+The reference is a dated measurement. An experiment is made again only if its preset has changed,
+or if a probe of it, which is one split and seed on one graph, no longer gives the stored numbers.
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
+from nodehone.execution.launch import SINGLE_THREADED
+
+os.environ.update(SINGLE_THREADED)  # as for every job; NumPy reads it on import
+
+import pandas as pd
 import yaml
 
+from nodehone.execution.runner import run_job
 from nodehone.store.database import open_database
 from nodehone.study.config import load_study
 from nodehone.study.config_file import read_config
@@ -21,6 +29,7 @@ from nodehone.study.plan import plan_study
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
 REFERENCE = RESULTS / "reference"
+PROVENANCE = RESULTS / "provenance.json"
 NODEHONE = (sys.executable, "-m", "nodehone")
 PRESETS = (
     "stack",
@@ -53,7 +62,30 @@ FIGURES = (
 )
 REBUILT_TAPE = {"name": "cora_tape_rebuilt", "file": "cora_tape.npz"}
 
-Job = tuple[str, str, str]  # its experiment, its data set and its key
+# What CI computes again, across all tasks: an experiment, and its graph and backbone.
+PROBES = {
+    "stack_few": ("cora", "logistic"),
+    "stack_few_nll": ("cora", "logistic"),
+    "scar_cora": ("cora", "gcn"),
+    "graphlcp_anaheim": ("anaheim", "gcn"),
+    "inductive_times": ("cora", "gcn"),
+    "ood_structure": ("cora", "gcn"),
+}
+# A number may move by this much, or by this share of it if it exceeds 1.
+TOLERANCE = 0.005
+# On another processor, rounding can lead a network's training elsewhere. So its numbers may also
+# move by this many of the reference's standard deviations between runs.
+DEVIATIONS = 2
+_RESULTS = """
+    SELECT * FROM results JOIN leaderboard
+    USING (experiment, dataset, backbone, corruption, severity, method, metric)
+    SEMI JOIN (SELECT experiment, unnest(metrics) AS metric FROM stored.experiments)
+    USING (experiment, metric)
+    WHERE part = 'test' AND split = 0 AND seed = 0
+"""
+_CELL = ["experiment", "dataset", "backbone", "severity", "draw", "method", "metric"]
+
+Experiment = dict[str, Any]
 
 
 def config_of(preset: str) -> dict[str, Any]:
@@ -66,62 +98,131 @@ def config_of(preset: str) -> dict[str, Any]:
     return {"results_dir": preset, "downloads_dir": "downloads", "experiments": experiments}
 
 
-def planned_jobs(config: dict[str, Any]) -> set[Job]:
-    return {
-        (manifest.experiment, entry.dataset, entry.job)
-        for manifest in plan_study(load_study(config)).manifests.values()
-        for entry in manifest.entries
-    }
-
-
-def stored_jobs(results: Path) -> set[Job]:
+def query(results: Path, sql: str) -> pd.DataFrame:
     with open_database(results) as connection:
-        return set(connection.execute("SELECT experiment, dataset, job FROM runs").fetchall())
+        return connection.sql(sql).df()
 
 
-def outdated(results: Path, config: dict[str, Any]) -> dict[str, Any]:
-    """``config``, with only the experiments whose planned jobs are not those in ``results``."""
-    stored = stored_jobs(results) if results.exists() else set()
-    names = {experiment for experiment, *_ in planned_jobs(config) ^ stored}
-    return config | {"experiments": [e for e in config["experiments"] if e["name"] in names]}
+def probe_of(
+    experiment: Experiment, dataset: str | None = None, backbone: str | None = None
+) -> Experiment:
+    """Its first split and seed; by default on its smallest graph, and with all its backbones."""
+    (design,) = load_study({"experiments": [experiment]}).designs
+    data = min(design.data, key=lambda each: (each.label != dataset, each.size.nodes))
+    probe = experiment | {"splits": 1, "seeds": 1, "analyses": []}
+    probe["datasets"] = [experiment["datasets"][design.data.index(data)]]
+    if backbone and "backbones" in experiment:
+        labels = [model.label for model in data.models]
+        probe["backbones"] = [experiment["backbones"][labels.index(backbone)]]
+    return probe
 
 
-def to_renew(presets: list[str]) -> dict[str, dict[str, Any]]:
-    configs = {preset: outdated(REFERENCE, config_of(preset)) for preset in presets}
-    return {preset: config for preset, config in configs.items() if config["experiments"]}
-
-
-def run(presets: list[str], cores: str) -> None:
-    for preset, study in to_renew(presets).items():
-        config = Path(f"{preset}.yaml")
-        config.write_text(yaml.safe_dump(study, sort_keys=False), encoding="utf-8")
-        flags = ["--configfile", config.name, "--cores", cores, "--keep-going"]
-        subprocess.run([*NODEHONE, "run", *flags, "--until", "database"], check=True)
-
-
-def export(presets: list[str]) -> None:
-    flags = ["--out", REFERENCE.name, "--max-mb", "10", *(f"--figure={name}" for name in FIGURES)]
-    if renewed := to_renew(presets):
-        subprocess.run([*NODEHONE, "export", *renewed, *flags, "--keep", "--replace"], check=True)
-
-
-def unplanned(results: Path, configs: list[dict[str, Any]]) -> list[Job]:
-    return sorted(stored_jobs(results).difference(*map(planned_jobs, configs)))
+def moved(reference: Path, probes: list[Experiment], **settings: Any) -> pd.DataFrame:
+    """Run ``probes``, and return their leaderboards' numbers that differ from the reference's."""
+    with tempfile.TemporaryDirectory() as folder:
+        plan = plan_study(load_study({"results_dir": folder, "experiments": probes, **settings}))
+        for job in plan.jobs.values():
+            if job.stage not in ("leaderboard", "figures", "report"):
+                run_job(job, plan.locations)
+        now = query(Path(folder), _RESULTS)[[*_CELL, "value"]]
+        planned = pd.DataFrame(
+            vars(e) | {"experiment": n} for n, m in plan.manifests.items() for e in m.entries
+        )
+    models = planned[planned.stage == "train"][[*_CELL[:3], "recipe"]]
+    both = (
+        query(reference, _RESULTS).merge(models).merge(now, "outer", _CELL, suffixes=("", "_now"))
+    )
+    by_descent = ~both.recipe.fillna("").str.startswith("scikit_learn")
+    allowed = (
+        TOLERANCE * both.value.abs().clip(lower=1) + DEVIATIONS * both.sd.fillna(0) * by_descent
+    )
+    agree = ((both.value - both.value_now).abs() <= allowed) | (
+        both.value.isna() & both.value_now.isna()
+    )
+    print(f"{agree.sum():,} of {len(both):,} numbers agree with the reference.")
+    return both.loc[~agree, [*_CELL, "value", "value_now"]]
 
 
 def check() -> None:
-    """A key digests a job's inputs too, so the jobs that have metrics vouch for all."""
-    jobs = unplanned(REFERENCE, [config_of(preset) for preset in PRESETS])
-    if not Path(REBUILT_TAPE["file"]).exists():
-        rebuilt = [job for job in jobs if job[1] == REBUILT_TAPE["name"]]
-        jobs = [job for job in jobs if job[1] != REBUILT_TAPE["name"]]
-        print(f"Not checked, for want of results/{REBUILT_TAPE['file']}: {len(rebuilt):,} jobs.")
-    if jobs:
-        experiments = ", ".join(dict.fromkeys(experiment for experiment, *_ in jobs))
+    experiments = {
+        each["name"]: each for preset in PRESETS for each in config_of(preset)["experiments"]
+    }
+    probes = [probe_of(experiments[name], *cell) for name, cell in PROBES.items()]
+    if len(differing := moved(REFERENCE, probes, downloads_dir=str(RESULTS / "downloads"))):
         sys.exit(
-            f"{len(jobs):,} jobs are not in today's plans; run `make reference`: {experiments}"
+            f"{differing.to_string(index=False)}\nThese numbers have moved. If that is intended, "
+            "run `make reference`."
         )
-    print("Every job of the reference is in today's plan of its preset.")
+
+
+def outdated(reference: Path, config: dict[str, Any]) -> dict[str, Any]:
+    """``config``, with only the experiments that are new, are set otherwise, or have moved."""
+    stored = {}
+    if reference.exists():
+        stored = dict(query(reference, "SELECT experiment, config FROM stored.experiments").values)
+    settings = {name: value for name, value in config.items() if name == "downloads_dir"}
+    renewed = []
+    for experiment in config["experiments"]:
+        (design,) = load_study({"experiments": [experiment]}).designs
+        now = design.experiment.model_dump(mode="json", exclude_defaults=True)
+        then = json.loads(stored.get(experiment["name"], "null"))
+        then = then and type(design.experiment)(**then).model_dump(
+            mode="json", exclude_defaults=True
+        )
+        if now != then or len(moved(reference, [probe_of(experiment)], **settings)):
+            renewed.append(experiment)
+    return config | {"experiments": renewed}
+
+
+def git(*arguments: str) -> str:
+    return subprocess.check_output(["git", *arguments], cwd=ROOT, text=True).strip()
+
+
+def run(presets: list[str], cores: str) -> None:
+    """Each preset runs through Snakemake into a folder of its own, and resumes."""
+    if git("status", "--porcelain", "src", "workflow"):
+        sys.exit("Commit your changes first, so that the reference can name the code that made it.")
+    for preset in presets:
+        study, config = outdated(REFERENCE, config_of(preset)), Path(f"{preset}.yaml")
+        config.unlink(missing_ok=True)
+        if study["experiments"]:
+            text = (
+                f"# {git('rev-parse', '--short', 'HEAD')}\n{yaml.safe_dump(study, sort_keys=False)}"
+            )
+            config.write_text(text, encoding="utf-8")
+            flags = ["--configfile", config.name, "--cores", cores, "--keep-going"]
+            subprocess.run([*NODEHONE, "run", *flags, "--until", "database"], check=True)
+
+
+def export(presets: list[str]) -> None:
+    """Put what `run` made into the reference, and note the commit that made it."""
+    configs = [path for preset in presets if (path := Path(f"{preset}.yaml")).exists()]
+    if not configs:
+        return
+    flags = ["--out", REFERENCE.name, "--max-mb", "10", *(f"--figure={name}" for name in FIGURES)]
+    folders = [config.stem for config in configs]
+    subprocess.run([*NODEHONE, "export", *folders, *flags, "--keep", "--replace"], check=True)
+    commits = {
+        experiment["name"]: config.read_text(encoding="utf-8").split()[1]
+        for config in configs
+        for experiment in read_config(config)["experiments"]
+    }
+    write_provenance(commits)
+
+
+def write_provenance(commits: dict[str, str]) -> None:
+    """For each experiment of the reference: its commit, its date and its libraries' versions."""
+    earlier = json.loads(PROVENANCE.read_bytes()) if PROVENANCE.exists() else {}
+    runs = query(REFERENCE, "SELECT experiment, versions, finished_at FROM runs ORDER BY ALL")
+    lines = []
+    for name, own in runs.dropna().groupby("experiment"):
+        facts = {
+            "commit": commits.get(name) or earlier[name]["commit"],
+            "date": f"{own.finished_at.max():%Y-%m-%d}",
+            "versions": {k: v for text in own.versions for k, v in json.loads(text).items()},
+        }
+        lines.append(f"{json.dumps(name)}: {json.dumps(facts)}")
+    PROVENANCE.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
 def main() -> None:

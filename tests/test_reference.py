@@ -1,8 +1,13 @@
-"""The findings agree with the reference database, and a job of other code is noticed."""
+"""The findings agree with the reference database, and today's code still gives its numbers."""
 
+import json
 import runpy
+from dataclasses import replace
 
 import pytest
+
+from nodehone.core.method import METHODS
+from nodehone.refinement.ppr_prob import ppr_prob
 
 from support import ROOT, query, run_study, tiny_experiment
 
@@ -31,17 +36,35 @@ def test_the_reference_is_small_whole_and_well_replicated():
     assert set(query(reference, designs)) == {(10, 1), (10, 3), (1, 5), (1, 10)}
 
 
-def test_a_job_that_todays_plan_lacks_is_named_and_only_its_experiment_runs_again(tmp_path):
-    experiment = tiny_experiment(methods=["none", "pts"])
-    run_study(tmp_path, experiment)
-    unplanned = script("reference")["unplanned"]
-    assert unplanned(tmp_path, [{"experiments": [experiment]}]) == []
-    (job,) = unplanned(tmp_path, [{"experiments": [experiment | {"trials": 21}]}])
-    assert query(tmp_path, "SELECT method FROM runs WHERE job = ?", job[2]) == [("pts",)]
+def test_each_experiment_names_its_commit_and_versions_and_each_task_is_probed():
+    provenance = json.loads((ROOT / "results" / "provenance.json").read_bytes())
+    tasks = dict(query(ROOT / "results/reference", "SELECT DISTINCT experiment, task FROM results"))
+    assert provenance.keys() == tasks.keys()
+    assert all(each["commit"] and each["versions"]["numpy"] for each in provenance.values())
+    assert {tasks[name] for name in script("reference")["PROBES"]} == set(tasks.values())
 
+
+@pytest.mark.slow
+def test_todays_code_gives_the_numbers_of_the_reference(mirror, monkeypatch):
+    monkeypatch.setenv("NODEHONE_DATA_MIRROR", mirror)
+    script("reference")["check"]()
+
+
+def test_an_experiment_runs_again_only_if_it_is_set_otherwise_or_its_numbers_move(
+    tmp_path, monkeypatch
+):
+    experiment = tiny_experiment(backbones=["logistic"], methods=["none", "pts"], splits=2)
+    run_study(tmp_path, experiment)
     outdated, same = script("reference")["outdated"], {"experiments": [experiment]}
     assert outdated(tmp_path, same) == {"experiments": []}
     assert outdated(tmp_path / "absent", same) == same
     for methods in (["none"], ["none", "pts", "appnp"]):
         changed = {"experiments": [experiment | {"methods": methods}]}
         assert outdated(tmp_path, changed) == changed
+
+    def another_formula(probs, graph, *, restart, steps, sharpen):
+        return ppr_prob(probs, graph, restart=1 - restart, steps=steps)
+
+    other = replace(METHODS.get("pts"), function=another_formula)
+    monkeypatch.setitem(METHODS._entries, "pts", other)
+    assert outdated(tmp_path, same) == same

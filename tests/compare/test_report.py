@@ -7,6 +7,8 @@ from fabricated import fabricate, over
 from nodehone.report.html.page import write_report
 from nodehone.store.database import open_database
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = "</script><img src=x onerror=alert(1)>"
 
 

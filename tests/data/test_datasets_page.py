@@ -14,4 +14,4 @@ def test_the_page_lists_the_data_set_with_its_size(name):
     (cells,) = re.findall(rf"^\|[^|]*`{name}`[^|]*\|(.*)$", PAGE, flags=re.MULTILINE)
     numbers = [int(n.replace(",", "")) for n in re.findall(r" ([\d,]+) \|", cells)]
     size = SOURCES.get(name).size
-    assert not numbers or {size.nodes, size.features} <= set(numbers)
+    assert {size.nodes, size.features} <= set(numbers)

@@ -21,6 +21,8 @@ from operating import (
 )
 from support import planned, query, tiny_experiment
 
+pytestmark = pytest.mark.slow
+
 # Refuses the first submission, as a scheduler might, and runs the others on the spot.
 SUBMIT = """
 echo "$1 $2 $3 $4 $5" >> submissions

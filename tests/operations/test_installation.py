@@ -16,6 +16,8 @@ from nodehone.study import bundle
 from operating import lacking, output_of, write_own_files
 from support import ROOT, query, tiny_experiment
 
+pytestmark = pytest.mark.slow
+
 FILES = ("pyproject.toml", "README.md", "LICENSE", "Snakefile", "config.yaml", ".gitignore")
 FOLDERS = ("src", "rules", "workflow", "profiles")
 BARE = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

@@ -5,10 +5,14 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from nodehone.store.housekeeping import is_running
 
 from operating import environment, files_of, metrics, output_of, write_config
 from support import ROOT, query
+
+pytestmark = pytest.mark.slow
 
 COMMAND = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--cores", "2"]
 KILLS = 10

@@ -6,6 +6,8 @@ from operating import EXPERIMENT, RUN, environment, extra, metrics, output_of, w
 from private_slurm import private_slurm
 from support import planned
 
+pytestmark = pytest.mark.slow
+
 IMPATIENT = ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
 # A plug-in, so every process on the node runs it.
 NOTE_AND_HIDE_GPUS = """

@@ -7,6 +7,8 @@ from chromium import browser  # noqa: F401
 
 from support import ROOT
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = ROOT / "src" / "nodehone" / "report" / "html" / "report.js"
 # Each column's class, and its cells in ascending order.
 COLUMNS = {

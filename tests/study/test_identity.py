@@ -44,6 +44,14 @@ def test_a_change_reaches_only_its_own_jobs(tmp_path, change, new_jobs):
     assert [job.stage for job in after if job.name not in before] == new_jobs
 
 
+def test_how_files_are_fetched_is_in_no_key(tmp_path):
+    plan = planned(tmp_path, experiment(datasets=["cora"]))
+    assert len(plan.of_stage("download")) == 1
+    files = {file for code in plan.code.values() for file in code.files}
+    assert "refinement/pts.py" in files
+    assert not files & {"data/download.py", "data/transfer.py"}
+
+
 def test_experiments_share_a_backbone(tmp_path):
     plan = planned(tmp_path, experiment(), tiny_experiment(name="clean"))
     assert (len(plan.of_stage("train")), len(plan.of_stage("predict"))) == (1, 2)

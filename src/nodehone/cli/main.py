@@ -12,6 +12,7 @@ import nodehone
 from nodehone.cli import commands
 from nodehone.core.credentials import redacted
 from nodehone.core.errors import InputError
+from nodehone.core.interrupts import watch_for_ctrl_c
 from nodehone.core.unwritable import refusing_unwritable
 
 
@@ -39,20 +40,12 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    interrupted = False
-
-    def interrupt(*_: object) -> None:
-        nonlocal interrupted
-        interrupted = True
-        raise KeyboardInterrupt
-
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, interrupt)
+    interrupted = watch_for_ctrl_c()
     try:
         with refusing_unwritable():
             build_app()(prog_name="nodehone")
     except (Exception, KeyboardInterrupt) as error:
-        if interrupted:  # DuckDB and others turn Ctrl-C into errors of their own
+        if interrupted.is_set():  # DuckDB and others turn Ctrl-C into errors of their own
             sys.exit(128 + signal.SIGINT)
         if isinstance(error, InputError):
             sys.exit(redacted(f"nodehone: {error}"))

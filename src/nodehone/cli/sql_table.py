@@ -1,12 +1,13 @@
-"""A query's result for reading: rounded, and on a terminal fitted to its width."""
+"""A query's result for reading: rounded, and on a terminal fitted to its width by rich."""
 
 import math
-import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 from nodehone.core.escapes import escaped
 from nodehone.core.terminal import GAP, aligned
@@ -17,48 +18,31 @@ if TYPE_CHECKING:
 _ROWS_ON_A_TERMINAL = 200
 _DIGITS, _MOST_DECIMALS = 4, 8
 _LONG_TEXT = 30
-_NULL = "NULL"
 _FLOATS = ("double", "float")
 
 
-@dataclass(frozen=True)
-class _Column:
-    name: str
-    cells: list[str]
-    is_text: bool
-
-    @property
-    def width(self) -> int:
-        return max(map(cell_len, [self.name, *self.cells]))
-
-
-def table_lines(relation: "DuckDBPyRelation", width: int | None) -> Iterator[str]:
+def table_lines(relation: "DuckDBPyRelation", width: int | None) -> Iterable[str]:
     """Without a ``width``, every row and column."""
-    texts = relation.project("COLUMNS(*)::VARCHAR")
+    texts, kinds = relation.project("COLUMNS(*)::VARCHAR"), [kind.id for kind in relation.types]
     rows = (texts.limit(_ROWS_ON_A_TERMINAL + 1) if width else texts).fetchall()
     shown = rows[:_ROWS_ON_A_TERMINAL] if width else rows
-    columns = [
-        _column(name, kind.id, [row[place] for row in shown])
-        for place, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True))
-    ]
+    columns = {
+        n: [escaped(name), *_cells([row[n] for row in shown], kinds[n])]
+        for n, name in enumerate(relation.columns)
+    }
+    numeric = (*_FLOATS, "decimal", "int", "integer")
+    left = {n for n, kind in enumerate(kinds) if not kind.endswith(numeric)}
     notes = [f"The first {len(shown)} rows; a pipe gets them all."] * (len(rows) > len(shown))
+    notes += ["No rows."] * (not rows)
     if width:
-        columns = _fitted(columns, width, notes)
-    lines = zip(*([column.name, *column.cells] for column in columns), strict=True)
-    yield from aligned(list(lines), {n for n, column in enumerate(columns) if column.is_text})
-    for note in notes if rows else ["No rows."]:
-        yield from textwrap.wrap(note, width or len(note))
+        return _fitted(columns, left, width, notes)
+    return [*aligned(list(zip(*columns.values(), strict=True)), left), *notes]
 
 
-def _column(name: str, kind: str, values: Sequence[str | None]) -> _Column:
+def _cells(values: Sequence[str | None], kind: str) -> list[str]:
     present = [value for value in values if value is not None]
-    if kind in _FLOATS:
-        rounded = dict(zip(present, _rounded([*map(float, present)]), strict=True))
-        cells = [_NULL if value is None else rounded[value] for value in values]
-    else:
-        cells = [_NULL if value is None else escaped(value) for value in values]
-    is_number = kind in (*_FLOATS, "decimal") or kind.endswith(("int", "integer"))
-    return _Column(escaped(name), cells, not is_number)
+    texts = iter(_rounded([*map(float, present)]) if kind in _FLOATS else map(escaped, present))
+    return ["NULL" if value is None else next(texts) for value in values]
 
 
 def _rounded(numbers: list[float]) -> list[str]:
@@ -73,29 +57,31 @@ def _rounded(numbers: list[float]) -> list[str]:
     ]
 
 
-def _fitted(columns: list[_Column], width: int, notes: list[str]) -> list[_Column]:
+def _fitted(
+    columns: dict[int, list[str]], left: set[int], width: int, notes: list[str]
+) -> list[str]:
     """Give up what says least first: constant columns, the ends of long texts, the last columns."""
+    widths = {n: max(map(cell_len, column)) for n, column in columns.items()}
 
-    def excess() -> int:
-        return sum(column.width + len(GAP) for column in columns) - len(GAP) - width
+    def too_wide(longest: int) -> bool:
+        return sum(min(widths[n], longest) + len(GAP) for n in columns) - len(GAP) > width
 
-    varying = [column for column in columns if len(set(column.cells)) != 1] or columns[:1]
-    if excess() > 0 and len(varying) < len(columns):
-        constant = (f"{c.name} = {c.cells[0]}" for c in columns if c not in varying)
-        notes.append(f"In every row shown: {', '.join(constant)}.")
-        columns = varying
-    for place, column in sorted(enumerate(columns), key=lambda item: -item[1].width):
-        columns[place] = _cut(column, max(column.width - excess(), min(_LONG_TEXT, width)))
+    constant = [n for n, (_, *cells) in columns.items() if len(set(cells)) == 1]
+    if too_wide(width + 1) and (constant := constant[len(constant) == len(columns) :]):
+        values = ", ".join(" = ".join(columns.pop(n)[:2]) for n in constant)
+        notes.append(f"In every row shown: {values}.")
     left_out: list[str] = []
-    while excess() > 0 and len(columns) > 1:
-        left_out.insert(0, columns.pop().name)
+    while too_wide(_LONG_TEXT) and len(columns) > 1:
+        left_out.insert(0, columns.popitem()[1][0])
     if left_out:
         notes.append(f"No room for: {', '.join(left_out)}. Select fewer columns, or use a pipe.")
-    return columns
 
-
-def _cut(column: _Column, width: int) -> _Column:
-    def cut(text: str) -> str:
-        return text if cell_len(text) <= width else f"{set_cell_size(text, width - 1)}…"
-
-    return replace(column, name=cut(column.name), cells=[*map(cut, column.cells)])
+    table = Table(box=None, pad_edge=False, show_header=False)
+    for n in columns:  # rich narrows only the columns that it may wrap
+        table.add_column(justify="left" if n in left else "right", no_wrap=widths[n] <= _LONG_TEXT)
+    for row in zip(*columns.values(), strict=True):
+        table.add_row(*(Text(cell, no_wrap=True, overflow="ellipsis") for cell in row))
+    console = Console(width=width, color_system=None)
+    with console.capture() as captured:
+        console.print(table, *map(Text, notes), sep="\n")
+    return [line.rstrip() for line in captured.get().splitlines()]

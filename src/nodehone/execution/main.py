@@ -6,11 +6,14 @@ from contextlib import redirect_stderr
 
 from snakemake.cli import args_to_api, parse_args
 from snakemake.exceptions import print_exception
+from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
 from nodehone.core.credentials import redacted
 from nodehone.core.errors import InputError
+from nodehone.core.interrupts import watch_for_ctrl_c
 from nodehone.core.unwritable import refusing_unwritable
-from nodehone.execution.watcher import Watcher
+from nodehone.execution import watcher
+from nodehone.execution.workflow import Jobs
 
 OUTPUT_FLAG = "--snakemake-output"
 # With any of these flags, Snakemake's own output is what the user is after.
@@ -29,9 +32,12 @@ def main(flags: list[str]) -> bool:
     if asked or args.executor == "dryrun":
         print(said.getvalue(), end="", file=sys.stderr)
         return args_to_api(args, parser)
-    with Watcher() as watcher:
+    LoggerPluginRegistry().register_plugin("nodehone", watcher)
+    args.logger, interrupted = ["nodehone"], watch_for_ctrl_c()
+    with watcher.Watcher() as watching:
+        watcher.LogHandler.watcher, Jobs.on_start = watching, [watching.start]
         succeeded = args_to_api(args, parser)
-    watcher.conclude(succeeded)
+    watching.conclude(succeeded=succeeded, interrupted=interrupted.is_set())
     return succeeded
 
 

@@ -4,7 +4,7 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -63,6 +63,7 @@ class Jobs:
     """Answers for the job that the wildcard ``{job}`` names."""
 
     current: ClassVar["Jobs | None"] = None  # that of this process's Snakefile, for its watcher
+    on_start: ClassVar[Sequence[Callable[["Jobs"], None]]] = ()
 
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         gc.set_threshold(100_000)  # the plan and the DAG are many objects, and all live long
@@ -76,6 +77,7 @@ class Jobs:
         self._deployed = bool(workflow.deployment_settings.deployment_method)
         self._forks = self.study.fork_server and not self._deployed
         self.results = self.plan.locations.results
+        self.pending: dict[int, str] = {}  # the jobs that must run, by Snakemake's numbers
         self._workflow = workflow
         self._inspected = not workflow.is_main_process
         (self._database,) = self.plan.of_stage("database")
@@ -94,9 +96,7 @@ class Jobs:
         """A rule's input function: the files that a job has under ``name``, which may be none."""
 
         def paths(wildcards: Wildcards) -> list[str]:
-            if (
-                not self._inspected
-            ):  # no hook runs between Snakemake's making its DAG and filling it
+            if not self._inspected:  # no hook runs between making the DAG and filling it
                 self._inspected = True
                 self._inspect()
                 self._lighten_scheduling()
@@ -154,17 +154,17 @@ class Jobs:
             return ["python", "-P", "-m", launch.__name__, json.dumps(request)]
         return [*fork_server.program_for(job.stage), json.dumps(request)]
 
-    def pending(self) -> dict[int, str]:
-        """The names of the jobs that must run, by Snakemake's numbers for them."""
-        names = {job.jobid: job.wildcards.get("job") for job in self._workflow.dag.needrun_jobs()}
-        return {number: name for number, name in names.items() if name in self.plan.jobs}
-
     def wanted_stages(self) -> set[str]:
         """Those that the run's targets need, whether or not they had to run."""
         return {job.rule.name for job in self._workflow.dag.jobs}
 
-    def start(self) -> None:
+    def start(self, logs: Sequence[str]) -> None:
         """Claim the results folder, and on one machine get ready to run jobs there."""
+        names = {job.jobid: job.wildcards.get("job") for job in self._workflow.dag.needrun_jobs()}
+        self.pending = {number: name for number, name in names.items() if name in self.plan.jobs}
+        self.log_file = ", ".join(logs)
+        for callback in self.on_start:
+            callback(self)
         with _stopping_on_bad_input():
             self._claim = claim_folder(Path(self.results))
             self._inspector.remember()
@@ -206,6 +206,7 @@ class Jobs:
 
     def _inspect(self) -> None:
         """Have Snakemake rebuild what is damaged, and say what else runs again, and why."""
+        # `--forcerun` is set only after the Snakefile is read, and a dry run must delete nothing.
         results, forced = Path(self.results), self._workflow.dag.forcefiles
         for job, reason in preflight.damaged_jobs(self.plan, self._inspector):
             _tell(f"{results / job.output} is damaged and will be rebuilt: {reason}.")

@@ -79,7 +79,9 @@ class DatasetPlanner:
         hints: dict[str, Any] | None = None,
         **names: Any,
     ) -> Job:
-        identity = source_of(f"nodehone.study.stages.{stage}", *code)
+        # A download's key is its files, however they are fetched.
+        modules = [] if stage == "download" else [f"nodehone.study.stages.{stage}"]
+        identity = source_of(*modules, *code)
         key = digest(stage, spec, {name: job.key for name, job in inputs.items()}, identity.digest)
         output = _OUTPUTS[stage].format(f"{slug(self.data.name)}/{stem}-{key}")
         paths = {name: job.output for name, job in inputs.items()}
