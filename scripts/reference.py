@@ -79,8 +79,6 @@ DEVIATIONS = 2
 _RESULTS = """
     SELECT * FROM results JOIN leaderboard
     USING (experiment, dataset, backbone, corruption, severity, method, metric)
-    SEMI JOIN (SELECT experiment, unnest(metrics) AS metric FROM stored.experiments)
-    USING (experiment, metric)
     WHERE part = 'test' AND split = 0 AND seed = 0
 """
 _CELL = ["experiment", "dataset", "backbone", "severity", "draw", "method", "metric"]
@@ -118,7 +116,7 @@ def probe_of(
 
 
 def moved(reference: Path, probes: list[Experiment], **settings: Any) -> pd.DataFrame:
-    """Run ``probes``, and return their leaderboards' numbers that differ from the reference's."""
+    """Run ``probes``, and return their test metrics that differ from the reference's."""
     with tempfile.TemporaryDirectory() as folder:
         plan = plan_study(load_study({"results_dir": folder, "experiments": probes, **settings}))
         for job in plan.jobs.values():

@@ -1,5 +1,7 @@
 """The recipes ``au_ls`` and ``gcl``."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -16,6 +18,10 @@ TOY = load_csbm(nodes=120, classes=3, features=8, signal=3)
 TRAINING = Training(
     TOY, SPLIT, SPLIT, 3, BACKBONES.get("gcn"), {"hidden": 8, "dropout": 0}, 0, torch.device("cpu")
 )
+
+
+def for_epochs(epochs):
+    return replace(TRAINING, options=TRAINING.options | {"epochs": epochs})
 
 
 def test_the_losses_by_hand():
@@ -38,14 +44,14 @@ def test_au_ls_smooths_less_with_every_epoch(monkeypatch):
         return adaptive_smoothing_loss(logits, labels, smoothing)
 
     monkeypatch.setattr("nodehone.models.confidence_losses.adaptive_smoothing_loss", recording)
-    RECIPES.get("au_ls").train(TRAINING, epochs=4)
+    RECIPES.get("au_ls").train(for_epochs(4))
     assert seen == pytest.approx([0, -1 / 4, -1 / 3, -3 / 8])
 
 
 def test_gcl_keeps_the_best_strength_and_at_zero_is_the_plain_recipe():
-    details = RECIPES.get("gcl").train(TRAINING, strengths=[0, 1], epochs=20).details
+    details = RECIPES.get("gcl").train(for_epochs(20), strengths=[0, 1]).details
     errors = {run["strength"]: run["validation_error"] for run in details["trainings"]}
-    plain = RECIPES.get("planetoid").train(TRAINING, epochs=20).details["validation_error"]
+    plain = RECIPES.get("planetoid").train(for_epochs(20)).details["validation_error"]
     assert errors[0] == pytest.approx(plain, rel=1e-4) != errors[1]
     assert errors[details["strength"]] == min(errors.values())
     assert details["epochs"] == 40

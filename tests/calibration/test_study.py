@@ -15,7 +15,7 @@ from nodehone.evaluation.tasks.calibrate import _hops_from
 from nodehone.report.figures import calibrators, confidence, scar
 from nodehone.report.reader import ExperimentReader
 from nodehone.store.database import open_database
-from nodehone.store.published import read_published
+from nodehone.store.papers import read_table
 from nodehone.study.config import load_study
 
 from support import ROOT, TINY_MLP, query, run_study, tiny_experiment
@@ -171,7 +171,7 @@ def test_every_published_figure_names_a_row_of_a_preset():
         for model in data.models
         for method in design.chains
     }
-    published = read_published().query("paper == 'scar'")
+    published = read_table("published").query("paper == 'scar'")
     named = set(map(tuple, published[["experiment", "dataset", "backbone", "method"]].to_numpy()))
     assert named
     assert named <= rows

@@ -7,7 +7,10 @@ import pytest
 
 import nodehone
 from nodehone.comparison.options import CompareOptions
+from nodehone.core.options import default_options, options_for
 from nodehone.kernels.propagation import Propagation
+
+DEFAULTS = default_options(nodehone.compare)
 
 
 @pytest.fixture
@@ -48,7 +51,7 @@ def test_a_spent_budget_is_not_reported_as_nothing_helps(own):
 
 def test_the_trials_follow_from_the_size_of_the_problem():
     def trials(nodes, edges, classes, asked=None):
-        options = CompareOptions([], asked, None, 0.1, 0, None, None, 0.05)
+        options = CompareOptions([], **options_for(CompareOptions, DEFAULTS) | {"trials": asked})
         return options.trials_for("refine", step_size=(2 * edges + nodes) * classes)
 
     arxiv, products = (169_343, 1_157_799, 40), (2_449_029, 61_859_012, 47)

@@ -11,7 +11,7 @@ from nodehone.conformal.scores import Band, ClassScores
 from nodehone.core.dataset import Dataset
 from nodehone.metrics.coverage import coverage_sd
 from nodehone.metrics.groups import clustering, group_coverage, local_homophily, thirds
-from nodehone.metrics.slabs import worst_slab, worst_slab_coverage
+from nodehone.metrics.slabs import held_out_in_worst_slab, worst_slab
 
 
 def thresholds_of(*values):
@@ -98,8 +98,9 @@ def test_held_out_slabs_are_unbiased_and_find_a_real_gap():
     even, uneven = [], []
     for _ in range(60):
         points, draws = rng.normal(size=(20, 1_000)), rng.random(1_000)
-        even.append(worst_slab_coverage(points, draws < 0.9))
-        uneven.append(worst_slab_coverage(points, draws < np.where(points[3] > 0.8, 0.5, 1)))
+        for rates, chance in [(even, 0.9), (uneven, np.where(points[3] > 0.8, 0.5, 1))]:
+            covered = draws < chance
+            rates.append(covered[held_out_in_worst_slab(points, covered)].mean())
     assert np.mean(even) == pytest.approx(0.9, abs=0.02)
     assert np.mean(uneven) == pytest.approx(0.5, abs=0.04)
 

@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 from nodehone.conformal.localization.anchored import Anchored, Identity, Mixture
 from nodehone.conformal.localization.gaussian import LocalRanks
 from nodehone.conformal.localization.pagerank import PageRank, walk_lengths
-from nodehone.conformal.procedure import Calibration, NodeWeighted
+from nodehone.conformal.procedure import Calibration, NodeWeighted, Query
 from nodehone.core.graph import Sparse
 
 NODES = np.arange(6)
@@ -115,7 +115,9 @@ def test_known_faults_show(weights, anchor_law, expected):
     ids=["split", "callcp"],
 )
 def test_procedures_without_an_anchor_are_exact(procedure):
-    chances = chance_of_covering(lambda u: procedure.solve(CALIBRATION, TEST, MISCOVERAGE, u, None))
+    chances = chance_of_covering(
+        lambda u: procedure.solve(Query(CALIBRATION, TEST, MISCOVERAGE, u, None))
+    )
     assert chances.mean() == pytest.approx(0.7, abs=1e-12, rel=0)
 
 

@@ -56,4 +56,5 @@ def test_runs_shows_the_options_with_which_a_plug_in_was_trained(tmp_path, monke
     with np.load(tmp_path / output) as weights:
         assert (32, 8) in [weights[name].shape for name in weights if name != "header.json"]
     of_recipe = {"learning_rate": 0.01, "weight_decay": 5e-4, "patience": 9}
+    of_recipe |= {"normalize": False, "optimizer": "adam"}
     assert json.loads(options) == DEFAULTS | of_recipe

@@ -24,10 +24,10 @@ from nodehone.data.readers.sources import Given
 from nodehone.kernels.placement import DeviceGraph
 from nodehone.pipeline.search import Budget
 from nodehone.pipeline.steps import apply_method, fit_step
-from nodehone.refinement import oracle
 from nodehone.store.artifacts import read_dataset
 from nodehone.study.own_files.dataset import load_own
 
+import oracle
 from support import (
     PATH_EDGES,
     fast_refiners,

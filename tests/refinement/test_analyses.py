@@ -14,13 +14,13 @@ from nodehone.evaluation.analyses.energies import potts_energies
 from nodehone.evaluation.analyses.homophily import edge_homophily
 from nodehone.evaluation.analyses.node_groups import local_homophily
 from nodehone.kernels.recurrence import Reaction, Setting
-from nodehone.refinement import oracle
 from nodehone.report.exhibits import exhibits_of
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import STYLE
 from nodehone.report.tables import Table
 from nodehone.store.database import open_database
 
+import oracle
 from support import (
     PATH_EDGES,
     ROOT,

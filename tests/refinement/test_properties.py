@@ -16,8 +16,8 @@ from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.kernels.vectors import LANES
 from nodehone.pipeline.objectives import OBJECTIVES
 from nodehone.pipeline.steps import apply_method
-from nodehone.refinement import oracle
 
+import oracle
 from support import fast_refiners, toy_inputs
 
 seeds = st.integers(0, 2**32 - 1)

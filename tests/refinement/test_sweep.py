@@ -19,8 +19,9 @@ from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
 from nodehone.pipeline.objectives import OBJECTIVES
 from nodehone.pipeline.search import Budget, search
 from nodehone.pipeline.steps import apply_method, fit_step
-from nodehone.refinement import correct_smooth, oracle
+from nodehone.refinement import correct_smooth
 
+import oracle
 from support import toy_inputs
 
 SWEEP = Budget(sampler="sweep")

@@ -8,9 +8,9 @@ from scipy.special import expit
 
 import nodehone
 from nodehone.core.graph import Graph
-from nodehone.refinement import oracle
 from nodehone.refinement.graph_tv import DualSolver
 
+import oracle
 from support import PATH_EDGES, toy_inputs
 
 PATH = Graph.from_edge_index(PATH_EDGES, 3)

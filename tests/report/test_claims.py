@@ -11,9 +11,8 @@ from nodehone.report.conclusion import conclusion
 from nodehone.report.figures.scorecard import claims
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import as_markdown
-from nodehone.store.claims import read_claims
 from nodehone.store.database import open_database
-from nodehone.store.published import read_published
+from nodehone.store.papers import read_table
 
 from support import preset_cells, query
 
@@ -87,7 +86,8 @@ def results(tmp_path_factory):
         values = {"coverage": coverage, "coverage_error": error, "expected_coverage": 0.9}
         scores += [Score(method, value, metric=metric) for metric, value in values.items()]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("nodehone.store.claims.read_claims", lambda: pd.DataFrame(rows))
+        tables = {"claims": pd.DataFrame(rows), "published": read_table("published")}
+        patch.setattr("nodehone.store.papers.read_table", tables.get)
         return fabricate(tmp_path_factory.mktemp("claims"), scores)
 
 
@@ -140,7 +140,7 @@ def test_all_five_papers_have_claims_and_an_unrelated_study_runs_none(tmp_path):
 
 
 def test_claims_are_well_formed():
-    rows = read_claims()
+    rows = read_table("claims")
     assert rows.comparable.dtype == bool
     assert (rows[~rows.comparable].note != "").all()
     assert set(rows.metric) <= set(METRICS.entries())
@@ -151,8 +151,8 @@ def test_claims_are_well_formed():
 
 def test_a_claimed_lead_is_the_difference_of_the_published_figures():
     cell = ["experiment", "dataset", "corruption", "severity", "metric"]
-    figures = read_published().groupby([*cell, "backbone", "method"]).published.first()
-    rows = read_claims().dropna(subset="published")
+    figures = read_table("published").groupby([*cell, "backbone", "method"]).published.first()
+    rows = read_table("claims").dropna(subset="published")
     own, baseline = (
         figures.reindex(pd.MultiIndex.from_frame(rows[cell + side])).to_numpy()
         for side in (["backbone", "method"], ["baseline_backbone", "baseline"])
@@ -164,7 +164,7 @@ def test_a_claimed_lead_is_the_difference_of_the_published_figures():
 
 def test_both_sides_of_every_claim_are_in_a_preset():
     """A misspelt name would leave a claim "not run" for ever."""
-    rows, cell = read_claims(), ["experiment", "dataset", "corruption", "severity"]
+    rows, cell = read_table("claims"), ["experiment", "dataset", "corruption", "severity"]
     named = {
         *rows[[*cell, "backbone", "method"]].itertuples(index=False, name=None),
         *rows.query("baseline != ''")[[*cell, "baseline_backbone", "baseline"]].itertuples(

@@ -5,9 +5,10 @@ import pytest
 
 from nodehone.metrics.catalog import METRICS
 from nodehone.report import advice
-from nodehone.report.figures._refinement import number, signed
+from nodehone.report.figures._refinement import signed
 from nodehone.report.html.study import interval_text
 from nodehone.report.leaderboard import number_text
+from nodehone.report.numbers import decimal_text
 
 ACCURACY, NLL = METRICS.get("accuracy"), METRICS.get("nll")
 CHANGES = {
@@ -20,7 +21,7 @@ CHANGES = {
 }
 LEVELS = {
     "a study": lambda value: number_text(value, METRICS.get("r2")),
-    "an exhibit": number,
+    "an exhibit": decimal_text,
     "compare": lambda value: advice.value_text(value, "r2"),
 }
 

@@ -7,7 +7,7 @@ from nodehone.report.figures.scorecard import scorecard
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import as_markdown
 from nodehone.store.database import open_database
-from nodehone.store.published import read_published
+from nodehone.store.papers import read_table
 
 from support import preset_cells, query
 
@@ -15,7 +15,7 @@ CELL = ["experiment", "dataset", "backbone", "corruption", "severity", "method",
 
 
 def test_each_verdict(tmp_path, monkeypatch):
-    shared = read_published().iloc[0].to_dict() | {
+    shared = read_table("published").iloc[0].to_dict() | {
         "experiment": "made",
         "dataset": "graph",
         "published": 0.8,
@@ -27,7 +27,8 @@ def test_each_verdict(tmp_path, monkeypatch):
         shared | {"method": "absent"},
         shared | {"method": "other", "comparable": False, "note": "another split"},
     ]
-    monkeypatch.setattr("nodehone.store.published.read_published", lambda: pd.DataFrame(rows))
+    tables = {"published": pd.DataFrame(rows), "claims": read_table("claims")}
+    monkeypatch.setattr("nodehone.store.papers.read_table", tables.get)
     fabricate(tmp_path, over("split", {"edge": [0.76, 0.78], "far": [0.831] * 2, "other": [0.8]}))
     with open_database(tmp_path) as connection:
         (exhibit,) = scorecard(ExperimentReader(connection, "made"))
@@ -44,12 +45,12 @@ def test_each_verdict(tmp_path, monkeypatch):
 def test_a_figure_that_never_ran_is_not_run_even_if_it_is_not_comparable(tmp_path):
     fabricate(tmp_path, over("split", {"none": [0.5]}))
     verdicts = query(tmp_path, "SELECT verdict, count(*) FROM reproduction GROUP BY ALL")
-    assert not read_published().comparable.all()
-    assert verdicts == [("not run", len(read_published()))]
+    assert not read_table("published").comparable.all()
+    assert verdicts == [("not run", len(read_table("published")))]
 
 
 def test_published_figures_are_well_formed():
-    figures = read_published()
+    figures = read_table("published")
     assert not figures.duplicated(["paper", "source", *CELL]).any()
     assert figures.comparable.dtype == bool
     assert (figures[~figures.comparable].note != "").all()
@@ -63,14 +64,14 @@ def test_published_figures_are_well_formed():
     [("none", [67.45, 41.95]), ("appnp", [74.93, 56.34]), ("pts", [76.63, 60.24])],
 )
 def test_the_pts_figures_give_the_papers_means_over_nine_graphs(method, means):
-    figures = read_published()
+    figures = read_table("published")
     rows = figures[(figures.experiment == "pts_noise") & (figures.method == method)]
     assert list(100 * rows.groupby("severity").published.mean()) == pytest.approx(means, abs=0.01)
 
 
 def test_every_comparable_figure_names_a_cell_of_a_preset():
     """A misspelt name would leave a figure "not run" for ever. A preset may omit a method."""
-    figures = read_published().query("comparable")
+    figures = read_table("published").query("comparable")
     named = figures[["experiment", "dataset", "corruption", "severity", "backbone"]]
     cells = {cell[:5] for cell in preset_cells(set(figures.experiment))}
     assert set(named.itertuples(index=False, name=None)) - cells == set()

@@ -156,9 +156,11 @@ def test_a_run_says_why_jobs_run_again(folder, checkout):
         said = snakemake(folder, study, "--dry-run", root=checkout).stderr
     assert "Jobs run again because refinement/none.py changed: 2 evaluate." in said
     assert "Jobs run again because the config changed (trials): 2 evaluate." in said
-    with edited(checkout, {"models/recipes/pts.py": ("@recipe(", "pass\n@recipe(")}):
+    with edited(
+        checkout, {"models/recipes/plain.py": ("def _pts_settings", "pass\ndef _pts_settings")}
+    ):
         said = snakemake(folder, config("none", "pts"), "--dry-run", root=checkout).stderr
-    assert "because models/recipes/pts.py changed: 2 train." in said
+    assert "because models/recipes/plain.py changed: 2 train." in said
     assert "because they read what another job makes anew: 2 predict, 4 evaluate." in said
 
 

@@ -116,7 +116,7 @@ def test_rmsprop_takes_its_first_step_at_each_parameters_own_rate():
     before = training.build()
     for optimizer, factor in (("adam", 1), ("rmsprop", 10)):
         settings = {"learning_rate": 0.005, "epochs": 1, "optimizer": optimizer}
-        after = RECIPES.get("dss").train(training, **settings).network
+        after = RECIPES.get("dss").train(replace(training, options=options | settings)).network
         moves = after.branches.gates - before.branches.gates, after.weights[0] - before.weights[0]
         steps = [move.abs().max().item() for move in moves]
         assert steps == pytest.approx([0.1 * factor, 0.005 * factor], rel=1e-2)

@@ -26,7 +26,7 @@ from nodehone.kernels.placement import placed
 # The keywords of `compare` that say how to read. Every public function takes them.
 READING = ("kind", "classes", "columns", "drop_unknown", "unlabelled", "encoding")
 INDICES = {f"{role}_index": role for role in ("train", "val", "calibration", "test")}
-_OF_THE_GRAPH = ("edge_index", "edge_weight", "directed")
+OF_THE_GRAPH = ("edge_index", "edge_weight", "directed")
 
 
 def problem_of(
@@ -48,7 +48,7 @@ def problem_of(
         from nodehone.api._tables import problem_of_tables  # pandas and Arrow are slow to import
 
         problem = problem_of_tables(prediction, form, given)
-    own = {*_OF_THE_GRAPH, "labels", *INDICES, *READING}
+    own = {*OF_THE_GRAPH, "labels", *INDICES, *READING}
     arrays = {k: v for k, v in given.items() if k not in own and not is_table(v)}
     readouts = {**problem.readouts, **checked_readouts(arrays, problem.output.shape)}
     features = readouts.pop("features", problem.features)
@@ -72,7 +72,7 @@ def _of_arrays(prediction: Any, form: Form, given: Options, reads_train: bool) -
     target = VALUES if form == "values" else Target.numbered(width)
     graph = given.get("edge_index")
     if not (graph is None or isinstance(graph, Graph)):
-        building = {name: given[name] for name in _OF_THE_GRAPH[1:] if name in given}
+        building = {name: given[name] for name in OF_THE_GRAPH[1:] if name in given}
         graph = Graph.from_edge_index(graph, nodes, **building)
     roles = {r: checked_index(given[key], nodes, key) for key, r in INDICES.items() if key in given}
     read = {"val", "calibration", *["train"] * (reads_train and "labels" in given)}

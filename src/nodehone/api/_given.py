@@ -1,7 +1,7 @@
 """What :func:`nodehone.compare`, :func:`nodehone.fit` and :func:`nodehone.apply` share."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +10,10 @@ import pandas as pd
 from nodehone.comparison.node_table import NodeTable
 from nodehone.core.checks import like
 from nodehone.core.errors import InputError
-from nodehone.core.options import checked_options
+from nodehone.core.options import checked_value, options_for
 from nodehone.core.promise import Promise
 from nodehone.data.readers.predictions import Kind
+from nodehone.data.readers.reading import ReadingOptions
 from nodehone.data.readers.sources import Given
 
 
@@ -65,18 +66,18 @@ def node_results(nodes: NodeTable, original: Any) -> dict[str, Any]:
     return {"_nodes": nodes, "probs": None, "sets": None, **results}
 
 
-def checked_given(given: Given) -> Given:
-    checked_options({"kind": given.kind}, _reading_options, where="predictions")
+def given_of(arguments: Mapping[str, Any], **others: Any) -> Given:
+    """The inputs among the ``arguments`` of a public function, and ``others`` in their place."""
+    named = {f.name: arguments[f.name] for f in fields(Given) if f.name in arguments}
+    reading = ReadingOptions.of(**options_for(ReadingOptions.of, arguments))
+    given = replace(Given(**named | others), options=reading)
+    checked_value(given.kind, Kind | None, "predictions.kind")
     given = replace(given, classes=names_of(given.classes))
     if given.edges is None and given.edge_weight is not None:
         raise InputError("edge_weight is given, but edges is None; pass the edges too.")
     if "model" in given.readouts:
         raise InputError("A chain's file cannot hold a `model`; use nodehone.calibrate for it.")
     return given
-
-
-def _reading_options(*, kind: Kind | None) -> None:
-    """Declares what :func:`checked_given` accepts."""
 
 
 def names_of(names: str | Sequence[Any]) -> list[str]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from nodehone.api._arguments import READING, calibration_labels, problem_of
-from nodehone.conformal.chains import CONFORMAL_SLOTS, SPLIT, check_labels, completed
+from nodehone.api._arguments import INDICES, OF_THE_GRAPH, READING, calibration_labels, problem_of
+from nodehone.conformal.chains import CONFORMAL_SLOTS, check_labels, completed
 from nodehone.core.chain import Chain, option_takers, parse_chain
 from nodehone.core.inputs import Inputs
-from nodehone.core.options import checked_options
+from nodehone.core.options import checked_value
 from nodehone.core.outputs import READOUTS, Form
 from nodehone.core.plugins import load_plugins
 from nodehone.core.problem import Problem
@@ -22,66 +22,55 @@ from nodehone.pipeline.pipeline import MISCOVERAGE, Pipeline
 from nodehone.pipeline.samplers import Sampler
 from nodehone.pipeline.search import Budget
 
-
-def _settings(
-    *,
-    objective: ObjectiveName,
-    miscoverage: OpenFraction,
-    trials: TrialCount,
-    sampler: Sampler,
-    seed: Count,
-) -> None:
-    """Declares the settings of a fit."""
+_SETTINGS = {
+    "objective": ObjectiveName,
+    "miscoverage": OpenFraction,
+    "trials": TrialCount,
+    "sampler": Sampler,
+    "seed": Count,
+}
+_INPUTS = {*OF_THE_GRAPH, "labels", *INDICES, *READOUTS, *READING}
 
 
 @dataclass(frozen=True)
 class Request:
-    """``readouts`` are the keywords that describe the inputs, and are no method's options."""
+    """``inputs`` are the keywords that describe the problem, and are no method's options."""
 
     chain: Chain
     budget: Budget
     objective: str | None
     miscoverage: float
-    readouts: Options
+    inputs: Options
 
     @classmethod
     def of(
         cls,
         function: str,
-        method: str,
         slots: Sequence[str],
-        keywords: Mapping[str, Any],
+        arguments: Mapping[str, Any],
         complete: Callable[[Chain], Chain] = tuple,
-        **settings: Any,
     ) -> Self:
-        """``function`` is the caller's name, for messages."""
+        """Sort the ``arguments`` of a public ``function``, which are its ``locals()`` on entry."""
         load_plugins()
+        method, further = arguments["method"], arguments["options"]
         takers = option_takers(complete(parse_chain(method, slots, {})))
-        ours = {*READOUTS, *READING} - set(takers)
-        readouts = {key: value for key, value in keywords.items() if key in ours}
-        options = {key: value for key, value in keywords.items() if key not in readouts}
+        inputs = {k: v for k, v in further.items() if k in {*READOUTS, *READING} - set(takers)}
+        options = {key: value for key, value in further.items() if key not in inputs}
+        inputs |= {k: v for k, v in arguments.items() if k in _INPUTS and v is not None}
         chain = complete(parse_chain(method, slots, options, complete=complete))
-        objective = settings.pop("objective", None)
-        given = settings | ({} if objective is None else {"objective": objective})
-        checked = checked_options(given, _settings, where=function)
-        objective, level = checked.pop("objective", None), checked.pop("miscoverage", MISCOVERAGE)
-        return cls(chain, Budget(**checked), objective, level, readouts)
+        settings = {
+            name: checked_value(arguments[name], kind, f"{function}.{name}")
+            for name, kind in _SETTINGS.items()
+            if name in arguments and (name != "objective" or arguments[name] is not None)
+        }
+        objective, level = settings.pop("objective", None), settings.pop("miscoverage", MISCOVERAGE)
+        return cls(chain, Budget(**settings), objective, level, inputs)
 
     @classmethod
-    def conformal(
-        cls,
-        function: str,
-        method: str,
-        keywords: Mapping[str, Any],
-        *,
-        regression: bool,
-        slots: Sequence[str] = CONFORMAL_SLOTS,
-        procedure: str = SPLIT,
-        **settings: Any,
-    ) -> Self:
+    def conformal(cls, function: str, arguments: Mapping[str, Any], *, regression: bool) -> Self:
         """A request whose chain ends in a score and a procedure."""
-        complete = partial(completed, regression=regression, procedure=procedure)
-        return cls.of(function, method, slots, keywords, complete, **settings)
+        complete = partial(completed, regression=regression)
+        return cls.of(function, CONFORMAL_SLOTS, arguments, complete)
 
     @property
     def for_values(self) -> bool:
@@ -96,9 +85,7 @@ class Request:
         for step in self.chain:
             check_labels(step.method, regression=regression)
 
-    def read(
-        self, prediction: Any, form: Form, spelling: str = "`{}`", **given: Any
-    ) -> tuple[Problem, Inputs]:
+    def read(self, prediction: Any, form: Form, spelling: str = "`{}`") -> tuple[Problem, Inputs]:
         """``spelling`` shows a keyword in messages."""
         self.check_labels(regression=form == "values")
         # Neural calibrators name `train`, but read it only if they are told to stop on it.
@@ -107,8 +94,7 @@ class Request:
             or step.options.get("stop_on") == "train"
             for step in self.chain
         )
-        given = self.readouts | {name: v for name, v in given.items() if v is not None}
-        problem = problem_of(prediction, form, stacklevel=4, reads_train=reads_train, **given)
+        problem = problem_of(prediction, form, stacklevel=4, reads_train=reads_train, **self.inputs)
         return problem, problem_inputs(problem, self.budget.seed, missing_keywords(spelling))
 
     def fit(self, inputs: Inputs) -> Pipeline:

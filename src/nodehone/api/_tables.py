@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nodehone.api._arguments import INDICES
-from nodehone.api._given import checked_given
+from nodehone.api._given import given_of
 from nodehone.core.checks import as_numpy, is_dense, is_table
 from nodehone.core.errors import InputError
 from nodehone.core.outputs import Form, checked_output
@@ -16,10 +16,7 @@ from nodehone.core.problem import Problem
 from nodehone.core.types import Options
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.pyg import is_data
-from nodehone.data.readers.reading import ReadingOptions
 from nodehone.data.readers.sources import Given
-
-_OPTIONS = ("columns", "drop_unknown", "unlabelled", "encoding")
 
 
 def problem_of_tables(prediction: Any, form: Form, given: Options) -> Problem:
@@ -32,7 +29,7 @@ def problem_of_tables(prediction: Any, form: Form, given: Options) -> Problem:
     if declared:
         output, is_logits = checked_output(prediction, form)
         source = replace(source, predictions=output, kind="logits")  # which reads it as it is
-    problem = read_problem(checked_given(source))
+    problem = read_problem(source)
     logging.getLogger("nodehone").info("\n".join([problem.summary, *problem.notes]))
     problem = replace(problem, is_logits=is_logits) if declared else problem
     return replace(problem, warnings=[*warnings, *problem.warnings])
@@ -43,23 +40,18 @@ def _sources(prediction: Any, form: Form, given: Options) -> Given:
     lists = {role: given[key] for key, role in INDICES.items() if key in given}
     labels = getattr(edges, "y", None) if labels is None and is_data(edges) else labels
     tables = {name: given[name] for name in ("features", "embeddings") if is_table(given.get(name))}
-    features = tables.pop("features", None)
-    return Given(
-        prediction,
-        edges,
-        labels if lists.keys() - {"test"} else None,
+    return given_of(
+        given,
+        predictions=prediction,
+        edges=edges,
+        labels=labels if lists.keys() - {"test"} else None,
         train=lists.pop("train", None),
         test=lists.pop("test", None),
         roles=lists,
-        features=features,
-        kind=given.get("kind"),
-        classes=given.get("classes", ()),
-        edge_weight=given.get("edge_weight"),
-        directed=given.get("directed", False),
+        features=tables.pop("features", None),
         regression=form == "values",
         readouts=tables,
         as_arrays=True,
-        options=ReadingOptions.of(**{name: given[name] for name in _OPTIONS if name in given}),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nodehone.api._given import NodeResults, checked_given, node_results
+from nodehone.api._given import NodeResults, given_of, node_results
 from nodehone.api._output import reserve_outputs
 from nodehone.comparison.node_table import PREDICTIONS_CSV
 from nodehone.comparison.reuse import reapply
@@ -13,8 +13,7 @@ from nodehone.core.errors import InputError
 from nodehone.core.plugins import load_plugins
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
-from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
-from nodehone.data.readers.sources import Given
+from nodehone.data.readers.reading import ColumnsArgument
 from nodehone.report.advice import remarks, wrapped
 from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.recommendation import RECOMMENDATION
@@ -79,22 +78,10 @@ def apply(
     if out is not None and (Path(out).expanduser() / RECOMMENDATION).exists():
         raise InputError(f"{out} holds what `compare` wrote; choose another `out`.")
     fitted = chain if isinstance(chain, FittedChain) else FittedChain.read(Path(chain).expanduser())
-    given = Given(
-        predictions,
-        edges,
-        labels,
-        train,
-        features,
-        kind,
-        edge_weight=edge_weight,
-        directed=fitted.directed,
-        regression=not fitted.classes,
-        readouts=readouts,
-        options=ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
-    )
+    given = given_of(locals(), directed=fitted.directed, regression=not fitted.classes)
     sources = (predictions, edges, labels, train, features)
     with reserve_outputs(out, [PREDICTIONS_CSV], sources) as folder:
-        problem = read_problem(checked_given(given), fitted)
+        problem = read_problem(given, fitted)
         if on_read is not None:
             on_read(problem.summary)
         done = reapply(fitted, problem, recalibrate=labels is not None)

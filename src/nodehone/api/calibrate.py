@@ -56,30 +56,8 @@ def calibrate(
     >>> calibrate([[2.0, 0.0]] * 4, [0, 0, 0, 1], [0, 1, 2, 3])[0].round(3)
     array([0.75, 0.25])
     """
-    request = Request.of(
-        "calibrate",
-        method,
-        PREDICTION_SLOTS,
-        options,
-        objective=objective,
-        trials=trials,
-        seed=seed,
-    )
-    _, inputs = request.read(
-        logits,
-        "logits",
-        edge_index=edge_index,
-        edge_weight=edge_weight,
-        directed=directed,
-        labels=labels,
-        train_index=train_index,
-        val_index=val_index,
-        features=features,
-        gram=gram,
-        bias=bias,
-        model=model,
-        spelling="`{}=`",
-    )
+    request = Request.of("calibrate", PREDICTION_SLOTS, locals())
+    _, inputs = request.read(logits, "logits", spelling="`{}=`")
     if inputs["logits"].shape[1] > 1 and are_probabilities(inputs["logits"], tolerance=1e-3):
         warnings.warn(
             "Every row of logits is non-negative and sums to 1; if these are probabilities, pass "

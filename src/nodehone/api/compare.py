@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from nodehone.api._given import NodeResults, checked_given, names_of, node_results
+from nodehone.api._given import NodeResults, given_of, names_of, node_results
 from nodehone.api._models import named_models, read_models
 from nodehone.api._output import reserve_outputs
 from nodehone.comparison.label_checks import check_labels
@@ -20,15 +20,13 @@ from nodehone.comparison.saving import READS, save
 from nodehone.comparison.setup import Setup
 from nodehone.conformal.decide import MAX_ERROR
 from nodehone.core.errors import InputError
-from nodehone.core.options import checked_options
+from nodehone.core.options import checked_options, options_for
 from nodehone.core.plugins import load_plugins
 from nodehone.core.threads import PROCESS_STATE
-from nodehone.core.types import Count, OpenFraction, Positive, TrialCount
 from nodehone.data.readers.formats import is_path
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
-from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
-from nodehone.data.readers.sources import Given
+from nodehone.data.readers.reading import ColumnsArgument
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.report.advice import summary
 from nodehone.store.database import DATABASE, open_database
@@ -132,18 +130,11 @@ def compare(
         progress: Called with what is starting, the number of steps done, and their total.
         on_read: Called before the work starts, with an account of what was read.
     """
-    given = {
-        "miscoverage": miscoverage,
-        "trials": trials,
-        "seconds": seconds,
-        "seed": seed,
-        "objective": objective,
-        "classwise": classwise,
-        "max_error": max_error,
-    }
-    checked = checked_options(given, _options, where="compare")
     load_plugins(plugins)
-    options = CompareOptions(checked_methods(names_of(methods)), **checked)
+    settings = checked_options(
+        options_for(CompareOptions, locals()), CompareOptions, where="compare"
+    )
+    options = CompareOptions(checked_methods(names_of(methods)), **settings)
     tell, models = progress or (lambda *_: None), named_models(predictions)
     outputs = (DATABASE, PREDICTIONS, PREDICTIONS_CSV, CHAIN, RECOMMENDATION, REPORT, NODES_PAGE)
     reserved = reserve_outputs(
@@ -157,13 +148,8 @@ def compare(
         if source is None:
             raise InputError(f"{name} is None; pass a path, an array or a DataFrame.")
     tell("reading", 0, 0)
-    sources = Given(None, edges, labels, train, features, kind, classes, edge_weight, directed)
-    sources = replace(
-        checked_given(sources),
-        stopped=stopped,
-        regression=True if regression is None and objective == "rmse" else regression,
-        options=ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
-    )
+    regression = True if regression is None and objective == "rmse" else regression
+    sources = given_of(locals(), predictions=None)
     with reserved as folder:
         problems = read_models(sources, models, notes)
         first = next(iter(problems.values()))
@@ -194,19 +180,6 @@ def compare(
         candidates=pd.DataFrame(map(vars, advice.candidates)),
         chain=advice.chain,
     )
-
-
-def _options(
-    *,
-    miscoverage: OpenFraction,
-    trials: TrialCount | None,
-    seconds: Positive | None,
-    seed: Count,
-    objective: ObjectiveName | None,
-    classwise: bool | None,
-    max_error: OpenFraction,
-) -> None:
-    """Declares what :func:`compare` accepts."""
 
 
 def _write_report(folder: Path) -> None:

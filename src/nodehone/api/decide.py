@@ -8,7 +8,7 @@ from nodehone.api._arguments import calibration_labels, problem_of
 from nodehone.conformal.decide import MAX_ERROR, least_confidence
 from nodehone.core.checks import like
 from nodehone.core.errors import InputError
-from nodehone.core.options import checked_options
+from nodehone.core.options import checked_value
 from nodehone.core.types import OpenFraction
 
 
@@ -39,7 +39,7 @@ def decide(
     >>> decide(probs, [0, 1, 1, -1, -1], [0, 1, 2], [3, 4], max_error=0.5)
     array([ True,  True])
     """
-    level = checked_options({"max_error": max_error}, _options, where="decide")["max_error"]
+    level = checked_value(max_error, OpenFraction, "decide.max_error")
     indices = {"calibration_index": calibration_index, "test_index": test_index}
     problem = problem_of(probs, "probs", labels=labels, **indices, **reading)
     known = calibration_labels(problem)
@@ -54,7 +54,3 @@ def decide(
     mistakes = confidence[known.index[predicted[known.index] != known.values]]
     least = least_confidence(mistakes, len(known), confidence[test], level)
     return like(confidence[test] >= least, probs)
-
-
-def _options(*, max_error: OpenFraction) -> None:
-    """Declares what :func:`decide` accepts."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nodehone.api._given import checked_given
+from nodehone.api._given import given_of
 from nodehone.api._request import Request, noted
 from nodehone.comparison.inputs import inputs_of
 from nodehone.comparison.reuse import reusable
@@ -19,8 +19,7 @@ from nodehone.core.plugins import load_plugins
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data
-from nodehone.data.readers.reading import ColumnsArgument, ReadingOptions
-from nodehone.data.readers.sources import Given
+from nodehone.data.readers.reading import ColumnsArgument
 from nodehone.ood.chains import OOD_SLOTS, SCORE_SLOTS, check_scores
 from nodehone.pipeline.objectives import ObjectiveName
 from nodehone.pipeline.samplers import Sampler
@@ -83,8 +82,7 @@ def fit(
     def complete(chain: Chain) -> Chain:
         return completed(chain, regression=regression) if "score" in slots else chain
 
-    settings = {"miscoverage": miscoverage, "trials": trials, "sampler": sampler, "seed": seed}
-    request = Request.of("fit", method, slots, options, complete, objective=objective, **settings)
+    request = Request.of("fit", slots, locals(), complete)
     request.check_labels(regression=regression)
     if slots == OOD_SLOTS:
         check_scores(request.chain)
@@ -96,22 +94,9 @@ def fit(
         labels = getattr(edges, "y", None)
     roles = {"val": val_index, "calibration": calibration_index}
     indexed = any(index is not None for index in (train_index, *roles.values()))
-    given = Given(
-        predictions,
-        edges,
-        labels if indexed else None,
-        train_index,
-        features,
-        kind,
-        classes,
-        edge_weight,
-        directed,
-        regression,
-        roles,
-        request.readouts,
-        ReadingOptions.of(columns, drop_unknown, unlabelled, encoding),
-    )
-    problem = read_problem(checked_given(given))
+    known = {"labels": labels if indexed else None, "train": train_index, "roles": roles}
+    readouts = {name: value for name, value in request.inputs.items() if name in options}
+    problem = read_problem(given_of(locals(), **known, readouts=readouts))
     problem.check_roles()
     for warning in problem.warnings:
         warnings.warn(warning, stacklevel=2)

@@ -1,11 +1,12 @@
 """``nodehone.growing_predictor``."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from nodehone.api._arguments import calibration_labels
 from nodehone.api._request import Request, noted
-from nodehone.conformal.chains import GROWTH_SLOTS, NODEEX
+from nodehone.conformal.chains import GROWTH_SLOTS, NODEEX, completed
 from nodehone.conformal.procedure import Calibration
 from nodehone.core.checks import like
 from nodehone.core.errors import InputError
@@ -18,7 +19,7 @@ from nodehone.pipeline.pipeline import Pipeline
 
 # What the first graph's inputs say of its nodes, which keep their ids.
 _LASTING = ("train", "train_index", "val", "val_index", "folds", "gram", "bias")
-_HOW_READ = ("kind", "classes", "drop_unknown", "encoding")
+_HOW_READ = ("kind", "classes", "drop_unknown", "encoding", "directed")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,6 @@ class GrowingPredictor:
     _request: Request
     _pipeline: Pipeline
     _form: Form
-    _directed: bool
     _shape: tuple[int, ...]
     _names: dict[str, list[str] | None]
     _lasting: Options
@@ -50,16 +50,9 @@ class GrowingPredictor:
         Nodes keep their ids, and new ones follow them. Choose when to ask without looking at the
         sets: keeping a node's smallest set over time voids the guarantee.
         """
-        problem, inputs = self._request.read(
-            prediction,
-            self._form,
-            edge_index=edge_index,
-            edge_weight=edge_weight,
-            directed=self._directed,
-            features=features,
-            test_index=test_index,
-            **readouts,
-        )
+        now = {"edge_index": edge_index, "edge_weight": edge_weight, "features": features}
+        given = self._request.inputs | now | readouts | {"test_index": test_index}
+        problem, inputs = replace(self._request, inputs=given).read(prediction, self._form)
         inputs = inputs.with_values(**self._lasting)
         shape = inputs.prediction.shape
         if shape[0] < self._shape[0] or (self._form != "values" and shape[1] != self._shape[1]):
@@ -67,8 +60,8 @@ class GrowingPredictor:
                 f"prediction has shape {list(shape)}, but had {list(self._shape)} at "
                 "calibration; pass every node, the earlier ones first, with the same classes."
             )
-        for what, now in _names_in(problem).items():
-            if now and (earlier := self._names[what]) and now[: len(earlier)] != earlier:
+        for what, names in _names_in(problem).items():
+            if names and (earlier := self._names[what]) and names[: len(earlier)] != earlier:
                 raise InputError(
                     f"prediction has its {what} in another order than at calibration; pass the "
                     "earlier ones first, as they were."
@@ -119,38 +112,16 @@ def growing_predictor(
     array([[False, False],
            [ True, False]])
     """
-    request = Request.conformal(
-        "growing_predictor",
-        method,
-        options,
-        regression=regression,
-        slots=GROWTH_SLOTS,
-        procedure=NODEEX,
-        miscoverage=miscoverage,
-        objective=objective,
-        seed=seed,
-        trials=trials,
-    )
+    complete = partial(completed, regression=regression, procedure=NODEEX)
+    request = Request.of("growing_predictor", GROWTH_SLOTS, locals(), complete)
     form: Form = "values" if regression else request.probs_form
-    problem, inputs = request.read(
-        prediction,
-        form,
-        edge_index=edge_index,
-        edge_weight=edge_weight,
-        directed=directed,
-        labels=labels,
-        train_index=train_index,
-        val_index=val_index,
-        calibration_index=calibration_index,
-        features=features,
-    )
+    problem, inputs = request.read(prediction, form)
     known = calibration_labels(problem)
     pipeline = request.fit(inputs)
     return GrowingPredictor(
-        replace(request, readouts={k: v for k, v in request.readouts.items() if k in _HOW_READ}),
+        replace(request, inputs={k: v for k, v in request.inputs.items() if k in _HOW_READ}),
         pipeline.bare(),
         form,
-        directed,
         inputs.prediction.shape,
         _names_in(problem),
         {name: inputs[name] for name in _LASTING if name in inputs},

@@ -50,23 +50,9 @@ def ood_scores(
     >>> ood_scores([[4.0, 0.0], [0.0, 0.0], [0.0, 4.0]], edge_index=[[0], [1]]).round(2)
     array([-2.36, -2.36, -4.02])
     """
-    request = Request.of(
-        "ood_scores", method, OOD_SLOTS, options, objective=objective, trials=trials, seed=seed
-    )
+    request = Request.of("ood_scores", OOD_SLOTS, locals())
     check_scores(request.chain)
-    _, inputs = request.read(
-        logits,
-        "either",
-        edge_index=edge_index,
-        edge_weight=edge_weight,
-        directed=directed,
-        labels=labels,
-        train_index=train_index,
-        val_index=val_index,
-        embeddings=embeddings,
-        samples=samples,
-        sample_weights=sample_weights,
-    )
+    _, inputs = request.read(logits, "either")
     scores = noted(request.fit(inputs), inputs).ood_scores
     assert scores is not None
     return like(scores, logits)

@@ -42,22 +42,5 @@ def predict_intervals(
     >>> predict_intervals([1, 2, 3, 10], [1.5, 1, 3.25, 0], [0, 1, 2], miscoverage=0.25)[3]
     array([ 9., 11.])
     """
-    settings: dict[str, Any] = {"objective": objective, "seed": seed, "trials": trials}
-    request = Request.conformal(
-        "predict_intervals", method, options, regression=True, miscoverage=miscoverage, **settings
-    )
-    given = request.read(
-        values,
-        "values",
-        edge_index=edge_index,
-        edge_weight=edge_weight,
-        directed=directed,
-        labels=labels,
-        train_index=train_index,
-        val_index=val_index,
-        calibration_index=calibration_index,
-        test_index=test_index,
-        features=features,
-        embeddings=embeddings,
-    )
-    return like(regions(request, *given), values)
+    request = Request.conformal("predict_intervals", locals(), regression=True)
+    return like(regions(request, *request.read(values, "values")), values)

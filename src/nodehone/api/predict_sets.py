@@ -60,22 +60,5 @@ def predict_sets(
     array([[ True, False],
            [ True,  True]])
     """
-    settings: dict[str, Any] = {"objective": objective, "seed": seed, "trials": trials}
-    request = Request.conformal(
-        "predict_sets", method, options, regression=False, miscoverage=miscoverage, **settings
-    )
-    given = request.read(
-        probs,
-        request.probs_form,
-        edge_index=edge_index,
-        edge_weight=edge_weight,
-        directed=directed,
-        labels=labels,
-        train_index=train_index,
-        val_index=val_index,
-        calibration_index=calibration_index,
-        test_index=test_index,
-        features=features,
-        embeddings=embeddings,
-    )
-    return like(regions(request, *given), probs)
+    request = Request.conformal("predict_sets", locals(), regression=False)
+    return like(regions(request, *request.read(probs, request.probs_form)), probs)

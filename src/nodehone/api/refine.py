@@ -22,7 +22,7 @@ def refine(
     objective: ObjectiveName | None = None,
     trials: int = 250,
     seed: int = 0,
-    **params: Any,
+    **options: Any,
 ) -> Any:
     """Use the graph to make a prediction more accurate.
 
@@ -42,7 +42,7 @@ def refine(
         val_index: Nodes on which to learn, and to tune the parameters that are not given, with
             ``objective``, ``trials`` and ``seed`` as in :func:`nodehone.tune`. Without them the
             defaults hold.
-        **params: The method's parameters. For ``pts`` these are ``restart`` (α, 0.1), ``steps``
+        **options: The method's parameters. For ``pts`` these are ``restart`` (α, 0.1), ``steps``
             (K, 10) and ``sharpen`` (η, 4). Also ``features``, and any other readout of the model.
 
     Returns:
@@ -51,19 +51,8 @@ def refine(
     >>> refine([[0.9, 0.1], [0.4, 0.6], [0.3, 0.7]], [[0, 1], [1, 2]], steps=2)[:, 0].round(3)
     array([0.966, 0.594, 0.142])
     """
-    request = Request.of(
-        "refine", method, ["refine"], params, objective=objective, trials=trials, seed=seed
-    )
-    problem, inputs = request.read(
-        probs,
-        "values" if request.for_values else request.probs_form,
-        edge_index=edge_index,
-        edge_weight=edge_weight,
-        directed=directed,
-        labels=labels,
-        train_index=train_index,
-        val_index=val_index,
-    )
+    request = Request.of("refine", ["refine"], locals())
+    problem, inputs = request.read(probs, "values" if request.for_values else request.probs_form)
     refined = noted(request.fit(inputs), inputs).prediction
     refined = refined.copy() if refined is inputs.prediction else refined
     if request.for_values:

@@ -40,7 +40,7 @@ def tune(
     edge_weight: Any = None,
     directed: bool = False,
     train_index: Any = None,
-    **fixed: Any,
+    **options: Any,
 ) -> Tuned:
     """Choose a refiner's parameters on validation nodes.
 
@@ -61,30 +61,12 @@ def tune(
             is the fastest: it scores a few fixed runs at many depths, and needs no seed.
         edge_weight, directed: As in :func:`nodehone.refine`.
         train_index: The training nodes, for refiners that read their labels.
-        **fixed: Parameters to hold instead of searching, such as ``restart=0``.
+        **options: Parameters to hold instead of searching, such as ``restart=0``.
     """
-    request = Request.of(
-        "tune",
-        method,
-        ["refine"],
-        fixed,
-        objective=objective,
-        trials=trials,
-        sampler=sampler,
-        seed=seed,
-    )
+    request = Request.of("tune", ["refine"], locals())
     if val_index is None:
         raise InputError("val_index is None; pass the nodes to tune on, as ids or a mask.")
-    _, inputs = request.read(
-        probs,
-        "values" if request.for_values else request.probs_form,
-        edge_index=edge_index,
-        edge_weight=edge_weight,
-        directed=directed,
-        labels=labels,
-        train_index=train_index,
-        val_index=val_index,
-    )
+    _, inputs = request.read(probs, "values" if request.for_values else request.probs_form)
     pipeline, name = request.fit(inputs), objective_on(inputs, request.objective).name
     # The search runs in float32; the score is that of the float64 result which `refine` gives.
     score = noted(pipeline, inputs).at(inputs["val"]).measure([name])[name]

@@ -4,21 +4,15 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from nodehone.core.errors import InputError
 from nodehone.core.escapes import printable
 
-
-class Kind(StrEnum):
-    LOGITS = "logits"
-    LOG_PROBABILITIES = "log-probabilities"
-    PROBABILITIES = "probabilities"
-
+Kind = Literal["logits", "log-probabilities", "probabilities"]
 
 PredictionsOption = Annotated[
     Path, typer.Option(help="Logits, log-probabilities or probabilities, a row for each node.")

@@ -1,7 +1,7 @@
 """What a user can set in a comparison, and the methods that follow from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 
 from nodehone.conformal.chains import check_labels, suits
 from nodehone.core.chain import Step
@@ -9,6 +9,8 @@ from nodehone.core.method import METHODS, UNTOUCHED, Method, method_of
 from nodehone.core.options import default_options
 from nodehone.core.problem import Problem
 from nodehone.core.traits import Trait
+from nodehone.core.types import Count, OpenFraction, Positive, TrialCount
+from nodehone.pipeline.objectives import ObjectiveName
 
 SLOTS = ("refine", "calibrate", "score")
 FEW_LABELS = 200  # validation labels; with fewer, each further rival costs more than it may bring
@@ -22,13 +24,14 @@ class CompareOptions:
     """See :func:`nodehone.compare`. None leaves a choice to the data."""
 
     methods: Sequence[str]
-    trials: int | None
-    seconds: float | None
-    miscoverage: float
-    seed: int
-    objective: str | None
+    _: KW_ONLY
+    trials: TrialCount | None
+    seconds: Positive | None
+    miscoverage: OpenFraction
+    seed: Count
+    objective: ObjectiveName | None
     classwise: bool | None
-    max_error: float
+    max_error: OpenFraction
 
     def trials_for(self, slot: str, step_size: int) -> int:
         """A search makes √trials runs, so on a huge graph their number falls as its size grows."""

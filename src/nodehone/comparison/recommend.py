@@ -60,12 +60,8 @@ class Advice:
 
 def recommend(setup: Setup, deadline: float, progress: Progress) -> Advice:
     rounds, verdict = _choose(setup, deadline, progress)
-    problem, split, options, winner = (
-        setup.problem,
-        setup.split,
-        setup.options,
-        rounds["score"].winner,
-    )
+    problem, split, options = setup.problem, setup.split, setup.options
+    winner = rounds["score"].winner
     assert winner.pipeline is not None
 
     unweighted, output = rounds["refine"].winner.rival.unweighted, winner.output

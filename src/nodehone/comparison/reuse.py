@@ -144,9 +144,7 @@ def _stored_calibration(chain: FittedChain, problem: Problem, output: Output) ->
     ids, scores, labels, *_ = chain.calibration
     if labels is not None:
         labels = known_labels.from_stored(chain, problem, labels)
-    if Trait.IGNORES_NODES in _procedure_traits(
-        chain.pipeline
-    ):  # so they need not be in this graph
+    if Trait.IGNORES_NODES in _procedure_traits(chain.pipeline):  # they need not be in this graph
         return Calibration.sorted(np.zeros(len(scores), np.int64), scores, labels)
     nodes = problem.numbers_of(ids)
     present = nodes >= 0

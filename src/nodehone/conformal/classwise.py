@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nodehone.conformal.procedure import Calibration, NodeWeighted, Procedure, procedure
+from nodehone.conformal.procedure import NodeWeighted, Procedure, Query, procedure
 from nodehone.conformal.quantile import ClassThresholds, Thresholds, nodes_needed, weighted_quantile
 from nodehone.core.traits import Trait
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Floats
 
 
 @procedure("classwise", traits=(Trait.IGNORES_NODES, Trait.READS_LABELS))
@@ -31,14 +31,8 @@ class Classwise(NodeWeighted):
         aims = [self.expected_coverage(own, miscoverage) for own in counts.tolist()]
         return float(np.average(aims, weights=nodes))
 
-    def solve(
-        self,
-        calibration: Calibration,
-        test: Ints,
-        miscoverage: float,
-        draws: Floats | None,
-        rng: np.random.Generator,
-    ) -> ClassThresholds:
+    def solve(self, query: Query) -> ClassThresholds:
+        calibration, test, miscoverage, draws, _ = query
         width = 1 if draws is None else test.shape[1]
         found = ClassThresholds.filled((len(test), width, self.classes), np.inf)
         for split, label in np.ndindex(len(test), self.classes):

@@ -13,6 +13,7 @@ from nodehone.conformal.localization.pagerank import PageRank, Precision, walk_l
 from nodehone.conformal.procedure import Procedure, procedure
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
+from nodehone.core.options import options_for
 from nodehone.core.roles import Labels
 from nodehone.core.traits import Trait
 from nodehone.core.types import Array, Count, Floats, Fraction, Positive, PositiveCount
@@ -60,16 +61,9 @@ def graphlcp(
     if edge_ratio is not None and threshold != "band":
         raise InputError("edge_ratio and threshold both set the number of edges; give one.")
     known = [role for role in (train, val) if role is not None]
-    adjacency = densified(
-        graph,
-        whitened(embeddings, components),
-        homophily(graph, known, _predicted(probs, values)),
-        seed,
-        bandwidth=bandwidth,
-        threshold=threshold,
-        edge_ratio=edge_ratio,
-        max_edges=max_edges,
-    )
+    points = whitened(embeddings, components)
+    alike = homophily(graph, known, _predicted(probs, values))
+    adjacency = densified(graph, points, alike, seed, **options_for(densified, locals()))
     kernel = PageRank(adjacency, walk_lengths(restart, steps, moving=moving), precision)
     mixed = kernel if locality == 1 else Mixture(kernel, locality, graph.num_nodes)
     return Anchored(mixed, smoothed=smoothed)

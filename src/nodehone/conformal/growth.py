@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nodehone.conformal.procedure import Calibration, NodeWeighted, Procedure
+from nodehone.conformal.procedure import NodeWeighted, Procedure, Query
 from nodehone.conformal.quantile import Thresholds, weighted_quantile
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
 from nodehone.core.method import method
 from nodehone.core.traits import Trait
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Floats
 
 
 @method("stale", "growth", traits=(Trait.NO_GUARANTEE, Trait.KEEPS_THRESHOLD))
@@ -58,14 +58,8 @@ class _AuthorsRule(Procedure):
 
     weights: Floats
 
-    def solve(
-        self,
-        calibration: Calibration,
-        test: Ints,
-        miscoverage: float,
-        draws: Floats | None,
-        rng: np.random.Generator,
-    ) -> Thresholds:
+    def solve(self, query: Query) -> Thresholds:
+        calibration, _, miscoverage, _, _ = query
         weights = self.weights[calibration.nodes]
         # The usual rule gives this threshold once each weight has moved to the next higher score.
         moved = np.column_stack([weights.max(axis=1), weights[:, :-1]])

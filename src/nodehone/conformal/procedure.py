@@ -6,7 +6,7 @@ reach only the quantile. That order is what makes it valid.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -58,6 +58,16 @@ class Calibration:
         return self.nodes.shape[1]
 
 
+class Query(NamedTuple):
+    """What thresholds are wanted for. ``draws`` are the smoothed rule's, one for each test node."""
+
+    calibration: Calibration
+    test: Ints
+    miscoverage: float
+    draws: Floats | None
+    rng: np.random.Generator
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Procedure:
     """``smoothed`` chooses the rule of :mod:`nodehone.conformal.quantile`."""
@@ -71,7 +81,7 @@ class Procedure:
         if not has_enough(calibration.size, miscoverage):
             return Thresholds.filled((len(test), 1), np.inf)
         draws = rng.random(test.shape) if self.smoothed else None
-        return self.solve(calibration, test, miscoverage, draws, rng)
+        return self.solve(Query(calibration, test, miscoverage, draws, rng))
 
     def expected_coverage(self, count: int, miscoverage: float) -> float:
         """The mean coverage that it aims at with ``count`` calibration nodes.
@@ -84,14 +94,7 @@ class Procedure:
         """The same for the nodes that got the thresholds ``found``, should it differ by node."""
         return self.expected_coverage(count, miscoverage)
 
-    def solve(
-        self,
-        calibration: Calibration,
-        test: Ints,
-        miscoverage: float,
-        draws: Floats | None,
-        rng: np.random.Generator,
-    ) -> Thresholds:
+    def solve(self, query: Query) -> Thresholds:
         raise NotImplementedError
 
 
@@ -114,14 +117,8 @@ class NodeWeighted(Procedure):
             return super().expected_coverage(count, miscoverage)
         return conformal_rank(count, miscoverage) / (count + 1)
 
-    def solve(
-        self,
-        calibration: Calibration,
-        test: Ints,
-        miscoverage: float,
-        draws: Floats | None,
-        rng: np.random.Generator,
-    ) -> Thresholds:
+    def solve(self, query: Query) -> Thresholds:
+        calibration, test, miscoverage, draws, _ = query
         nodes = calibration.nodes
         weights = np.ones(calibration.size) if self.weights is None else self.weights[nodes]
         if self.own is None and draws is None:  # a split's test nodes share one threshold

@@ -15,7 +15,6 @@ from nodehone.kernels.compilation import kernel
 from nodehone.kernels.vectors import (
     LANES,
     accumulate,
-    accumulate_weighted,
     aligned_zeros,
     filled,
     lane_zero,
@@ -86,9 +85,9 @@ def multiply(
         for row in range(len(product)):
             total, place = repeated(zero, _VECTORS), row * product.shape[1] + first
             if tile:
-                total = accumulate(total, product, place)
+                total = accumulate(total, product, place, 1.0)
             for at in range(starts[tile, row], starts[tile, row + 1]):
-                total = accumulate_weighted(total, panel, columns[at] * PANEL, values[at])
+                total = accumulate(total, panel, columns[at] * PANEL, values[at])
             store(product, place, total)
 
 

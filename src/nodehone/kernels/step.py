@@ -17,7 +17,6 @@ from nodehone.kernels.recurrence import Reaction, Recurrence
 from nodehone.kernels.vectors import (
     VECTOR_BYTES,
     accumulate,
-    accumulate_weighted,
     exp,
     filled,
     first,
@@ -101,7 +100,7 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
                     offset = min(start, row - span)  # a last, short span overlaps the one before
                     total = repeated(zero, accumulators)
                     if self_loops:
-                        total = accumulate(total, state, node * row + offset)
+                        total = accumulate(total, state, node * row + offset, 1.0)
                     for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
                         if prefetches:
                             soon = indices[np.uint64(min(int(edge) + ahead, last_edge))]
@@ -109,9 +108,9 @@ def step_kernel(layout: Layout, recurrence: Recurrence) -> Callable[..., None]:
                                 prefetch(state, soon * row + offset + line)
                         there = indices[edge] * row + offset
                         if weighted:
-                            total = accumulate_weighted(total, state, there, edge_weights[edge])
+                            total = accumulate(total, state, there, edge_weights[edge])
                         else:
-                            total = accumulate(total, state, there)
+                            total = accumulate(total, state, there, 1.0)
                     store(sums, slot + offset, total)
 
             for node in range(block, block_end):

@@ -126,21 +126,8 @@ def _repeated(typing: Any, vector: Any, count: Any) -> Any:
     return run(vector, count), generate
 
 
-def _accumulate(typing: Any, run: Any, array: Any, offset: Any) -> Any:
-    """A tuple of vectors, plus as many consecutive ones from ``offset`` on."""
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        sums = [
-            builder.fadd(total, _read(context, builder, array, args[1], args[2], k))
-            for k, total in enumerate(cgutils.unpack_tuple(builder, args[0]))
-        ]
-        return context.make_tuple(builder, run, sums)
-
-    return run(run, array, types.intp), generate
-
-
-def _accumulate_weighted(typing: Any, run: Any, array: Any, offset: Any, weight: Any) -> Any:
-    """The same, with what is added multiplied by the number ``weight``."""
+def _accumulate(typing: Any, run: Any, array: Any, offset: Any, weight: Any) -> Any:
+    """A tuple of vectors, plus ``weight`` times as many consecutive ones from ``offset`` on."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         factor = _as_vector(context, builder, args[3], weight, run.dtype)
@@ -345,9 +332,8 @@ def _define_operator(symbol: Code, emit: Code) -> None:
 
 
 load, load_one, load_first = map(intrinsic, (_load, _load_one, _load_first))
-store, prefetch = map(intrinsic, (_store, _prefetch))
+store, prefetch, accumulate = map(intrinsic, (_store, _prefetch, _accumulate))
 repeated = intrinsic(prefer_literal=True)(_repeated)
-accumulate, accumulate_weighted = map(intrinsic, (_accumulate, _accumulate_weighted))
 filled, first, where_greater, exp = map(intrinsic, (_filled, _first, _where_greater, _exp))
 lane_zero, load_short, positive_bits = map(intrinsic, (_lane_zero, _load_short, _positive_bits))
 maximum, minimum = _lanewise(_larger), _lanewise(_smaller)

@@ -12,23 +12,17 @@ describe_metric("worst_slab_coverage", "Worst-slab coverage", better="higher", i
 _SEARCHED_SHARE = 0.25
 
 
-def worst_slab_coverage(projections: Floats, covered: Bools, min_share: float = 0.1) -> float:
-    """Find the least covered slab on the first quarter of the nodes, and measure it on the rest.
+def held_out_in_worst_slab(projections: Floats, covered: Bools, min_share: float = 0.1) -> Ints:
+    """Find the least covered slab on the first quarter of the nodes; return the others in it.
 
-    Measured where it was found, it would read far below the truth even if coverage were the same
-    everywhere. It is NaN if no other node lies in the slab.
+    Measured where it was found, its coverage would read far below the truth even if coverage were
+    the same everywhere.
 
     Args:
         projections: [directions, m], the nodes' coordinates, with the nodes in a random order.
         covered: [m].
         min_share: δ, the least share of the searched nodes that a slab holds.
     """
-    inside = covered[held_out_in_worst_slab(projections, covered, min_share)]
-    return float(inside.mean()) if len(inside) else math.nan
-
-
-def held_out_in_worst_slab(projections: Floats, covered: Bools, min_share: float = 0.1) -> Ints:
-    """The positions of the nodes on which :func:`worst_slab_coverage` measures."""
     count = round(_SEARCHED_SHARE * len(covered))
     if count == 0:
         return np.arange(0)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from nodehone.core.errors import InputError
-from nodehone.core.options import Function, checked_options, default_options, options_for
+from nodehone.core.options import Function, checked_options, declared_options, default_options
 from nodehone.core.registry import Registry
-from nodehone.core.types import Options
+from nodehone.core.types import NonNegative, Options, Positive, PositiveCount
 
 F = TypeVar("F", bound=Function)
 
@@ -48,6 +48,21 @@ class Backbone:
         return (regression and self.regression_recipe) or self.recipe
 
 
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    """The options of every recipe that descends a gradient, with the Planetoid literature's values.
+
+    ``normalize`` scales each row of features to sum to 1. Without ``patience``, all epochs run.
+    """
+
+    learning_rate: Positive = 0.01
+    weight_decay: NonNegative = 5e-4
+    epochs: PositiveCount = 1000
+    patience: PositiveCount | None = 100
+    normalize: bool = True
+    optimizer: Literal["adam", "rmsprop"] = "adam"
+
+
 @dataclass(frozen=True)
 class Recipe:
     """``train(training, **options)`` returns a :class:`~nodehone.models.training.Trained`.
@@ -56,6 +71,7 @@ class Recipe:
         settings: Given the names of the backbone and the data set, the options that differ from
             the defaults. The backbone's own settings win over these, and so do its defaults
             unless it ``follows_recipe``.
+        schedule: If it takes the options of :class:`Schedule`, its own defaults for them.
         exposed: Whether training sees a draw of the experiment's corruption.
         regression: Whether it fits values instead of classes.
         only_for: The backbones that it can fit, if it is not by gradient descent.
@@ -64,6 +80,7 @@ class Recipe:
     name: str
     train: Function
     settings: Overrides | None = None
+    schedule: Options | None = None
     exposed: bool = False
     regression: bool = False
     only_for: tuple[str, ...] = ()
@@ -101,16 +118,16 @@ def model_options(
         raise InputError(
             f'{where}.recipe is "{recipe.name}", which cannot train {backbone.name}; leave it out.'
         )
-    functions = (backbone.build, recipe.train)
+    functions = (backbone.build, recipe.train, *[Schedule] * (recipe.schedule is not None))
     settings = {
+        **(recipe.schedule or {}),
         **(recipe.settings(backbone.name, dataset) if recipe.settings else {}),
         **({} if backbone.follows_recipe else default_options(backbone.build)),
         **(backbone.settings(recipe.name, dataset) if backbone.settings else {}),
     }
     options = {
         **default_options(*functions),
-        **options_for(backbone.build, settings),
-        **options_for(recipe.train, settings),
+        **{name: settings[name] for name in declared_options(*functions) if name in settings},
         **checked_options(given, *functions, where=where, beside=("label", "recipe")),
     }
     if backbone.check:

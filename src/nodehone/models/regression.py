@@ -16,20 +16,13 @@ def quantile_loss(outputs: Tensor, labels: Tensor, miscoverage: float) -> Tensor
     return nn.functional.mse_loss(outputs[:, 0], labels) + pinball
 
 
-def train_regressor(
-    training: Training,
-    *,
-    miscoverage: float,
-    learning_rate: float,
-    weight_decay: float,
-    epochs: int,
-    patience: int,
-) -> Trained:
+def train_regressor(training: Training, *, miscoverage: float) -> Trained:
     """Adam on standardised labels; the last layer is then scaled back to their own units.
 
     A network that does not name its last layer is trained on the labels as they are.
     """
-    network, data = training.build(OUTPUTS), training.data(normalize=False)
+    schedule = training.schedule
+    network, data = training.build(OUTPUTS), training.data(normalize=schedule.normalize)
     last_layer = list(network.last_layer_parameters())
     biases = [parameter for parameter in last_layer if parameter.ndim == 1]
     known = training.labels("train")[1]
@@ -42,15 +35,15 @@ def train_regressor(
     parts = {part: training.labels(part) for part in ("train", "val")}
     details = run_epochs(
         network,
-        torch.optim.Adam(network.parameters(), learning_rate, weight_decay=weight_decay),
+        training.optimizer(network.parameters()),
         lambda _: loss_on("train"),
         lambda: float(loss_on("val")),
-        epochs=epochs,
-        patience=patience,
+        epochs=schedule.epochs,
+        patience=schedule.patience,
     )
     with torch.no_grad():
         for parameter in last_layer:
             parameter.mul_(scale)
         for bias in biases[:1]:
             bias.add_(centre)
-    return Trained(network, OUTPUTS, normalize=False, details=details)
+    return Trained(network, OUTPUTS, schedule.normalize, details)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -18,13 +17,12 @@ from nodehone.core.errors import InputError
 from nodehone.core.options import options_for
 from nodehone.core.roles import Labels, Split
 from nodehone.core.types import Array, Options
-from nodehone.models.declaration import Backbone
+from nodehone.models.declaration import Backbone, Schedule
 from nodehone.models.graph_data import GraphData
 from nodehone.models.layered import Layered, outputs_at, reach_of
 from nodehone.models.network import Network, as_network
 
 Selection = Literal["accuracy", "loss"]
-OptimizerName = Literal["adam", "rmsprop"]
 # A loss, given the network, the logits of all nodes and the epoch.
 Criterion = Callable[[Network, Tensor, int], Tensor]
 
@@ -57,6 +55,16 @@ class Training:
     seed: int
     device: torch.device
     exposure: Dataset | None = None
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(**options_for(Schedule, self.options))
+
+    def optimizer(self, parameters: Any, *, fused: bool | None = None) -> torch.optim.Optimizer:
+        rate, decay = self.schedule.learning_rate, self.schedule.weight_decay
+        if self.schedule.optimizer == "rmsprop":
+            return torch.optim.RMSprop(parameters, rate, weight_decay=decay)
+        return torch.optim.Adam(parameters, rate, weight_decay=decay, fused=fused)
 
     def build(self, outputs: int | None = None, seed: int | None = None) -> Network:
         """A fresh network. It seeds torch, so that retraining repeats exactly."""
@@ -200,33 +208,26 @@ def _training_loss(
 def train_classifier(
     training: Training,
     *,
-    learning_rate: float,
-    weight_decay: float,
-    epochs: int,
-    patience: int | None,
-    selection: Selection,
-    normalize: bool,
+    selection: Selection = "loss",
     last_layer: Options | None = None,
     criterion: Criterion | None = None,
-    optimizer: OptimizerName = "adam",
 ) -> Trained:
     """Descend the training nodes' cross-entropy, or ``criterion``.
 
     ``last_layer`` holds the optimiser's settings for that layer, where they differ.
     """
-    network = training.build()
-    data = training.data(normalize=normalize)
+    network, schedule = training.build(), training.schedule
+    data = training.data(normalize=schedule.normalize)
     loss = _training_loss(training, network, data, criterion)
     _, val_labels = training.labels("val")
     val_logits = outputs_at(training.split.val, network.eval(), data)
     groups = _parameter_groups(network, last_layer or {})
-    descent = partial(torch.optim.Adam, fused=True) if optimizer == "adam" else torch.optim.RMSprop
     details = run_epochs(
         network,
-        descent(groups, learning_rate, weight_decay=weight_decay),
+        training.optimizer(groups, fused=True),
         loss,
         lambda: classification_error(val_logits(), val_labels, selection),
-        epochs=epochs,
-        patience=patience,
+        epochs=schedule.epochs,
+        patience=schedule.patience,
     )
-    return Trained(network, training.classes, normalize, details | network.details())
+    return Trained(network, training.classes, schedule.normalize, details | network.details())

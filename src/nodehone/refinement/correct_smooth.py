@@ -123,13 +123,10 @@ def _score_trials(
         yield number, score(rows) if score else hit_rate(normalized(rows, before), val)
 
 
-@refiner(
-    "correct_smooth",
-    space=_SPACE,
-    neutral=_NEUTRAL,
-    score_trials=_score_trials,
-    traits=(Trait.WEIGHTED,),
-)
+_TUNED = {"space": _SPACE, "neutral": _NEUTRAL, "score_trials": _score_trials}
+
+
+@refiner("correct_smooth", **_TUNED, traits=(Trait.WEIGHTED,))
 def correct_smooth(
     probs: Floats,
     graph: Graph,
@@ -167,13 +164,8 @@ def correct_smooth_pts(
     return _refined(probs, graph, train, correction, smoothing, sharpen)
 
 
-@refiner(
-    "correct_smooth_all",
-    space=_SPACE,
-    neutral=_NEUTRAL,
-    score_trials=_score_trials,
-    traits=(Trait.WEIGHTED, Trait.ABLATION),  # a control for `stack`, which reads the same labels
-)
+# A control for `stack`, which reads the same labels.
+@refiner("correct_smooth_all", **_TUNED, traits=(Trait.WEIGHTED, Trait.ABLATION))
 def correct_smooth_all(
     probs: Floats,
     graph: Graph,

@@ -27,7 +27,7 @@ def pts(
 
     Here m is a row's sum and p = V/m. α is ``restart``, the number of repeats K is ``steps``,
     and η is ``sharpen``; at η = 0 this is exactly ``ppr_prob``. An isolated node is sharpened
-    and keeps its class. :func:`nodehone.refinement.oracle.pts` is the same in plain NumPy.
+    and keeps its class. ``pts`` in ``tests/oracle.py`` is the same in plain NumPy.
     """
     recurrence = Recurrence(Reaction.SHARPEN if sharpen else Reaction.NONE)
     setting = Setting.restarting(restart, steps, sharpen)

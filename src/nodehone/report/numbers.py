@@ -5,7 +5,7 @@ import pandas as pd
 _ROUNDING_ERROR = 1e-10  # of a sum; anything smaller is zero
 
 
-def decimal_text(value: float, decimals: int, sign: str = "") -> str:
+def decimal_text(value: float, decimals: int = 1, sign: str = "") -> str:
     """``value`` to so many decimals, or to its first digit where zeros would hide its sign.
 
     A ``sign`` of "+" marks positive numbers too. Zero has no sign, and a missing value no text.

@@ -13,11 +13,10 @@ import pyarrow as pa
 from nodehone.core.errors import ArtifactError, InputError
 from nodehone.metrics.catalog import METRICS
 from nodehone.store import shards
-from nodehone.store.claims import add_claims
 from nodehone.store.housekeeping import log_of, scratch_folder
 from nodehone.store.inference import add_statistics
+from nodehone.store.papers import add_papers
 from nodehone.store.progress import NETWORK_STAGES, Inspector, State, torch_warnings
-from nodehone.store.published import add_published
 from nodehone.store.recommendation import add_recommendation
 from nodehone.store.records import Conflict, Manifest, Record
 from nodehone.store.user_objects import carry_over, claim_objects
@@ -121,8 +120,7 @@ def _fill(connection: Connection, results: Path, manifests: Sequence[Manifest]) 
     for script in views:
         connection.execute(script.read_text(encoding="utf-8"))
     add_statistics(connection)
-    add_published(connection)
-    add_claims(connection)
+    add_papers(connection)
     add_recommendation(connection, results)
     claim_objects(connection)
     networks = (states[e.job] for m in manifests for e in m.entries if e.stage in NETWORK_STAGES)

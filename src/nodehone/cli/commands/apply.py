@@ -1,64 +1,37 @@
 """``nodehone apply``."""
 
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 import typer
 
-from nodehone.cli.own_files import (
-    ColumnsOption,
-    DropUnknownOption,
-    EncodingOption,
-    FeaturesOption,
-    KindOption,
-    PluginsOption,
-    PredictionsOption,
-    TrainOption,
-    UnlabelledOption,
-    errors_in_flags,
-    in_flags,
-    print_read,
-)
+from nodehone.cli import own_files
 from nodehone.cli.startup import importing
 
 
 def command(
+    context: typer.Context,
     chain: Annotated[Path, typer.Option(help="The folder that compare wrote, or its chain.npz.")],
-    predictions: PredictionsOption,
+    predictions: own_files.PredictionsOption,
     out: Annotated[Path, typer.Option(help="The folder for predictions.csv.")],
     edges: Annotated[Path | None, typer.Option(help="Needed if the chain reads the graph.")] = None,
     labels: Annotated[
         Path | None,
         typer.Option(help="Labels of a random sample, to restore the guarantees and to spread."),
     ] = None,
-    train: TrainOption = None,
-    features: FeaturesOption = None,
-    kind: KindOption = None,
-    columns: ColumnsOption = None,
-    drop_unknown: DropUnknownOption = False,
-    unlabelled: UnlabelledOption = None,
-    encoding: EncodingOption = None,
-    plugins: PluginsOption = None,
+    train: own_files.TrainOption = None,
+    features: own_files.FeaturesOption = None,
+    kind: own_files.KindOption = None,
+    columns: own_files.ColumnsOption = None,
+    drop_unknown: own_files.DropUnknownOption = False,
+    unlabelled: own_files.UnlabelledOption = None,
+    encoding: own_files.EncodingOption = None,
+    plugins: own_files.PluginsOption = None,
 ) -> None:
     """Run the chain that compare fitted on new predictions."""
     with importing():
         from nodehone.api.apply import apply
 
-    with errors_in_flags():
-        applied = apply(
-            chain,
-            predictions,
-            edges,
-            labels,
-            out=out,
-            train=train,
-            features=features,
-            kind=cast(Any, kind and kind.value),
-            columns=columns,
-            drop_unknown=drop_unknown,
-            unlabelled=unlabelled,
-            encoding=encoding,
-            plugins=plugins or (),
-            on_read=print_read,
-        )
-    print(in_flags(f"{applied}\n\nWrote {out / 'predictions.csv'}."))
+    with own_files.errors_in_flags():
+        applied = apply(**context.params, on_read=own_files.print_read)
+    print(own_files.in_flags(f"{applied}\n\nWrote {out / 'predictions.csv'}."))

@@ -4,27 +4,16 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 import typer
 
-from nodehone.cli.own_files import (
-    ColumnsOption,
-    DropUnknownOption,
-    EncodingOption,
-    FeaturesOption,
-    KindOption,
-    PluginsOption,
-    TrainOption,
-    UnlabelledOption,
-    errors_in_flags,
-    in_flags,
-    print_read,
-)
+from nodehone.cli import own_files
 from nodehone.cli.startup import importing
 
 
 def command(
+    context: typer.Context,
     edges: Annotated[Path, typer.Option(help="Two node ids a row, or an edge_index.")],
     predictions: Annotated[
         list[Path],
@@ -35,16 +24,16 @@ def command(
     ],
     labels: Annotated[Path, typer.Option(help="A node id and its true class or value a row.")],
     out: Annotated[Path, typer.Option(help="The folder to write.")],
-    train: TrainOption = None,
+    train: own_files.TrainOption = None,
     stopped: Annotated[
         Path | None, typer.Option(help="The nodes that stopped your model's training early.")
     ] = None,
-    features: FeaturesOption = None,
-    kind: KindOption = None,
-    columns: ColumnsOption = None,
-    drop_unknown: DropUnknownOption = False,
-    unlabelled: UnlabelledOption = None,
-    encoding: EncodingOption = None,
+    features: own_files.FeaturesOption = None,
+    kind: own_files.KindOption = None,
+    columns: own_files.ColumnsOption = None,
+    drop_unknown: own_files.DropUnknownOption = False,
+    unlabelled: own_files.UnlabelledOption = None,
+    encoding: own_files.EncodingOption = None,
     classes: Annotated[
         str, typer.Option(help="The classes' names in the order of the columns, as in cat,dog.")
     ] = "",
@@ -79,47 +68,20 @@ def command(
         float | None, typer.Option(help="A time limit, reading and writing aside. Default: none.")
     ] = None,
     seed: Annotated[int, typer.Option(help="Divides the labels, and seeds the searches.")] = 0,
-    plugins: PluginsOption = None,
+    plugins: own_files.PluginsOption = None,
 ) -> None:
     """Recommend what to do with your own model's predictions, and write a report."""
     with importing():
         import nodehone.report.html.page  # noqa: F401 (compare would import it later)
         from nodehone.api.compare import REPORT, compare
 
-    with errors_in_flags(), _progress() as progress:
-        comparison = compare(
-            predictions,
-            edges,
-            labels,
-            out=out,
-            train=train,
-            stopped=stopped,
-            features=features,
-            kind=cast(Any, kind and kind.value),
-            columns=columns,
-            drop_unknown=drop_unknown,
-            unlabelled=unlabelled,
-            encoding=encoding,
-            classes=classes,
-            directed=directed,
-            regression=regression,
-            objective=cast(Any, objective),
-            classwise=classwise,
-            max_error=max_error,
-            methods=methods,
-            miscoverage=miscoverage,
-            trials=trials,
-            seconds=seconds,
-            seed=seed,
-            plugins=plugins or (),
-            on_read=print_read,
-            progress=progress,
-        )
+    with own_files.errors_in_flags(), _progress() as progress:
+        comparison = compare(**context.params, on_read=own_files.print_read, progress=progress)
     written = (
         f"Wrote {out / REPORT}, which names no node. Beside it are nodes.html, predictions.csv,\n"
         "results.duckdb and chain.npz, which are as private as your labels."
     )
-    print(in_flags(f"{comparison}\n\n{written}"))
+    print(own_files.in_flags(f"{comparison}\n\n{written}"))
 
 
 @contextmanager

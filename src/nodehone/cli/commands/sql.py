@@ -2,8 +2,7 @@
 
 import shutil
 import sys
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,17 +10,13 @@ from nodehone.cli.locations import ResultsOption, results_folder
 from nodehone.core.errors import InputError
 from nodehone.core.escapes import printable
 
-
-class Format(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    JSON = "json"
+Format = Literal["table", "csv", "json"]
 
 
 def command(
     query: Annotated[str, typer.Argument(help="For example: FROM leaderboard")],
     results: ResultsOption = None,
-    output_format: Annotated[Format, typer.Option("--format")] = Format.TABLE,
+    output_format: Annotated[Format, typer.Option("--format")] = "table",
 ) -> None:
     """Query the results database, read-only."""
     import duckdb
@@ -35,10 +30,10 @@ def command(
             relation = connection.sql(query)
             if relation is None:  # a statement without a result, such as COPY
                 return
-            if output_format is Format.CSV:
+            if output_format == "csv":
                 text = as_csv(relation.df())
                 print(printable(text) if sys.stdout.isatty() else text, end="")
-            elif output_format is Format.JSON:
+            elif output_format == "json":
                 print(
                     relation.df().to_json(orient="records", double_precision=15, date_format="iso")
                 )

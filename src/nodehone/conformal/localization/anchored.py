@@ -11,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from nodehone.conformal.procedure import Calibration, Procedure, blocks, part
+from nodehone.conformal.procedure import Calibration, Procedure, Query, blocks, part
 from nodehone.conformal.quantile import Thresholds, weighted_quantile
 from nodehone.core.threads import available_threads
 from nodehone.core.types import Floats, Ints
@@ -65,14 +65,8 @@ class Anchored(Procedure):
     kernel: Kernel
     min_support: int = 0
 
-    def solve(
-        self,
-        calibration: Calibration,
-        test: Ints,
-        miscoverage: float,
-        draws: Floats | None,
-        rng: np.random.Generator,
-    ) -> Thresholds:
+    def solve(self, query: Query) -> Thresholds:
+        calibration, test, miscoverage, draws, rng = query
         anchors = self.kernel.draw(test.ravel(), rng).reshape(test.shape)
         return self.given(anchors, calibration, test, miscoverage, draws)
 

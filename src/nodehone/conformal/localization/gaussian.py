@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nodehone.conformal.procedure import Calibration, Procedure, blocks, part
+from nodehone.conformal.procedure import Procedure, Query, blocks, part
 from nodehone.conformal.quantile import Thresholds, keeps, weighted_quantile
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Bools, Floats, Ints
@@ -48,14 +48,8 @@ class Gaussian(Procedure):
             low, high = (middle, high) if narrow else (low, middle)
         return self.points / high
 
-    def solve(
-        self,
-        calibration: Calibration,
-        test: Ints,
-        miscoverage: float,
-        draws: Floats | None,
-        rng: np.random.Generator,
-    ) -> Thresholds:
+    def solve(self, query: Query) -> Thresholds:
+        calibration, test, miscoverage, draws, rng = query
         points, found = self.scaled(calibration.size), Thresholds.filled(test.shape, np.nan)
         for split, scores in enumerate(calibration.scores):
             others = points[calibration.nodes[split]]
@@ -88,14 +82,8 @@ def _similarity(first: Floats, second: Floats) -> Floats:
 class LocalRanks(Gaussian):
     """Replace each of the n + 1 scores by its K-weighted rank among them, and calibrate those."""
 
-    def solve(
-        self,
-        calibration: Calibration,
-        test: Ints,
-        miscoverage: float,
-        draws: Floats | None,
-        rng: np.random.Generator,
-    ) -> Thresholds:
+    def solve(self, query: Query) -> Thresholds:
+        calibration, test, miscoverage, draws, _ = query
         points, found = self.scaled(calibration.size), Thresholds.filled(test.shape, np.nan)
         for split, scores in enumerate(calibration.scores):
             others = points[calibration.nodes[split]]

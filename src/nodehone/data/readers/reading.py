@@ -43,6 +43,7 @@ class ReadingOptions:
     @classmethod
     def of(
         cls,
+        *,
         columns: ColumnsArgument = None,
         drop_unknown: bool = False,
         unlabelled: Any = (),

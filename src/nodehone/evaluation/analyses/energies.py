@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from nodehone.core.graph import Sparse
+from nodehone.core.probability import FLOOR, floored_log, softmax
 from nodehone.core.types import Floats, Fraction, NonNegative, PositiveCount
 from nodehone.evaluation.bench import Bench
 from nodehone.evaluation.task import analysis
 from nodehone.kernels.accuracy import hit_rate
-from nodehone.refinement.oracle import normalize, sharpen_rows
 
 
 @analysis("energies")
@@ -32,7 +32,10 @@ def energies(
         probs, s = cell.untouched["probs"], cell.untouched["graph"].symmetric()
         for strength in dict.fromkeys(sharpen):
             path = [
-                (*potts_energies(normalize(state), s), hit_rate(state[val.index], val))
+                (
+                    *potts_energies(state / state.sum(axis=1, keepdims=True), s),
+                    hit_rate(state[val.index], val),
+                )
                 for state in _states(probs, s, restart, steps, strength)
             ]
             series = json.dumps({"restart": restart, "sharpen": strength})
@@ -46,7 +49,9 @@ def _states(q: Floats, s: Sparse, restart: float, steps: int, sharpen: float) ->
     yield (state := q)
     for _ in range(steps):
         yield (state := restart * q + (1 - restart) * (s @ state))
-        yield (state := sharpen_rows(state, sharpen))
+        mass = state.sum(axis=1, keepdims=True)
+        probs = (state / mass).clip(min=FLOOR)
+        yield (state := mass * softmax(floored_log(probs) + sharpen * probs) if sharpen else state)
 
 
 def potts_energies(probs: Floats, s: Sparse) -> tuple[float, float]:

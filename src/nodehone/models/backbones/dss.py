@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
+from nodehone.core.options import options_for
 from nodehone.core.types import Count, NonNegative, Options, PositiveCount, Rate
 from nodehone.models.declaration import backbone
 from nodehone.models.hermite import check_exact
@@ -49,20 +50,7 @@ def dss(
     from nodehone.models.networks.chaos_network import ChaosNetwork
     from nodehone.models.networks.dss import DSSGNN
 
-    module = DSSGNN(
-        features,
-        hidden,
-        outputs,
-        layers,
-        order=order,
-        quadrature=quadrature,
-        low_pass=low_pass,
-        high_pass=high_pass,
-        dropout=dropout,
-        batch_norm=batch_norm,
-        start=start,
-        gate_order=gate_order,
-    )
+    module = DSSGNN(features, hidden, outputs, layers, **options_for(DSSGNN, locals()))
     return ChaosNetwork(module, penalty, loss, gate_penalty)
 
 
@@ -88,20 +76,7 @@ def dss_hybrid(
 ) -> "Network":
     """A GCN, which alone has batch norm, joined by a DSS residual after ``warmup`` epochs."""
     from nodehone.models.networks.chaos_network import HybridNetwork
-    from nodehone.models.networks.dss import DSSHybrid
+    from nodehone.models.networks.dss import DSSGNN, DSSHybrid
 
-    module = DSSHybrid(
-        features,
-        hidden,
-        outputs,
-        layers,
-        order=order,
-        quadrature=quadrature,
-        low_pass=low_pass,
-        high_pass=high_pass,
-        dropout=dropout,
-        batch_norm=batch_norm,
-        start=start,
-        gate_order=gate_order,
-    )
+    module = DSSHybrid(features, hidden, outputs, layers, **options_for(DSSGNN, locals()))
     return HybridNetwork(module, penalty, warmup, loss=loss, gate_penalty=gate_penalty)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from annotated_types import Ge
 
 import nodehone.models.backbones.stacks  # noqa: F401 (its source is part of these backbones')
 from nodehone.core.errors import InputError
+from nodehone.core.options import options_for
 from nodehone.core.seeds import derive_seed
 from nodehone.core.types import Options, PositiveCount, Rate
 from nodehone.models.declaration import BACKBONES, backbone
@@ -49,10 +50,8 @@ def mc_dropout(
     """``base``, read with dropout on. It keeps its dropout under recipes that have none."""
     from nodehone.models.networks.sampling import MonteCarloDropout
 
-    shape: dict[str, Any] = {"hidden": hidden, "layers": layers, "batch_norm": batch_norm}
     build = BACKBONES.get(base).build
-    network = build(features, outputs, dropout=dropout, input_dropout=input_dropout, **shape)
-    return MonteCarloDropout(network, passes)
+    return MonteCarloDropout(build(features, outputs, **options_for(build, locals())), passes)
 
 
 def _train_members(training: "Training", train: Callable[["Training"], "Trained"]) -> "Trained":
@@ -85,9 +84,8 @@ def ensemble(
     """Copies of ``base`` that differ in their seeds alone."""
     from nodehone.models.networks.sampling import Ensemble
 
-    options: dict[str, Any] = {"hidden": hidden, "layers": layers, "batch_norm": batch_norm}
-    options |= {"dropout": dropout, "input_dropout": input_dropout}
     build = BACKBONES.get(base).build
+    options = options_for(build, locals())
     return Ensemble([build(features, outputs, **options) for _ in range(members)])
 
 

@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from annotated_types import Ge
 
+from nodehone.core.options import options_for
 from nodehone.core.types import Count, NonNegative, Options, Positive, PositiveCount, Rate
 from nodehone.models.declaration import backbone
 
 if TYPE_CHECKING:
     from nodehone.models.network import Network
+    from nodehone.models.networks.tfe import PropagateFirst
 
 Layers = Annotated[int, Ge(2)]
 Normalization = Literal["symmetric", "random_walk"]
@@ -85,7 +87,7 @@ def dss_propagate_first(
     combine: Combine = "concatenate",
     filter_learning_rate: Positive = 0.1,
     filter_weight_decay: NonNegative = 0.05,
-) -> "Network":
+) -> "PropagateFirst":
     """DSS-GNN that filters the features once, and then is an MLP."""
     from nodehone.models.networks.tfe import PropagateFirst
 
@@ -95,7 +97,6 @@ def dss_propagate_first(
         (low_pass, high_pass),
         normalization=normalization,
         concatenate=combine == "concatenate",
-        gated=True,
         filter_settings={"lr": filter_learning_rate, "weight_decay": filter_weight_decay},
         dropout=dropout,
         batch_norm=batch_norm,
@@ -123,17 +124,7 @@ def tfe_gnn(
     filter_weight_decay: NonNegative = 0.05,
 ) -> "Network":
     """TFE-GNN as DSS-GNN's authors run it: ``dss_propagate_first`` at order 0, without gates."""
-    from nodehone.models.networks.tfe import PropagateFirst
-
-    return PropagateFirst(
-        [features, *[hidden] * (layers - 1), outputs],
-        0,
-        (low_pass, high_pass),
-        normalization=normalization,
-        concatenate=combine == "concatenate",
-        gated=False,
-        filter_settings={"lr": filter_learning_rate, "weight_decay": filter_weight_decay},
-        dropout=dropout,
-        batch_norm=False,
-        penalty=0.0,
-    )
+    shared = options_for(dss_propagate_first, locals())
+    network = dss_propagate_first(features, outputs, **shared, order=0, penalty=0.0)
+    network.branches.gates.requires_grad_(False).fill_(1)
+    return network

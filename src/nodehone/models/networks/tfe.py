@@ -141,8 +141,7 @@ class PropagateFirst(PowerNetwork):
     """An MLP on α_n G_lp X and β_n G_hp X, side by side or added.
 
     The filters commute with the first weights, and follow them here, so that X can stay sparse.
-    Filters and gates train with ``filter_settings``. Without ``gated`` the gates stay at 1.
-    """
+    Filters and gates train with ``filter_settings``."""
 
     def __init__(
         self,
@@ -152,14 +151,11 @@ class PropagateFirst(PowerNetwork):
         *,
         normalization: Normalization,
         concatenate: bool,
-        gated: bool,
         filter_settings: dict[str, float],
         **shared: Any,
     ) -> None:
         super().__init__([widths[0] * (1 + concatenate), *widths[1:]], order, **shared)
         self.branches = Branches(order, degrees, normalization)
-        if not gated:
-            nn.init.ones_(self.branches.gates).requires_grad_(False)
         self.filter_settings = filter_settings
 
     def first_layer(self, data: GraphData) -> Tensor:

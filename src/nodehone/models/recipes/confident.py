@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from annotated_types import Le, MinLen
 
-from nodehone.core.types import NonNegative, Options, Positive, PositiveCount
+from nodehone.core.types import NonNegative, Options
 from nodehone.models.declaration import recipe
-from nodehone.models.recipes.planetoid import settings
+from nodehone.models.recipes.plain import PLANETOID
 from nodehone.models.retraining import best_training
 
 if TYPE_CHECKING:
@@ -26,19 +26,19 @@ def _au_ls_settings(backbone: str, dataset: str) -> Options:
         ("gat", "cora_full"): {"smoothing": -0.3, "weight_decay": 5e-4, "epochs": 2000},
     }
     width = {"hidden": 16} if backbone == "gcn" else {}
-    return settings(backbone, dataset) | width | own.get((backbone, dataset), {})
+    return PLANETOID["settings"]() | width | own.get((backbone, dataset), {})
 
 
-@recipe("au_ls", settings=_au_ls_settings)
+@recipe(
+    "au_ls",
+    schedule={"weight_decay": 5e-3, "epochs": 500, "patience": None, "normalize": False},
+    settings=_au_ls_settings,
+)
 def au_ls(
     training: "Training",
     *,
     smoothing: Annotated[float, Le(1)] = -0.5,
     early_smoothing: NonNegative = 0.5,
-    learning_rate: Positive = 0.01,
-    weight_decay: NonNegative = 5e-3,
-    epochs: PositiveCount = 500,
-    normalize: bool = False,
 ) -> "Trained":
     """AU-LS: labels are smoothed by ``smoothing`` + ``early_smoothing`` / epoch, soon below 0.
 
@@ -50,28 +50,15 @@ def au_ls(
     train, labels = training.labels("train")
     return train_classifier(
         training,
-        learning_rate=learning_rate,
-        weight_decay=weight_decay,
-        epochs=epochs,
-        patience=None,
-        selection="loss",
-        normalize=normalize,
         criterion=lambda _, logits, epoch: adaptive_smoothing_loss(
             logits[train], labels, smoothing + early_smoothing / epoch
         ),
     )
 
 
-@recipe("gcl", settings=settings)
+@recipe("gcl", **PLANETOID)
 def gcl(
-    training: "Training",
-    *,
-    strengths: Annotated[list[NonNegative], MinLen(1)] | None = None,
-    learning_rate: Positive = 0.01,
-    weight_decay: NonNegative = 5e-4,
-    epochs: PositiveCount = 1000,
-    patience: PositiveCount = 100,
-    normalize: bool = True,
+    training: "Training", *, strengths: Annotated[list[NonNegative], MinLen(1)] | None = None
 ) -> "Trained":
     """``planetoid`` with the graph calibration loss of Wang, Yang and Cheng (2022).
 
@@ -85,12 +72,6 @@ def gcl(
     def trained_with(strength: float) -> "Trained":
         return train_classifier(
             training,
-            learning_rate=learning_rate,
-            weight_decay=weight_decay,
-            epochs=epochs,
-            patience=patience,
-            selection="loss",
-            normalize=normalize,
             criterion=lambda _, logits, __: graph_calibration_loss(logits[train], labels, strength),
         )
 

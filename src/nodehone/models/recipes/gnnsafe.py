@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from nodehone.core.types import Count, Fraction, NonNegative, Options, Positive, PositiveCount
+from nodehone.core.types import Count, Fraction, NonNegative, Options
 from nodehone.models.declaration import recipe
+from nodehone.models.recipes.plain import by_loss
 
 if TYPE_CHECKING:
     from nodehone.models.training import Trained, Training
@@ -19,37 +20,18 @@ def _settings(backbone: str, dataset: str) -> Options:
     return {"dropout": 0.0, "batch_norm": True, **chaos, **_MARGINS.get(dataset, {})}
 
 
-@recipe("gnnsafe", settings=_settings)
-def gnnsafe(
-    training: "Training",
-    *,
-    learning_rate: Positive = 0.01,
-    weight_decay: NonNegative = 0.01,
-    epochs: PositiveCount = 200,
-    normalize: bool = True,
-) -> "Trained":
-    """Batch norm, no dropout and no early stop; the epoch of least validation loss is kept."""
-    from nodehone.models.training import train_classifier
-
-    return train_classifier(
-        training,
-        learning_rate=learning_rate,
-        weight_decay=weight_decay,
-        epochs=epochs,
-        patience=None,
-        selection="loss",
-        normalize=normalize,
-    )
+# Batch norm, no dropout and no early stop.
+_GNNSAFE: Options = {
+    "schedule": {"weight_decay": 0.01, "epochs": 200, "patience": None},
+    "settings": _settings,
+}
+recipe("gnnsafe", **_GNNSAFE)(by_loss)
 
 
-@recipe("gnnsafe_pp", settings=_settings, exposed=True)
+@recipe("gnnsafe_pp", **_GNNSAFE, exposed=True)
 def gnnsafe_pp(
     training: "Training",
     *,
-    learning_rate: Positive = 0.01,
-    weight_decay: NonNegative = 0.01,
-    epochs: PositiveCount = 200,
-    normalize: bool = True,
     margin_in: float = -5.0,
     margin_out: float = -1.0,
     exposure_weight: NonNegative = 0.01,
@@ -69,12 +51,5 @@ def gnnsafe_pp(
         margin_in, margin_out, exposure_weight, steps, self_weight, isolated == "keep"
     )
     return train_classifier(
-        training,
-        learning_rate=learning_rate,
-        weight_decay=weight_decay,
-        epochs=epochs,
-        patience=None,
-        selection="loss",
-        normalize=normalize,
-        criterion=ExposureLoss(training, margins, normalize=normalize),
+        training, criterion=ExposureLoss(training, margins, normalize=training.schedule.normalize)
     )

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 from annotated_types import MinLen
 
 from nodehone.core.errors import InputError
-from nodehone.core.types import NonNegative, Positive, PositiveCount
+from nodehone.core.types import NonNegative, Positive
 from nodehone.models.declaration import recipe
-from nodehone.models.recipes.planetoid import settings
+from nodehone.models.recipes.plain import PLANETOID
 from nodehone.models.retraining import best_training
 
 if TYPE_CHECKING:
@@ -17,17 +17,12 @@ if TYPE_CHECKING:
 _SHARES = (1, 0.6, 0.2, 0.04, 0.004)
 
 
-@recipe("scar", settings=settings)
+@recipe("scar", **PLANETOID)
 def train(
     training: "Training",
     *,
     last_weight_decays: Annotated[list[NonNegative], MinLen(1)] | None = None,
     last_learning_rate: Positive | None = None,
-    learning_rate: Positive = 0.01,
-    weight_decay: NonNegative = 5e-4,
-    epochs: PositiveCount = 1000,
-    patience: PositiveCount = 100,
-    normalize: bool = True,
 ) -> "Trained":
     """Trains from one start with each of ``last_weight_decays``; least validation loss wins.
 
@@ -40,18 +35,13 @@ def train(
             f"The recipe scar needs to know the last layer of {training.backbone.name}; give that "
             "network a `last_layer_parameters` method, or choose the recipe planetoid."
         )
-    decays = last_weight_decays or [float(f"{share * weight_decay:.3g}") for share in _SHARES]
+    rate, usual = (
+        last_learning_rate or training.schedule.learning_rate,
+        training.schedule.weight_decay,
+    )
+    decays = last_weight_decays or [float(f"{share * usual:.3g}") for share in _SHARES]
     return best_training(
         "last_weight_decay",
         decays,
-        lambda decay: train_classifier(
-            training,
-            learning_rate=learning_rate,
-            weight_decay=weight_decay,
-            epochs=epochs,
-            patience=patience,
-            selection="loss",
-            normalize=normalize,
-            last_layer={"weight_decay": decay, "lr": last_learning_rate or learning_rate},
-        ),
+        lambda decay: train_classifier(training, last_layer={"weight_decay": decay, "lr": rate}),
     )

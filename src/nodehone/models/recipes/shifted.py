@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from nodehone.core.types import Count, NonNegative, Options, Positive, PositiveCount
+from nodehone.core.types import Count, NonNegative, Options, Positive
 from nodehone.models.declaration import recipe
+from nodehone.models.recipes.plain import by_loss
 
 if TYPE_CHECKING:
     from nodehone.models.training import Trained, Training
@@ -24,39 +25,14 @@ def _settings(backbone: str, dataset: str) -> Options:
     return _SETTINGS | ({"layers": 2, "normalize": True} if backbone == "dss" else {})
 
 
-@recipe("erm", settings=_settings)
-def erm(
-    training: "Training",
-    *,
-    learning_rate: Positive = 0.001,
-    weight_decay: NonNegative = 5e-4,
-    epochs: PositiveCount = 500,
-    patience: PositiveCount = 200,
-    normalize: bool = False,
-) -> "Trained":
-    """Plain cross-entropy with batch norm; keeps the epoch of least validation loss."""
-    from nodehone.models.training import train_classifier
-
-    return train_classifier(
-        training,
-        learning_rate=learning_rate,
-        weight_decay=weight_decay,
-        epochs=epochs,
-        patience=patience,
-        selection="loss",
-        normalize=normalize,
-    )
+_SCHEDULE = {"learning_rate": 0.001, "epochs": 500, "patience": 200, "normalize": False}
+recipe("erm", schedule=_SCHEDULE, settings=_settings)(by_loss)
 
 
-@recipe("tar", settings=_settings)
+@recipe("tar", schedule=_SCHEDULE, settings=_settings)
 def tar(
     training: "Training",
     *,
-    learning_rate: Positive = 0.001,
-    weight_decay: NonNegative = 5e-4,
-    epochs: PositiveCount = 500,
-    patience: PositiveCount = 200,
-    normalize: bool = False,
     flow_steps: Count = 3,
     flow_rate: Positive = 0.5,
     entropy_weight: NonNegative = 0.1,
@@ -66,44 +42,19 @@ def tar(
     from nodehone.models.training import train_classifier
 
     return train_classifier(
-        training,
-        learning_rate=learning_rate,
-        weight_decay=weight_decay,
-        epochs=epochs,
-        patience=patience,
-        selection="loss",
-        normalize=normalize,
-        criterion=ReweightedLoss(training, Flow(flow_steps, flow_rate, entropy_weight)),
+        training, criterion=ReweightedLoss(training, Flow(flow_steps, flow_rate, entropy_weight))
     )
 
 
 def _declare(name: str) -> None:
-    @recipe(name, settings=_settings)
-    def train(
-        training: "Training",
-        *,
-        learning_rate: Positive = 0.001,
-        weight_decay: NonNegative = 5e-4,
-        epochs: PositiveCount = 500,
-        patience: PositiveCount = 200,
-        strength: NonNegative = _STRENGTHS[name],
-        normalize: bool = False,
-    ) -> "Trained":
+    @recipe(name, schedule=_SCHEDULE, settings=_settings)
+    def train(training: "Training", *, strength: NonNegative = _STRENGTHS[name]) -> "Trained":
         """``erm`` with a loss of :mod:`nodehone.models.environments`."""
         from nodehone.models.environments import InvariantRisk, RiskVariance, WorstGroup
         from nodehone.models.training import train_classifier
 
         loss = {"irm": InvariantRisk, "vrex": RiskVariance, "groupdro": WorstGroup}[name]
-        return train_classifier(
-            training,
-            learning_rate=learning_rate,
-            weight_decay=weight_decay,
-            epochs=epochs,
-            patience=patience,
-            selection="loss",
-            normalize=normalize,
-            criterion=loss(training, strength),
-        )
+        return train_classifier(training, criterion=loss(training, strength))
 
 
 for _name in _STRENGTHS:

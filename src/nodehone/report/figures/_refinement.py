@@ -92,10 +92,6 @@ def rung_name(corruption: str, severity: float) -> str:
     return f"{corruption} {severity:g}" if severity else "clean"
 
 
-def number(value: float, digits: int = 1) -> str:
-    return decimal_text(value, digits)
-
-
 def signed(value: float, digits: int = 1) -> str:
     return decimal_text(value, digits, "+").replace("-", "−")
 

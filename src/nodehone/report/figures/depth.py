@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from nodehone.report.exhibits import Exhibit, exhibits
-from nodehone.report.figures._refinement import ACCURACY, Slice, curve_slices, number
+from nodehone.report.figures._refinement import ACCURACY, Slice, curve_slices
+from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles
 from nodehone.report.tables import Table, TableCell
@@ -61,7 +62,8 @@ def _table(curves: Slice, lines: list[str]) -> Exhibit:
             dataset,
             *(
                 " → ".join(
-                    number(accuracy[severity, restart, dataset, line, k]) for k in (shallow, deep)
+                    decimal_text(accuracy[severity, restart, dataset, line, k])
+                    for k in (shallow, deep)
                 )
                 for line in lines
             ),

@@ -9,10 +9,10 @@ from nodehone.report.figures._refinement import (
     Slice,
     accuracies,
     mark_zero,
-    number,
     signed,
     slices,
 )
+from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles, panels
 from nodehone.report.tables import Bold, Table, TableCell
@@ -41,7 +41,9 @@ def gain_split(reader: ExperimentReader) -> Iterator[Exhibit]:
     )
     if len(unsharpened):
         parts["pts with η set to 0"] = unsharpened.set_index(parts.index.names).accuracy
-    formats = [signed if name in ("Probability space", "Sharpening") else number for name in parts]
+    formats = [
+        signed if name in ("Probability space", "Sharpening") else decimal_text for name in parts
+    ]
     for board in slices(reader, "FROM leaderboard WHERE experiment = $experiment"):
         body: list[list[TableCell]] = []
         for severity in board.extremes:

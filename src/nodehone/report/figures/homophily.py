@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from nodehone.report.exhibits import Exhibit, exhibits
-from nodehone.report.figures._refinement import Slice, accuracies, curve_slices, mark_zero, number
+from nodehone.report.figures._refinement import Slice, accuracies, curve_slices, mark_zero
+from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles
 from nodehone.report.tables import Table, TableCell
@@ -31,7 +32,7 @@ def _statistics(curves: Slice, facts: pd.DataFrame) -> Exhibit:
             dataset,
             *(f"{facts[name][mildest, dataset]:,.0f}" for name in ("nodes", "edges", "classes")),
             *(
-                number(facts[name][mildest, dataset], 2)
+                decimal_text(facts[name][mildest, dataset], 2)
                 for name in ("homophily", "chance_homophily")
             ),
         ]

@@ -9,9 +9,9 @@ from nodehone.report.figures._refinement import (
     ACCURACY,
     accuracies,
     mark_zero,
-    number,
     rung_name,
 )
+from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles, panels
 from nodehone.report.tables import Table, TableCell
@@ -61,8 +61,10 @@ def _table(means: pd.DataFrame, backbones: list[str], methods: list[str], corrup
         loss = ladder.iloc[0] - ladder.iloc[-1]
         for method in methods:
             has_share = method != "none" and loss["none"] >= _LEAST_LOSS
-            share = number(100 * (1 - loss[method] / loss["none"]), 0) if has_share else ""
-            body.append([backbone, method, *map(number, [*ladder[method], loss[method]]), share])
+            share = decimal_text(100 * (1 - loss[method] / loss["none"]), 0) if has_share else ""
+            body.append(
+                [backbone, method, *map(decimal_text, [*ladder[method], loss[method]]), share]
+            )
     rungs = [rung_name(corruption, severity) for severity in ladder.index]
     header = ["Backbone", "Method", *rungs, "Loss", "Recovered (%)"]
     return Table(f"{ACCURACY} across graphs", header, body, text_columns=2)

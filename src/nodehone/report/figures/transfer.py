@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from nodehone.report.exhibits import Exhibit, exhibits
-from nodehone.report.figures._refinement import ACCURACY, Slice, curve_slices, number
+from nodehone.report.figures._refinement import ACCURACY, Slice, curve_slices
+from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, panels
 from nodehone.report.tables import Table, TableCell
@@ -35,7 +36,7 @@ def _matrices(curves: Slice) -> Exhibit:
         image = axes.imshow(loss, cmap="Oranges", vmin=0, vmax=worst, aspect="auto")
         for (row, column), value in np.ndenumerate(mean.to_numpy()):
             color = "white" if loss[row, column] > 0.6 * worst else "black"
-            axes.text(column, row, number(value), ha="center", va="center", color=color)
+            axes.text(column, row, decimal_text(value), ha="center", va="center", color=color)
         axes.set_xticks(range(len(mean.columns)), [f"{rung:g}" for rung in mean.columns])
         axes.set_yticks(range(len(mean)), [f"{rung:g}" for rung in mean.index])
         axes.grid(visible=False)
@@ -57,7 +58,7 @@ def _table(curves: Slice) -> Exhibit:
     if len(rows) > 1:
         rows.append(("mean", accuracy.mean(skipna=False)))
     body: list[list[TableCell]] = [
-        [name, *(" / ".join(number(row[method][x]) for x in sources) for method in methods)]
+        [name, *(" / ".join(decimal_text(row[method][x]) for x in sources) for method in methods)]
         for name, row in rows
     ]
     first, second = map(curves.rung, sources)

@@ -1,4 +1,4 @@
--- store/published.py fills this, after all scripts: read it through views only.
+-- store/papers.py fills this, after all scripts: read it through views only.
 CREATE TABLE stored.published (
     position INTEGER, paper VARCHAR NOT NULL, source VARCHAR NOT NULL, experiment VARCHAR NOT NULL,
     dataset VARCHAR NOT NULL, backbone VARCHAR NOT NULL, corruption VARCHAR NOT NULL,

@@ -1,4 +1,4 @@
--- store/claims.py fills this, after all scripts: read it through views only. A claim with a
+-- store/papers.py fills this, after all scripts: read it through views only. A claim with a
 -- `baseline` expects a `higher` or `lower` metric. One without is that coverage `holds` or `breaks`.
 CREATE TABLE stored.claims (
     position INTEGER, paper VARCHAR NOT NULL, claim VARCHAR NOT NULL, experiment VARCHAR NOT NULL,

@@ -10,6 +10,7 @@ import numpy as np
 from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InputError
 from nodehone.core.escapes import escaped
+from nodehone.core.options import options_for
 from nodehone.core.roles import Split
 from nodehone.core.target import UNLABELLED
 from nodehone.core.types import Array
@@ -70,7 +71,7 @@ def load_own(
     """
     if "file" in files:
         return load_npz(files["file"], regression=regression, directed=directed)
-    reading = Reading(ReadingOptions.of(columns, drop_unknown, unlabelled, encoding))
+    reading = Reading(ReadingOptions.of(**options_for(ReadingOptions.of, locals())))
     dataset = _read_tables(files, reading, regression, directed)[0]
     print(reading.summary, *map(escaped, [*reading.warnings, *reading.all_notes()]), sep="\n")
     return dataset
