@@ -1,6 +1,8 @@
 """The examples in the README and the general docs run as shown."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 import yaml
@@ -46,6 +48,41 @@ def test_the_example_method_joins_a_study(tmp_path):
     snakemake(tmp_path, config, "--cores", "1", "--", "results/results.duckdb")
     sql = "SELECT max(value) > arg_min(value, trial), count(*) FROM trials"
     assert query(tmp_path / "results", sql) == [(True, 20)]
+
+
+USING_THE_PLUG_INS = """
+import nodehone
+from nodehone.data.sources.csbm import load_csbm
+
+data = load_csbm(nodes=900, classes=3)
+y, edges, (val, cal, test) = data.labels, data.graph.edge_index, np.arange(900).reshape(-1, 3).T
+logits = 4 * (np.eye(3)[y] + np.random.default_rng(0).normal(size=(900, 3)))  # over-confident
+raw = softmax(logits, axis=1)
+probs = nodehone.calibrate(logits, y, val, "by_degree", edge_index=edges)
+assert nodehone.metrics.nll(probs[test], y[test]) < 0.8 * nodehone.metrics.nll(raw[test], y[test])
+chain = nodehone.fit(
+    "neighbor_vote+by_degree+margin", raw, edges, y, val_index=val, calibration_index=cal, trials=5
+)
+assert 0.85 < nodehone.apply(chain, raw, edges).sets[test, y[test]].mean() < 0.95
+chain = nodehone.fit("stack", raw, edges, y, val_index=val)
+assert chain.pipeline.params["stack"]["gains"]["votes"] != 0
+"""
+
+
+def test_the_worked_plug_ins_do_what_their_pages_say(tmp_path):
+    (views,) = (code for code in blocks("docs/stack.md", "python") if "ViewProvider" in code)
+    script = "\n".join([*blocks("docs/plugins.md", "python"), views, USING_THE_PLUG_INS])
+    (tmp_path / "script.py").write_text(script, "utf-8")
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_architecture_names_only_source_that_exists():
+    text = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    paths = re.findall(r"`(\w+/[\w/]*(?:\.py|\w/))`", text.partition("## The results folder")[0])
+    paths.remove("src/nodehone/")
+    assert len(paths) > 40
+    assert [path for path in paths if not (ROOT / "src/nodehone" / path).exists()] == []
 
 
 def test_the_readme_query_runs(tmp_path):

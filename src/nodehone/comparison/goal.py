@@ -35,7 +35,7 @@ class Goal:
 
     @classmethod
     def of(cls, asked: str | None, target: Target, val: Labels) -> Self:
-        """From the validation labels alone, since those that measure choose nothing."""
+        """From the validation labels alone, so that the test labels decide nothing."""
         name, classes = objective_for(asked, target, "`objective`").name, target.classes
         if target.is_values:
             return cls(name, "the labels are values")
