@@ -52,6 +52,7 @@ def reusable(
         classes=[problem.classes[c] for c in problem.layout.columns] if problem.classes else [],
         columns=problem.layout.headings,
         feature_names=problem.feature_names if "features" in read else None,
+        input_schema=dict(problem.schema),
         seed=inputs["seed"],
         directed=problem.graph is not None and problem.graph.outgoing is not None,
         unweighted=unweighted,

@@ -37,6 +37,7 @@ class Problem:
             or ``test``.
         readouts: What else the model gives, such as ``embeddings``.
         ids: The user's name for each node. None if nodes go by their numbers.
+        schema: How the inputs were read, as JSON, so that a chain can read new ones alike.
         summary, notes, warnings: What was read, what was assumed, and what looks wrong.
     """
 
@@ -51,6 +52,7 @@ class Problem:
     roles: Mapping[str, Ints] = field(default_factory=dict)
     readouts: Mapping[str, Any] = field(default_factory=dict)
     ids: list[str] | None = None
+    schema: Mapping[str, Any] = field(default_factory=dict)
     summary: str = ""
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()

@@ -44,7 +44,12 @@ def as_version_3(header: Options, arrays: Arrays) -> tuple[Options, Arrays]:
             new |= _nest_stack(numbers, new, f"step{step}/")
         elif (method := METHODS.entries().get(name)) and Trait.NO_GUARANTEE in method.traits:
             promise = replace(promise, coverage=False, reason=f"{name} has no coverage guarantee.")
-    added = {"feature_names": None, "rescales_weights": False, "seen": arrays["seen"].tolist()}
+    added = {
+        "input_schema": {},
+        "feature_names": None,
+        "rescales_weights": False,
+        "seen": arrays["seen"].tolist(),
+    }
     return header | added | {"ids": ids, "promise": vars(promise)}, new
 
 

@@ -57,6 +57,7 @@ class _Header(BaseModel):
     classes: list[str]
     columns: list[str] | None
     feature_names: list[str] | None
+    input_schema: Options
     seed: Count
     directed: bool
     unweighted: bool
@@ -78,6 +79,7 @@ class FittedChain:
         classes: Their names, in the order of the columns of the predictions; none for values.
         columns: The headings of those columns, if they had any.
         feature_names: The headings of the features, if it reads any and they had headings.
+        input_schema: How its inputs were read, so that new ones are read alike.
         directed: Whether the graph kept its edges' direction.
         unweighted: Whether the chain does better without the edges' weights, and so drops them.
         rescales_weights: False for a chain that was fitted on the weights in their own unit.
@@ -93,6 +95,7 @@ class FittedChain:
     classes: list[str]
     columns: list[str] | None
     feature_names: list[str] | None
+    input_schema: Options
     seed: int
     directed: bool
     unweighted: bool
