@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 
 from nodehone.store.housekeeping import claim_folder
 
@@ -17,6 +18,8 @@ from operating import (
     write_config,
 )
 from support import query
+
+pytestmark = pytest.mark.slow
 
 
 def truncate(path):

@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from nodehone.execution.display import Display
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.summary import summary_lines
@@ -14,6 +16,8 @@ from nodehone.store.database import open_database
 
 from operating import EXPERIMENT, RUN, environment, output_of, write_config
 from support import query, run_study, tiny_experiment
+
+pytestmark = pytest.mark.slow
 
 PRESSES_CTRL_C = """
 import os, signal, time

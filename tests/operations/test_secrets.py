@@ -105,6 +105,7 @@ def test_a_public_link_to_google_drive_stays_whole(server, tmp_path):
 
 
 @pytest.mark.parametrize("given_by", ["config", "utf-16 config", "environment", "flag"])
+@pytest.mark.slow
 def test_a_run_logs_in_and_tells_nobody(server, tmp_path, given_by):
     write_config(tmp_path, ON_CORA, **({"data_mirror": server.url} if "config" in given_by else {}))
     config = tmp_path / "config.yaml"

@@ -11,6 +11,8 @@ import pytest
 
 from support import ROOT, planned, query, snakemake, tiny_experiment
 
+pytestmark = pytest.mark.slow
+
 METRICS = "FROM results ORDER BY ALL"
 RESULTS = "my results; $(x) 'a'"  # reaches shell commands and must stay text
 
