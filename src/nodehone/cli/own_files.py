@@ -18,7 +18,28 @@ PredictionsOption = Annotated[
     Path, typer.Option(help="Logits, log-probabilities or probabilities, a row for each node.")
 ]
 TrainOption = Annotated[
-    Path | None, typer.Option(help="The nodes that the model was trained on: ids, or a mask.")
+    str | None,
+    typer.Option(
+        metavar="FILE|none",
+        help="The nodes that the model was trained on: ids, or a mask. Write none if no label "
+        "trained it, or if the predictions are out of fold.",
+    ),
+]
+AuditOption = Annotated[
+    Path | None,
+    typer.Option(help="Nodes that were drawn at random to be labelled: ids, or a mask."),
+]
+LabelWeightOption = Annotated[
+    Path | None, typer.Option(help="A node id, and how many nodes its label stands for.")
+]
+LabelTimeOption = Annotated[
+    Path | None, typer.Option(help="A node id, and when its label became known.")
+]
+LabelGroupOption = Annotated[
+    Path | None, typer.Option(help="A node id, and the group that was labelled with it.")
+]
+DateFormatOption = Annotated[
+    str | None, typer.Option(help="That of the labels' times, as in %d/%m/%Y. Default: inferred.")
 ]
 FeaturesOption = Annotated[
     Path | None, typer.Option(help="A row for each node, for the methods that read features.")
@@ -31,8 +52,8 @@ ColumnsOption = Annotated[
     typer.Option(
         "--columns",
         metavar="ROLE=HEADING",
-        help="Which column is the node, label, split, source, target, weight, class or score, or "
-        "is to be ignored, as in label=topic or labels.node=2. May be repeated. "
+        help="Which column is the node, label, split, time, group, audit, source, target, weight, "
+        "class or score, or is to be ignored, as in label=topic or labels.node=2. May be repeated. "
         "Default: inferred, and reported.",
     ),
 ]
@@ -55,7 +76,8 @@ PluginsOption = Annotated[
 _ARGUMENT = re.compile(
     r"`(edges|kind|classes|train|labels|features|methods|miscoverage|seconds|out|plugins"
     r"|columns|drop_unknown|unlabelled|encoding|regression|objective|max_error|classwise"
-    r"|stopped|directed|trials)`"
+    r"|stopped|directed|trials|audit|label_weight|label_time|label_group|date_format|sampled"
+    r"|links|cost|budget)`"
 )
 
 

@@ -33,8 +33,10 @@ class Problem:
         output: Logits or probabilities [N, C]; or a value [N, 1], or that and two quantiles.
         labels: All that are known, in the order of their nodes.
         layout: How to hand results back in the order in which the user gave the predictions.
-        roles: The nodes that the user listed as ``train``, ``stopped``, ``val``, ``calibration``
-            or ``test``.
+        roles: The nodes that the user listed as ``train``, ``stopped``, ``val``, ``calibration``,
+            ``test`` or ``audit``.
+        train_stated: Whether the user named the training nodes, or said that there are none.
+        time_is_date: Whether the labels' times are seconds since 1970, or the user's own numbers.
         readouts: What else the model gives, such as ``embeddings``.
         ids: The user's name for each node. None if nodes go by their numbers.
         schema: How the inputs were read, as JSON, so that a chain can read new ones alike.
@@ -50,6 +52,8 @@ class Problem:
     features: Floats | Sparse | None = None
     feature_names: list[str] | None = None
     roles: Mapping[str, Ints] = field(default_factory=dict)
+    train_stated: bool = False
+    time_is_date: bool = False
     readouts: Mapping[str, Any] = field(default_factory=dict)
     ids: list[str] | None = None
     schema: Mapping[str, Any] = field(default_factory=dict)

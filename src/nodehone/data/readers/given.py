@@ -4,6 +4,7 @@ import numpy as np
 
 from nodehone.core.checks import is_table
 from nodehone.core.dataset import labelled
+from nodehone.core.errors import InputError
 from nodehone.core.escapes import escaped
 from nodehone.core.outputs import checked_output, checked_readouts
 from nodehone.core.problem import Layout, Problem
@@ -15,6 +16,8 @@ from nodehone.data.readers.edges import read_edges
 from nodehone.data.readers.evidence import check_every_column_is_a_class, class_order_warnings
 from nodehone.data.readers.features import in_node_order, read_features
 from nodehone.data.readers.formats import are_same
+from nodehone.data.readers.ids import as_option
+from nodehone.data.readers.label_facts import with_facts
 from nodehone.data.readers.labels import LabelTable
 from nodehone.data.readers.limits import within_memory
 from nodehone.data.readers.matrix import Matrix
@@ -42,7 +45,9 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
     if given.edges is not None:
         edges = read_edges(given.edges, nodes, reading, given.edge_weight)
     sources = {"train": given.train, "stopped": given.stopped, "test": given.test}
-    sources |= given.roles or {}
+    sources |= {"audit": given.audit, **(given.roles or {})}
+    if untrained := isinstance(given.train, str) and given.train == "none":
+        del sources["train"]
     lists = {r: read_node_list(v, r, nodes, reading) for r, v in sources.items() if v is not None}
     fitted_names = chain.feature_names if chain else None
     matrices = _further_matrices(given, output, table, reading, fitted_names)
@@ -71,6 +76,15 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
                 check_every_column_is_a_class(output.matrix, values.argmax(axis=1), labels)
         for role, part in {} if given.as_arrays else {"train": "train", "stopped": "val"}.items():
             roles[role] = np.union1d(roles.get(role, NO_NODES), table.part(part, of_row))
+        if "audit" in table.parts:
+            roles["audit"] = np.union1d(roles.get("audit", NO_NODES), table.part("audit", of_row))
+        if untrained and len(roles.get("train", ())):
+            marks = table.parts["train"].column
+            raise InputError(
+                f"`train` is none, but {table.table.name} marks training nodes in {marks.title}; "
+                "leave out `train`, or if the predictions are out of fold, leave out that column "
+                f"with `columns`, as in {as_option(table.table, 'ignore', marks.number)}."
+            )
     order = np.arange(len(names))
     if not (is_values or given.as_arrays):
         order = np.array(sorted(order, key=lambda column: natural_key(names[column])))
@@ -100,12 +114,19 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
     layout = Layout(nodes.of_row, np.argsort(order), output.matrix.names)
     values = values if (np.diff(order) > 0).all() else np.ascontiguousarray(values[:, order])
     values = checked_output(values, "values")[0] if is_values else values
-    known = labelled(labels)
+    known, time_is_date = Labels(index := labelled(labels), labels[index]), False
+    if table is not None:
+        train = roles.get("train", NO_NODES)
+        known, time_is_date = with_facts(known, given, table, nodes, train, reading)
+    if "audit" in roles:
+        reading.count("audit nodes", len(roles["audit"]), "drawn at random, as you say")
     return Problem(
         output=values,
         is_logits=output.kind == "logits",
         target=VALUES if is_values else Target(tuple(names[column] for column in order)),
-        labels=Labels(known, labels[known]),
+        labels=known,
+        time_is_date=time_is_date,
+        train_stated=given.train is not None or (table is not None and "train" in table.parts),
         layout=layout,
         graph=graph,
         features=features,

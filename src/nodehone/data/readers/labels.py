@@ -1,5 +1,6 @@
 """A table of labels."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -20,9 +21,16 @@ from nodehone.data.readers.ids import as_option, id_column, is_row_name, two_rea
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.splits import Marks, holds_truths, marked_by, parts_in
-from nodehone.data.readers.table import ENOUGH_ROWS, Column, Table, is_number, is_unnamed
+from nodehone.data.readers.table import ENOUGH_ROWS, Column, Table, is_number, is_unnamed, key_of
 
 _KEYS = ("y", "labels", "label", "node_labels")
+FACTS = ("weight", "time", "group")
+_HEADINGS = {
+    "weight": r"((label|sample|sampling)_?)?weight",
+    "time": r"(label_?)?(time|timestamp|date|datetime)|label+ed_(at|on)",
+    "group": r"(label_?)?group(_?id)?",
+    "audit": r"(is_?|in_?)?audit(ed|_?mask)?",
+}
 # Whether a column could be the labels.
 Fits = Callable[[Column], bool]
 
@@ -35,6 +43,7 @@ class LabelTable:
     ids: Column | None
     label_column: int
     parts: dict[str, Marks]
+    facts: dict[str, int]
 
     @property
     def labels(self) -> Column:
@@ -43,7 +52,8 @@ class LabelTable:
     @property
     def used(self) -> set[int]:
         """The columns of the labels and of the split."""
-        return {self.label_column, *(marks.column.number for marks in self.parts.values())}
+        marking = (marks.column.number for marks in self.parts.values())
+        return {self.label_column, *marking, *self.facts.values()}
 
     @property
     def origin(self) -> str:
@@ -95,11 +105,12 @@ def load_labels(source: Any, reading: Reading) -> Any:
 
 
 def read_labels(
-    source: Any, nodes: Nodes | None, reading: Reading, fits: Sequence[Fits]
+    source: Any, nodes: Nodes | None, reading: Reading, fits: Sequence[Fits], alone: bool = False
 ) -> LabelTable:
     """Without ``nodes``, the first row may be mistaken for a header, which does for planning.
 
     Of ``fits``, the first that any column passes chooses among columns that the headings leave.
+    Unless the table is of the labels ``alone``, a column headed ``weight`` may be a feature.
     """
     table = as_table(load_labels(source, reading), name_of(source, "labels"))
     table = reading.under_header(
@@ -110,16 +121,28 @@ def read_labels(
     elif table.may_hold_header and len(table) >= ENOUGH_ROWS and not any(_recurring(table)):
         table = table.below(0)
     named = reading.named(table, "labels")
-    taken = {*named["node"], *named["label"], *named["ignore"]}
+    facts = {role: named[role][0] for role in _HEADINGS if named[role]}
+    taken = {*named["node"], *named["label"], *named["ignore"], *facts.values()}
     parts = parts_in(table, named["split"], taken)
     taken |= {marks.column.number for marks in parts.values()}
     free = [column for column in range(table.width) if column not in taken]
     several = len(free) + len(named["label"]) > 1
     ids = named["node"] or (ids_among(table, free, nodes, "labels") if several else [])
     rest = [column for column in free if column not in ids]
-    label = named["label"][0] if named["label"] else _label_column(table, rest, ids, fits)
-    reading.note_unused(table, [*taken, *ids, label])
-    found = LabelTable(table, table.text(ids[0]) if ids else None, label, parts)
+    headed = {
+        role: column
+        for role, pattern in _HEADINGS.items()
+        for column in rest
+        if table.header and re.fullmatch(pattern, key_of(table.header[column]))
+    }
+    others = [column for column in rest if column not in headed.values()] or rest
+    label = named["label"][0] if named["label"] else _label_column(table, others, ids, fits)
+    facts = {role: c for role, c in headed.items() if alone and c != label} | facts
+    if "audit" in facts:
+        parts["audit"] = marked_by(table.text(facts.pop("audit")))
+    found = LabelTable(table, table.text(ids[0]) if ids else None, label, parts, facts)
+    hint = "; if one is each label's time or group, name it in `columns`, as in time=HEADING"
+    reading.note_unused(table, [*taken, *ids, *found.used], hint if alone else "")
     blanks = {text.casefold() for text in reading.options.unlabelled}
     return found.only(found.labels.where(lambda text: text.casefold() not in blanks))
 

@@ -56,7 +56,9 @@ def read_output(
     matrix = (read_values if regression else read_scores)(given.predictions, reading, match, wanted)
     nodes, labels, taken = matrix.nodes(), None, set[int]()
     if given.labels is not None:
-        labels = read_labels(given.labels, nodes, reading, _label_tests(given, matrix, wanted))
+        alone = not (shared or are_same(given.labels, given.features))
+        tests = _label_tests(given, matrix, wanted)
+        labels = read_labels(given.labels, nodes, reading, tests, alone)
         taken = labels.used if shared else taken
         if given.regression is None and not (given.kind or given.classes):
             regression = are_values(matrix, labels.labels)

@@ -16,7 +16,7 @@ _LIST_ROLES = ("node", "split", "ignore", "sheet")
 COLUMN_ROLES = {
     "predictions": ("node", "class", "score", "ignore", "sheet"),
     "edges": ("source", "target", "weight", "ignore", "sheet"),
-    "labels": ("node", "label", "split", "ignore", "sheet"),
+    "labels": ("node", "label", "split", "weight", "time", "group", "audit", "ignore", "sheet"),
     "features": ("node", "ignore", "sheet"),
     "train": _LIST_ROLES,
 }
@@ -39,6 +39,7 @@ class ReadingOptions:
     drop_unknown: bool = False
     unlabelled: tuple[str, ...] = ()
     encoding: str | None = None
+    date_format: str | None = None
 
     @classmethod
     def of(
@@ -48,6 +49,7 @@ class ReadingOptions:
         drop_unknown: bool = False,
         unlabelled: Any = (),
         encoding: str | None = None,
+        date_format: str | None = None,
     ) -> Self:
         """From a user's arguments. ``columns`` is a mapping, or texts like ``label=topic``."""
         pairs: list[tuple[str, str]] = []
@@ -67,7 +69,8 @@ class ReadingOptions:
             encoding = encoding and codecs.lookup(encoding).name.removesuffix("-sig")
         except (LookupError, TypeError):
             raise InputError(f'`encoding` is "{encoding}"; name one such as cp1251.') from None
-        return cls(tuple(pairs), bool(drop_unknown), tuple(_texts(unlabelled)), encoding)
+        blanks = tuple(_texts(unlabelled))
+        return cls(tuple(pairs), bool(drop_unknown), blanks, encoding, date_format)
 
 
 def _texts(values: Any) -> list[str]:
@@ -173,4 +176,6 @@ class Reading:
     def _pairs(self, argument: str) -> list[tuple[str, str]]:
         roles = COLUMN_ROLES.get(argument, _LIST_ROLES)
         keys = {*roles, *(f"{argument}.{role}" for role in roles)}
-        return [(key, name) for key, name in self.options.columns if key in keys]
+        pairs = [(key, name) for key, name in self.options.columns if key in keys]
+        # A weight that is named by its number is that of the edges.
+        return [p for p in pairs if argument == "edges" or p[0] != "weight" or not p[1].isdigit()]

@@ -32,6 +32,9 @@ class Given:
             is None, no label is read but theirs and those of ``train``.
         regression: Whether the predictions are values. If None, the labels tell.
         readouts: Further outputs of the model, in the order of the predictions.
+        train: The nodes that the model was trained on, or ``"none"``.
+        label_weight, label_time, label_group: A value for each node, or ids and values.
+        audit: Nodes that were drawn at random to be labelled.
         stopped: The nodes on which the model's training was stopped early.
         test: Nodes to report on. Their labels are not read.
         as_arrays: For the functions that return arrays: nodes and classes keep the order of the
@@ -51,6 +54,10 @@ class Given:
     roles: Mapping[str, Any] | None = None
     readouts: Mapping[str, Any] = field(default_factory=dict)
     options: ReadingOptions = field(default_factory=ReadingOptions)
+    label_weight: Any = None
+    label_time: Any = None
+    label_group: Any = None
+    audit: Any = None
     stopped: Any = None
     test: Any = None
     as_arrays: bool = False

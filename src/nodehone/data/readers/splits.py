@@ -15,6 +15,7 @@ _PART_OF = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
+    "audit": "audit",
     **dict.fromkeys(("", "none", "unlabelled", "unlabeled", "na", "nan", "null"), ""),
 }
 _TRUTH = {
@@ -91,4 +92,5 @@ def _parts_of(split: Column) -> dict[str, Marks]:
     def rows_of(part: str) -> Bools:
         return split.where(lambda text: _PART_OF[text.casefold()] == part)
 
-    return {part: Marks(split, rows_of(part)) for part in PARTS}
+    parts = [*PARTS, *["audit"] * bool(rows_of("audit").any())] if any(split.values) else []
+    return {part: Marks(split, rows_of(part)) for part in parts}

@@ -128,7 +128,7 @@ def _holds_categories(column: Column) -> bool:
 
 
 def _has_split(labels: LabelTable) -> bool:
-    return labels.parts.keys() == set(PARTS)
+    return labels.parts.keys() >= set(PARTS)
 
 
 def _classes(labels: LabelTable) -> tuple[list[str], Array]:
