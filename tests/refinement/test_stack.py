@@ -1,17 +1,26 @@
 """``stack``: no label leaks, it finds what is there, and it survives what is missing."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import optimize, sparse
 
 import nodehone
+from nodehone.core.chain import Step
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
+from nodehone.core.inputs import Inputs
+from nodehone.core.method import METHODS
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
+from nodehone.core.target import Target
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.metrics import accuracy, balanced_accuracy, nll
 from nodehone.pipeline.folds import folds_of
+from nodehone.pipeline.inputs import method_inputs
+from nodehone.pipeline.pipeline import Pipeline
+from nodehone.pipeline.search import Budget
 from nodehone.refinement.stacking.heads.linear import _Loss
 from nodehone.refinement.stacking.neighbourhoods import Batch, Mask, Masks, Neighbourhoods
 from nodehone.refinement.stacking.parts import HEADS, PROVIDERS, in_order, views_of
@@ -143,7 +152,7 @@ class Prior(Head, name="prior"):
 
     @classmethod
     def fit(cls, views, before, labels, seed):
-        return cls(np.log(np.bincount(labels) / len(labels)))
+        return cls(np.log(np.bincount(labels.values) / len(labels)))
 
     def logits(self, views, before):
         return before + self.offsets
@@ -170,7 +179,8 @@ def test_one_file_adds_a_family_of_views_or_a_head(tmp_path, monkeypatch):
 def test_the_linear_heads_derivatives_are_those_of_its_loss():
     rng = np.random.default_rng(0)
     arrays = (rng.normal(size=shape) for shape in ((20, 3), (20, 3, 4), (20, 2)))
-    problem, weights = _Loss(*arrays, rng.integers(3, size=20)), rng.normal(size=10) / 3
+    problem = _Loss(*arrays, rng.integers(3, size=20), rng.uniform(0, 2, size=20))
+    weights = rng.normal(size=10) / 3
 
     def derivatives(weights):
         return problem.derivatives(problem.loss(weights)[1])
@@ -253,6 +263,35 @@ def test_a_balanced_objective_keeps_the_rare_class():
     assert score(balanced, labels, metric=balanced_accuracy) > 0.05 + score(
         plain, labels, metric=balanced_accuracy
     )
+
+
+def with_weights(probs, val):
+    graph = Graph.from_edge_index(np.empty((2, 0)), len(probs))
+    inputs = Inputs().with_values(graph=graph, probs=probs)
+    inputs = method_inputs(inputs, Target.numbered(2), seed=0, train=None, val=val)
+    return (
+        Pipeline().extend((Step(METHODS.get("stack")),), inputs, Budget()).apply(inputs).prediction
+    )
+
+
+def test_weights_undo_a_sample_that_favours_the_rare_class():
+    labels = (np.arange(5000) % 10 == 0).astype(int)
+    nodes = np.flatnonzero(np.arange(5000) % 10 <= 1)
+    val = Labels(nodes, labels[nodes], np.where(labels[nodes], 1.0, 9.0))
+    shares = [
+        with_weights(weak(labels), each)[:, 1].mean() for each in (val, replace(val, weight=None))
+    ]
+    assert shares[0] == pytest.approx(0.1, abs=0.015)
+    assert shares[1] > 0.25
+
+
+def test_heavy_labels_outvote_light_ones_of_the_same_classes():
+    """The model is right on the heavy half of the labels, and wrong on the light half."""
+    truth = np.arange(2000) % 2
+    heavy = np.arange(2000) % 4 < 2
+    val = Labels(np.arange(2000), np.where(heavy, truth, 1 - truth), np.where(heavy, 9.0, 1.0))
+    refined = with_weights(0.3 + 0.4 * np.eye(2)[truth], val)
+    assert refined[np.arange(2000), truth].mean() == pytest.approx(0.9, abs=0.02)
 
 
 def test_the_control_spreads_no_validation_label():

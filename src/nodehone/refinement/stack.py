@@ -26,6 +26,7 @@ from nodehone.refinement.stacking.ensemble import NO_FOLD, Ensemble
 from nodehone.refinement.stacking.neighbourhoods import Batch, Mask, Masks, Neighbourhoods
 from nodehone.refinement.stacking.parts import HEADS, PROVIDERS, all_parts, in_order, views_of
 from nodehone.refinement.stacking.views import Views
+from nodehone.refinement.stacking.weighting import class_counts
 
 _BALANCE = {"balanced_accuracy": 1.0, "macro_f1": 0.5}  # at 1, all classes weigh alike
 _TRAINING_ENTRIES = 300_000  # nodes × classes on which the heads learn; further labels only spread
@@ -76,7 +77,8 @@ def fit(
     most = int(np.clip(_TRAINING_ENTRIES // classes, *_TRAINING_NODES))
     used = np.argsort(val.index)[np.sort(rng.permutation(len(val))[:most])]
     every = range(max(folds.max() + 1, 2))  # a lone label's head learns on an empty fold
-    members = [val[used[folds[used] == fold]] for fold in every]
+    places_of = [used[folds[used] == fold] for fold in every]
+    members = [val[places] for places in places_of]
     pairs = list(combinations_with_replacement(every, 2))
     wanted = [
         (np.append(members[j].index, members[k].index), (j, k) if spread_val else every)
@@ -88,20 +90,21 @@ def fit(
         for key, places in {(k, j): slice(cut, None), (j, k): slice(cut)}.items():
             views[key] = views_of([*providers.values()], Batch(masked, places))
 
-    def training_set(head: int) -> tuple[Views, Ints]:
+    def training_set(head: int) -> tuple[Views, Labels]:
         others = [fold for fold in every if fold != head]
         parts = [views[fold, fold if head == NO_FOLD else head] for fold in others]
-        return Views.joined(parts), np.concatenate([members[fold].values for fold in others])
+        return Views.joined(parts), val[np.concatenate([places_of[fold] for fold in others])]
 
     training_sets = {head: training_set(head) for head in (*every, NO_FOLD)}
     ensemble = Ensemble.fit(training_sets, int(rng.integers(2**32)))
-    counts = np.array([np.bincount(y, minlength=classes) for _, y in training_sets.values()])
+    counts = np.array([class_counts(labels, classes) for _, labels in training_sets.values()])
     gains = Counter[str]()
     for fold in np.unique(folds[used]).tolist():
-        gains.update(ensemble.gains(views[fold, fold], members[fold].values, fold))
+        gains.update(ensemble.gains(views[fold, fold], members[fold], fold))
     return {
         "providers": {name: dict(vars(provider)) for name, provider in providers.items()},
         "heads": ensemble.stored(),
+        **({} if ensemble.shifts is None else {"shifts": ensemble.shifts}),
         "class_offsets": -_BALANCE.get(objective.name if objective else "", 0.0)
         * np.log(counts + 1),
         "gains": {family: round(gain / len(used), 4) for family, gain in gains.most_common()},
@@ -139,6 +142,7 @@ def stack(
     providers: Annotated[Options, Checked(_check_providers)],
     heads: Annotated[Options, Checked(_check_heads)],
     class_offsets: Annotated[Floats, Shape(("folds", "classes"))],
+    shifts: Annotated[Floats | None, Shape(("folds", "classes"))] = None,
     spread_val: bool = True,
 ) -> Floats:
     """Put the known labels in, view each neighbourhood in many ways, and weigh the views.
@@ -157,7 +161,7 @@ def stack(
         probs, graph if "weights" in providers else graph.unweighted(), features
     )
     viewers = [PROVIDERS.get(name)(**learned) for name, learned in providers.items()]
-    ensemble, fold_of = Ensemble.of(heads), np.full(len(probs), NO_FOLD)
+    ensemble, fold_of = Ensemble.of(heads, shifts), np.full(len(probs), NO_FOLD)
     fold_of[val.index] = folds
     used = np.unique(fold_of).tolist()
     wanted = [(np.flatnonzero(fold_of == fold), [fold] if spread_val else used) for fold in used]

@@ -12,10 +12,12 @@ import numpy as np
 
 from nodehone.core.probability import softmax
 from nodehone.core.registry import Registry
+from nodehone.core.roles import Labels
 from nodehone.core.shapes import check_stored
-from nodehone.core.types import Floats, Ints, Options
+from nodehone.core.types import Floats, Options
 from nodehone.refinement.stacking.neighbourhoods import Batch, Neighbourhoods
 from nodehone.refinement.stacking.views import Views
+from nodehone.refinement.stacking.weighting import weights_of
 
 PROVIDERS: Registry[type["ViewProvider"]] = Registry(
     "provider of views", "nodehone.refinement.stacking.providers"
@@ -73,18 +75,18 @@ class Head(_Part):
         HEADS.add(name, cls)
 
     @classmethod
-    def fit(cls, views: Views, before: Floats, labels: Ints, seed: int) -> Self | None:
-        """None if these labels cannot support it."""
+    def fit(cls, views: Views, before: Floats, labels: Labels, seed: int) -> Self | None:
+        """None if these labels cannot support it. They may have a ``weight``."""
         raise NotImplementedError
 
     def logits(self, views: Views, before: Floats) -> Floats:
         raise NotImplementedError
 
-    def gains(self, views: Views, before: Floats, labels: Ints) -> Iterator[tuple[str, float]]:
+    def gains(self, views: Views, before: Floats, labels: Labels) -> Iterator[tuple[str, float]]:
         """By how much it lowers the summed NLL of these nodes, and to which family that is due."""
-        truth = (np.arange(len(labels)), labels)
+        truth = (np.arange(len(labels)), labels.values)
         old, new = (softmax(each)[truth] + 1e-300 for each in (before, self.logits(views, before)))
-        yield self.family, float(np.log(new / old).sum())
+        yield self.family, float(np.log(new / old) @ weights_of(labels))
 
 
 def in_order(registry: Registry[Any]) -> list[tuple[str, Any]]:

@@ -14,10 +14,12 @@ from scipy import linalg
 from nodehone.core.deadline import check_deadline
 from nodehone.core.errors import ArtifactError
 from nodehone.core.probability import softmax
+from nodehone.core.roles import Labels
 from nodehone.core.shapes import Shape
 from nodehone.core.types import Floats, Ints
 from nodehone.refinement.stacking.parts import Head
 from nodehone.refinement.stacking.views import Views
+from nodehone.refinement.stacking.weighting import weights_of
 
 _MOST_WEIGHTS = 320  # in W; Newton's method takes the cube of their number
 _STEPS = 12
@@ -36,7 +38,7 @@ class Linear(Head, name="linear"):
     own: Annotated[Floats, Shape(("columns", "classes"))]
 
     @classmethod
-    def fit(cls, views: Views, before: Floats, labels: Ints, seed: int) -> Self:
+    def fit(cls, views: Views, before: Floats, labels: Labels, seed: int) -> Self:
         nodes, count, classes = views.by_class.shape
         blocks = _columns(views)
         columns = np.hstack([block for _, block in blocks]).astype(np.float64)
@@ -56,7 +58,7 @@ class Linear(Head, name="linear"):
         for number, (_, block) in enumerate(blocks, start=3):
             groups += [number] * (block.shape[1] * classes)
         first = np.array([*_FIRST_PENALTIES, *[_FIRST_PENALTY_OF_W] * (len(blocks) - 1)])
-        nll = _Loss(before, design, columns, labels)
+        nll = _Loss(before, design, columns, labels.values, weights_of(labels))
         shared, own = nll.parts(_most_probable(nll, np.array(groups), first))
 
         level, slope = shared.reshape(2, count) * size * np.array([[1], [per_degree]])
@@ -71,16 +73,17 @@ class Linear(Head, name="linear"):
         weighed = self._weights(views)[:, None].astype(np.float32) @ views.by_class
         return before + weighed[:, 0] + columns @ self.own
 
-    def gains(self, views: Views, before: Floats, labels: Ints) -> Iterator[tuple[str, float]]:
+    def gains(self, views: Views, before: Floats, labels: Labels) -> Iterator[tuple[str, float]]:
         """All weights grow together from 0, and a family is credited with the fall that its own
         growth causes (integrated gradients).
         """
         after = self.logits(views, before)
         points, weights = np.polynomial.legendre.leggauss(12)
         errors = np.zeros(after.shape)
-        errors[np.arange(len(labels)), labels] = 1
+        errors[np.arange(len(labels)), labels.values] = 1
         for point, weight in zip((points + 1) / 2, weights / 2, strict=True):
             errors -= weight * softmax(before + point * (after - before))
+        errors *= weights_of(labels)[:, None]
         return ((family, float((errors * term).sum())) for family, term in self._terms(views))
 
     def _terms(self, views: Views) -> list[tuple[str, Floats]]:
@@ -121,12 +124,13 @@ def _inverse(sizes: Floats) -> Floats:
 
 
 class _Loss(NamedTuple):
-    """The summed NLL of softmax(offset + design·a + columns·W); ``design`` is [n, C, P]."""
+    """The weighted NLL of softmax(offset + design·a + columns·W); ``design`` is [n, C, P]."""
 
     offset: Floats
     design: Floats
     columns: Floats
     labels: Ints
+    weight: Floats
 
     def parts(self, weights: Floats) -> tuple[Floats, Floats]:
         _, classes, count = self.design.shape
@@ -137,7 +141,8 @@ class _Loss(NamedTuple):
         shared, own = self.parts(weights)
         weighed = self.design.reshape(-1, len(shared)) @ shared
         probs = softmax(self.offset + weighed.reshape(self.offset.shape) + self.columns @ own)
-        return -np.log(probs[np.arange(len(probs)), self.labels] + 1e-300).sum(), probs
+        hit = probs[np.arange(len(probs)), self.labels]
+        return -(self.weight * np.log(hit + 1e-300)).sum(), probs
 
     def derivatives(self, probs: Floats) -> tuple[Floats, Floats]:
         """The gradient and the Hessian."""
@@ -145,17 +150,20 @@ class _Loss(NamedTuple):
         design, columns = self.design.reshape(-1, count), self.columns
         errors = probs.copy()
         errors[np.arange(nodes), self.labels] -= 1
+        errors *= self.weight[:, None]
         gradient = np.append(errors.ravel() @ design, columns.T @ errors)
 
-        weighed = probs[:, :, None] * self.design
-        by_class = (columns[:, :, None] * probs[:, None]).reshape(nodes, -1)
-        means = np.hstack([(probs[:, None] @ self.design)[:, 0], by_class])
+        root = np.sqrt(self.weight)[:, None]
+        rooted = probs * root
+        weighed = (rooted * root)[:, :, None] * self.design
+        by_class = (columns[:, :, None] * rooted[:, None]).reshape(nodes, -1)
+        means = np.hstack([(rooted[:, None] @ self.design)[:, 0], by_class])
         hessian = -(means.T @ means)
         hessian[:count, :count] += design.T @ weighed.reshape(-1, count)
         across = (columns.T @ weighed.reshape(nodes, -1)).reshape(-1, count)
         hessian[count:, :count] += across
         hessian[:count, count:] += across.T
-        within = (columns.T @ by_class).reshape(columns.shape[1], -1, classes)
+        within = ((columns * root).T @ by_class).reshape(columns.shape[1], -1, classes)
         for c in range(classes):
             hessian[count + c :: classes, count + c :: classes] += within[:, :, c]
         return gradient, hessian

@@ -6,11 +6,13 @@ from typing import Annotated, Self
 import numpy as np
 
 from nodehone.core.deadline import check_deadline
+from nodehone.core.roles import Labels
 from nodehone.core.shapes import Shape
 from nodehone.core.types import Floats, Fraction, Ints
 from nodehone.models.trees import Trees
 from nodehone.refinement.stacking.parts import Head
 from nodehone.refinement.stacking.views import Views
+from nodehone.refinement.stacking.weighting import weights_of
 
 _MOST_CLASSES = 5
 _FEWEST_LABELS = 320
@@ -30,9 +32,9 @@ class BoostedTrees(Head, name="trees"):
     values: Annotated[Floats, Shape(("tree nodes",))]
 
     @classmethod
-    def fit(cls, views: Views, before: Floats, labels: Ints, seed: int) -> Self | None:
-        classes = before.shape[1]
-        if len(labels) < _FEWEST_LABELS or classes > _MOST_CLASSES or len(set(labels)) < classes:
+    def fit(cls, views: Views, before: Floats, labels: Labels, seed: int) -> Self | None:
+        classes, count = before.shape[1], weights_of(labels).sum()
+        if count < _FEWEST_LABELS or classes > _MOST_CLASSES or len(set(labels.values)) < classes:
             return None
         from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -46,8 +48,8 @@ class BoostedTrees(Head, name="trees"):
             max_bins=63,
             early_stopping=False,
             random_state=seed,
-        ).fit(_table(views, before), labels)
-        share = min(len(labels) / (len(labels) + _EVEN_AT), 0.75)
+        ).fit(_table(views, before), labels.values, labels.weight)
+        share = min(float(count / (count + _EVEN_AT)), 0.75)
         outputs = np.arange(classes)[1:] if classes == 2 else np.arange(classes)
         return cls(share, *Trees.of(model, outputs, share))
 
