@@ -127,9 +127,9 @@ def moved(reference: Path, probes: list[Experiment], **settings: Any) -> pd.Data
             vars(e) | {"experiment": n} for n, m in plan.manifests.items() for e in m.entries
         )
     models = planned[planned.stage == "train"][[*_CELL[:3], "recipe"]]
-    both = (
-        query(reference, _RESULTS).merge(models).merge(now, "outer", _CELL, suffixes=("", "_now"))
-    )
+    then = query(reference, _RESULTS).merge(models)
+    # A method or a metric that the reference lacks has not moved.
+    both = then.merge(now, "left", _CELL, suffixes=("", "_now"))
     by_descent = ~both.recipe.fillna("").str.startswith("scikit_learn")
     allowed = (
         TOLERANCE * both.value.abs().clip(lower=1) + DEVIATIONS * both.sd.fillna(0) * by_descent
@@ -137,6 +137,8 @@ def moved(reference: Path, probes: list[Experiment], **settings: Any) -> pd.Data
     agree = ((both.value - both.value_now).abs() <= allowed) | (
         both.value.isna() & both.value_now.isna()
     )
+    if both.empty:
+        sys.exit(f"{reference} has no result of {', '.join(p['name'] for p in probes)}.")
     print(f"{agree.sum():,} of {len(both):,} numbers agree with the reference.")
     return both.loc[~agree, [*_CELL, "value", "value_now"]]
 

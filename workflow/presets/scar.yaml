@@ -8,7 +8,7 @@
 results_dir: results
 
 experiments:
-  # Can SCAR be told from temperature scaling? Also each level alone, and the rival losses.
+  # Can SCAR be told from temperature scaling and GETS? Also each level alone, and the rival losses.
   - &levels
     name: scar_cora
     task: calibrate
@@ -29,6 +29,7 @@ experiments:
     methods:
       - none
       - temperature
+      - &gets { name: gets, stop_on: train }
       - { name: scar, near: 2.0e-4, far: 2.0e-3 }
       - &tuned { name: scar, label: scar_tuned }
       - &shared { name: scar, shared: true, label: scar_shared }
@@ -45,7 +46,7 @@ experiments:
       - { <<: [*class_level, *schedule] }
       - *au_ls
       - *gcl
-    methods: [none, temperature, { name: scar, near: 5.0e-5, far: 5.0e-3 }, *tuned, *shared]
+    methods: [none, temperature, *gets, { name: scar, near: 5.0e-5, far: 5.0e-3 }, *tuned, *shared]
     analyses: []
 
   - <<: *others
@@ -56,7 +57,7 @@ experiments:
       - { <<: *schedule, hidden: 16, learning_rate: 0.02, last_learning_rate: 0.03, last_weight_decays: [4.0e-4] }
       - *au_ls
       - *gcl
-    methods: [none, temperature, { name: scar, near: 5.0e-8, far: 5.0e-6 }, *tuned]
+    methods: [none, temperature, *gets, { name: scar, near: 5.0e-8, far: 5.0e-6 }, *tuned]
 
   - <<: *others
     name: scar_gat_cora
@@ -65,18 +66,18 @@ experiments:
       - &gat { name: gat, learning_rate: 0.01 }
       - &gat_scar { <<: [*gat, *schedule], last_weight_decays: [2.0e-6] }
       - &gat_class_level { <<: *gat_scar, label: gat/class_level, last_weight_decays: [0] }
-    methods: [none, temperature, { name: scar, near: 5.0e-5, far: 5.0e-4 }, *tuned, *shared]
+    methods: [none, temperature, *gets, { name: scar, near: 5.0e-5, far: 5.0e-4 }, *tuned, *shared]
 
   - <<: *others
     name: scar_gat_citeseer
     backbones: [*gat, &gat_decayed { <<: *gat_scar, last_weight_decays: [3.0e-4] }, *gat_class_level]
-    methods: [none, temperature, { name: scar, near: 5.0e-4, far: 5.0e-3 }, *tuned, *shared]
+    methods: [none, temperature, *gets, { name: scar, near: 5.0e-4, far: 5.0e-3 }, *tuned, *shared]
 
   - <<: *others
     name: scar_gat_pubmed
     datasets: [pubmed]
     backbones: [*gat, *gat_decayed]
-    methods: [none, temperature, { name: scar, near: 5.0e-6, far: 5.0e-5 }, *tuned]
+    methods: [none, temperature, *gets, { name: scar, near: 5.0e-6, far: 5.0e-5 }, *tuned]
 
   # Every calibrator, on backbones that were trained as usual.
   - name: scar_rivals
@@ -109,6 +110,7 @@ experiments:
     backbones: [gcn, *cora]
     methods: [none, temperature, { name: scar, near: 1.0e-4, far: 1.0e-3 }, *tuned]
 
+  # The authors give no settings from here on, so the recipe chooses the decay, and stops early.
   - name: scar_backbones
     task: calibrate
     datasets: [cora]
@@ -116,12 +118,11 @@ experiments:
     seeds: 5
     backbones:
       - mlp
-      - sage
-      - gat
       - appnp
-      # FAGCN's settings for Cora, and those that it gets on a graph with none of its own.
-      - { name: fagcn, hidden: 16, layers: 5, dropout: 0.4, input_dropout: 0.4, weight_decay: 5.0e-4 }
-      - { name: fagcn, hidden: 32, layers: 2, dropout: 0.5, input_dropout: 0.5, weight_decay: 5.0e-5, label: fagcn_generic }
+      - sage
+      - { name: sage, recipe: scar }
+      - fagcn
+      - { name: fagcn, recipe: scar }
     methods: &few [none, temperature, scar]
 
   # Apart, because it trains slowly. This has a quarter of the default's layers.
@@ -133,13 +134,12 @@ experiments:
     backbones: [{ name: gcnii, layers: 16 }]
     methods: *few
 
-  # The authors give no settings for the last two, so the recipe chooses the decay, and stops early.
   - name: scar_heterophily
     task: calibrate
-    datasets: [chameleon]
+    datasets: [chameleon, squirrel]
     split: public
-    splits: 1
-    seeds: 5
+    splits: 5
+    seeds: 1
     backbones: &both_gcns [gcn, { name: gcn, recipe: scar }]
     methods: *few
 
