@@ -1,4 +1,4 @@
-"""Worst-slab coverage (Cauchois, Gupta and Duchi, 2021), measured on held-out nodes."""
+"""Worst-slab coverage (Cauchois, Gupta and Duchi, 2021), on held-out nodes and in sample."""
 
 import math
 
@@ -8,6 +8,7 @@ from nodehone.core.types import Bools, Floats, Ints
 from nodehone.metrics.catalog import describe_metric
 
 describe_metric("worst_slab_coverage", "Worst-slab coverage", better="higher", is_rate=True)
+describe_metric("in_sample_slab_coverage", "Worst slab, in sample", better="higher", is_rate=True)
 
 _SEARCHED_SHARE = 0.25
 
@@ -29,6 +30,23 @@ def held_out_in_worst_slab(projections: Floats, covered: Bools, min_share: float
     direction, low, high = worst_slab(projections[:, :count], covered[:count], min_share)
     others = projections[direction, count:]
     return count + np.flatnonzero((low <= others) & (others <= high))
+
+
+def all_in_worst_slab(projections: Floats, covered: Bools, min_share: float = 0.1) -> Ints:
+    """Find the least covered slab on all nodes, and return those in it, as GraphLCP's authors do.
+
+    Its coverage reads low on any method: 0.78 on 1,000 nodes that are covered at 0.9 everywhere.
+    """
+    if not len(covered):
+        return np.arange(0)
+    direction, low, high = worst_slab(projections, covered, min_share)
+    return np.flatnonzero((low <= projections[direction]) & (projections[direction] <= high))
+
+
+SLAB_METRICS = {
+    "worst_slab_coverage": held_out_in_worst_slab,
+    "in_sample_slab_coverage": all_in_worst_slab,
+}
 
 
 def worst_slab(projections: Floats, covered: Bools, min_share: float) -> tuple[int, float, float]:
