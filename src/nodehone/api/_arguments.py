@@ -9,6 +9,8 @@ import numpy as np
 from nodehone.core.checks import (
     as_numpy,
     checked_index,
+    checked_integers,
+    checked_vector,
     is_dense,
     is_table,
     is_tensor,
@@ -20,13 +22,15 @@ from nodehone.core.outputs import Form, checked_output, checked_readouts
 from nodehone.core.problem import Layout, Problem
 from nodehone.core.roles import NO_LABELS, Labels
 from nodehone.core.target import VALUES, Target
-from nodehone.core.types import Options
+from nodehone.core.typed import order_of, typed_graph
+from nodehone.core.types import Floats, Options
 from nodehone.kernels.placement import placed
 
 # The keywords of `compare` that say how to read. Every public function takes them.
 READING = ("kind", "classes", "columns", "drop_unknown", "unlabelled", "encoding")
 INDICES = {f"{role}_index": role for role in ("train", "val", "calibration", "test")}
-OF_THE_GRAPH = ("edge_index", "edge_weight", "directed")
+TYPES = ("edge_type", "node_type")
+OF_THE_GRAPH = ("edge_index", "edge_weight", "directed", *TYPES)
 
 
 def problem_of(
@@ -38,8 +42,9 @@ def problem_of(
     reading. Only the labels of the indices are read; those of ``train_index`` with ``reads_train``.
     """
     given = {name: value for name, value in given.items() if value is not None}
-    if "edge_weight" in given and "edge_index" not in given:
-        raise InputError("edge_weight is given, but edge_index is None; pass the edges too.")
+    for name in ("edge_weight", *TYPES):
+        if name in given and "edge_index" not in given:
+            raise InputError(f"{name} is given, but edge_index is None; pass the edges too.")
     if "val_index" in given and "labels" not in given:
         raise InputError("val_index is given, but labels is None; pass the labels too.")
     if _are_arrays(prediction, form, given):
@@ -50,8 +55,11 @@ def problem_of(
         problem = problem_of_tables(prediction, form, given)
     own = {*OF_THE_GRAPH, "labels", *INDICES, *READING}
     arrays = {k: v for k, v in given.items() if k not in own and not is_table(v)}
-    readouts = {**problem.readouts, **checked_readouts(arrays, problem.output.shape)}
+    all_nodes = problem.graph.num_nodes if problem.graph else None
+    readouts = {**problem.readouts, **checked_readouts(arrays, problem.output.shape, all_nodes)}
     features = readouts.pop("features", problem.features)
+    if "features" in arrays and features.shape[0] > problem.num_nodes and "node_type" in given:
+        features = features[order_of(given["node_type"])]
     device = str(getattr(prediction, "device", "cpu"))
     graph = problem.graph and placed(problem.graph, device)
     problem.check_roles()
@@ -67,13 +75,17 @@ def calibration_labels(problem: Problem) -> Labels:
 
 
 def _of_arrays(prediction: Any, form: Form, given: Options, reads_train: bool) -> Problem:
+    if prediction is None:
+        prediction, form = _uniform(form, given), "probs"
     output, is_logits = checked_output(prediction, form)
     nodes, width = len(output), (*np.shape(prediction), 1)[1]
     target = VALUES if form == "values" else Target.numbered(width)
     graph = given.get("edge_index")
+    if isinstance(graph, Graph) and given.keys() & TYPES:
+        raise InputError("edge_index is a Graph, which has its own types; pass it alone.")
     if not (graph is None or isinstance(graph, Graph)):
         building = {name: given[name] for name in OF_THE_GRAPH[1:] if name in given}
-        graph = Graph.from_edge_index(graph, nodes, **building)
+        graph, _ = typed_graph(graph, nodes, **building)
     roles = {r: checked_index(given[key], nodes, key) for key, r in INDICES.items() if key in given}
     read = {"val", "calibration", *["train"] * (reads_train and "labels" in given)}
     labels = [
@@ -94,6 +106,23 @@ def _of_arrays(prediction: Any, form: Form, given: Options, reads_train: bool) -
     )
 
 
+def _uniform(form: Form, given: Options) -> Floats:
+    """What stands for the prediction where there is no model."""
+    if form == "values" or "val_index" not in given:
+        raise InputError(
+            "The prediction is None; pass it, or else `labels` that are classes, with the nodes "
+            "to learn from as `val_index`."
+        )
+    nodes = len(given["labels"])
+    labels = checked_vector(given["labels"], nodes, "labels")
+    keys = [key for key in ("train_index", "val_index") if key in given]
+    read = np.hstack([labels[checked_index(given[key], nodes, key)] for key in keys])
+    classes = max(int(checked_integers(read, "labels").max()) + 1, 2)
+    if classes > nodes:
+        raise InputError(f"labels holds the class {classes - 1}; number the classes from 0.")
+    return np.full((nodes, classes), 1 / classes)
+
+
 def _are_arrays(prediction: Any, form: Form, given: Options) -> bool:
     """Whether all is numbers, in the shapes that methods take."""
     rows = [given[name] for name in ("features", "embeddings") if name in given]
@@ -103,7 +132,7 @@ def _are_arrays(prediction: Any, form: Form, given: Options) -> bool:
     sources = [
         prediction,
         None if isinstance(edges, Graph) else edges,
-        *map(given.get, ("labels", *INDICES)),
+        *map(given.get, ("labels", *INDICES, *TYPES)),
     ]
     shapes = list(map(_shape_of, sources))
     if any(s is None and source is not None for source, s in zip(sources, shapes, strict=True)):

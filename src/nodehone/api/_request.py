@@ -6,9 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from nodehone.api._arguments import INDICES, OF_THE_GRAPH, READING, calibration_labels, problem_of
+from nodehone.api._arguments import (
+    INDICES,
+    OF_THE_GRAPH,
+    READING,
+    TYPES,
+    calibration_labels,
+    problem_of,
+)
 from nodehone.conformal.chains import CONFORMAL_SLOTS, check_labels, completed
 from nodehone.core.chain import Chain, option_takers, parse_chain
+from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.options import checked_value
 from nodehone.core.outputs import READOUTS, Form
@@ -54,7 +62,9 @@ class Request:
         load_plugins()
         method, further = arguments["method"], arguments["options"]
         takers = option_takers(complete(parse_chain(method, slots, {})))
-        inputs = {k: v for k, v in further.items() if k in {*READOUTS, *READING} - set(takers)}
+        inputs = {
+            k: v for k, v in further.items() if k in {*READOUTS, *READING, *TYPES} - set(takers)
+        }
         options = {key: value for key, value in further.items() if key not in inputs}
         inputs |= {k: v for k, v in arguments.items() if k in _INPUTS and v is not None}
         chain = complete(parse_chain(method, slots, options, complete=complete))
@@ -88,6 +98,11 @@ class Request:
     def read(self, prediction: Any, form: Form, spelling: str = "`{}`") -> tuple[Problem, Inputs]:
         """``spelling`` shows a keyword in messages."""
         self.check_labels(regression=form == "values")
+        if prediction is None and not (first := self.chain[0].method).learns:
+            raise InputError(
+                f"{'logits' if form == 'either' else form} holds None, but {first.name} needs a "
+                'prediction; pass one, or start the chain with "stack", which needs only labels.'
+            )
         # Neural calibrators name `train`, but read it only if they are told to stop on it.
         reads_train = any(
             "train" in step.method.inputs(required_only=step.method.slot == "calibrate")

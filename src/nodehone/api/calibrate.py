@@ -19,6 +19,8 @@ def calibrate(
     edge_index: Any = None,
     edge_weight: Any = None,
     directed: bool = False,
+    edge_type: Any = None,
+    node_type: Any = None,
     train_index: Any = None,
     features: Any = None,
     gram: Any = None,
@@ -39,7 +41,7 @@ def calibrate(
         val_index: Nodes that the predictor was not trained on, as ids or a mask.
         method: A calibrator, which may follow a refiner, as in ``pts+temperature``.
         edge_index: [2, E], for ``rbs``, ``cagcn``, ``gats``, ``gets``, ``dcgc`` and ``scar``.
-        edge_weight, directed: As in :func:`nodehone.refine`.
+        edge_weight, directed, edge_type, node_type: As in :func:`nodehone.refine`.
         train_index: The training nodes, for ``gats``, ``dcgc`` and ``scar``.
         features: [N, F], dense or SciPy sparse, for ``gets`` and ``dcgc``.
         gram: For ``scar``: ``weight @ weight.T`` of the last linear layer, [C, C].

@@ -15,6 +15,8 @@ def ood_scores(
     edge_index: Any = None,
     edge_weight: Any = None,
     directed: bool = False,
+    edge_type: Any = None,
+    node_type: Any = None,
     embeddings: Any = None,
     labels: Any = None,
     train_index: Any = None,
@@ -34,7 +36,7 @@ def ood_scores(
         method: A score. A refiner and a calibrator may come before it and propagation after it,
             as in ``temperature+entropy+propagate``.
         edge_index: [2, E], for ``gnnsafe`` and ``propagate``.
-        edge_weight, directed: As in :func:`nodehone.refine`.
+        edge_weight, directed, edge_type, node_type: As in :func:`nodehone.refine`.
         embeddings: [N, d], for ``mahalanobis``.
         labels: [N]. Only ``labels[train_index]`` and ``labels[val_index]`` are read.
         train_index: The training nodes, as ids or a mask, for ``mahalanobis``.

@@ -16,6 +16,8 @@ def refine(
     *,
     edge_weight: Any = None,
     directed: bool = False,
+    edge_type: Any = None,
+    node_type: Any = None,
     labels: Any = None,
     train_index: Any = None,
     val_index: Any = None,
@@ -32,11 +34,15 @@ def refine(
 
     Args:
         probs: [N, C], a NumPy array or a tensor; for a refiner of values, [N]. It is left
-            unchanged. A CUDA tensor is propagated on its GPU.
+            unchanged. A CUDA tensor is propagated on its GPU. With None, ``stack`` starts from
+            the features, or from the graph and the labels alone.
         edge_index: [2, E]. Repeats and self-loops make no difference.
         method: A refiner's name.
         edge_weight: [E], none negative. An edge that is listed twice takes its larger weight.
         directed: Keep the edges' direction, for the methods that read it.
+        edge_type: [E], each edge's relation as a number.
+        node_type: A number for each node of ``edge_index``. Those of type 0 are the N predicted
+            nodes, in order, and the others are context nodes. ``features`` may cover them too.
         labels: [N]. Only ``labels[train_index]`` and ``labels[val_index]`` are read.
         train_index: The training nodes, as ids or a mask.
         val_index: Nodes on which to learn, and to tune the parameters that are not given, with

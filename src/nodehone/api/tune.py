@@ -39,6 +39,8 @@ def tune(
     sampler: Sampler = "rustuna",
     edge_weight: Any = None,
     directed: bool = False,
+    edge_type: Any = None,
+    node_type: Any = None,
     train_index: Any = None,
     **options: Any,
 ) -> Tuned:
@@ -59,7 +61,7 @@ def tune(
             ``rmse``.
         sampler: ``rustuna`` for its TPE, ``optuna`` for Optuna's slower one, or ``sweep``, which
             is the fastest: it scores a few fixed runs at many depths, and needs no seed.
-        edge_weight, directed: As in :func:`nodehone.refine`.
+        edge_weight, directed, edge_type, node_type: As in :func:`nodehone.refine`.
         train_index: The training nodes, for refiners that read their labels.
         **options: Parameters to hold instead of searching, such as ``restart=0``.
     """

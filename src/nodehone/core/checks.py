@@ -71,27 +71,39 @@ def like(result: Array, original: Any) -> Any:
     return result
 
 
-def checked_matrix(value: Any, where: str, shape: str = "[nodes, classes]") -> Floats:
-    """A finite two-dimensional float array with at least one row and one column."""
+def checked_matrix(
+    value: Any, where: str, shape: str = "[nodes, classes]", *, gaps: bool = False
+) -> Floats:
+    """A finite two-dimensional float array with at least one row and one column.
+
+    With ``gaps`` it may hold NaN, for a missing value.
+    """
     matrix = as_numpy(value, where)
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(f"{where} has shape {list(matrix.shape)}; pass {shape}.")
     if matrix.dtype not in (np.float32, np.float64):
         matrix = matrix.astype(np.float64)
-    if not -LARGEST <= matrix.min() <= matrix.max() <= LARGEST:
-        row, column = np.argwhere(~(np.abs(matrix) <= LARGEST))[0]
+    in_range = -LARGEST <= matrix.min() <= matrix.max() <= LARGEST
+    if not in_range and (faulty := _out_of_range(matrix, gaps)).any():
+        row, column = np.argwhere(faulty)[0]
         raise InputError(
             f"{where}[{row}, {column}] is {matrix[row, column]}; every value must be finite and "
-            "within ±1e38, so replace NaN and infinite values, and scale huge ones down."
+            f"within ±1e38, so replace {'' if gaps else 'NaN and '}infinite values, and scale "
+            "huge ones down."
         )
     return matrix
 
 
-def checked_sparse(matrix: Any, where: str) -> Any:
+def checked_sparse(matrix: Any, where: str, *, gaps: bool = False) -> Any:
     """A SciPy matrix whose stored values :func:`checked_matrix` would accept."""
-    if not (np.abs(matrix.data) <= LARGEST).all():
-        raise InputError(f"{where} holds NaN or infinite values, or some past ±1e38; replace them.")
+    if _out_of_range(matrix.data, gaps).any():
+        found = "infinite values" if gaps else "NaN or infinite values"
+        raise InputError(f"{where} holds {found}, or some past ±1e38; replace them.")
     return matrix
+
+
+def _out_of_range(values: Floats, gaps: bool) -> Array:
+    return np.abs(values) > LARGEST if gaps else ~(np.abs(values) <= LARGEST)
 
 
 def checked_probs(value: Any, where: str = "probs") -> Floats:

@@ -7,7 +7,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from nodehone.core.context import with_zero_rows
 from nodehone.core.graph import Graph, Sparse
+from nodehone.core.missing import with_gaps_marked
 from nodehone.core.roles import Labels, Split
 from nodehone.core.target import UNLABELLED, VALUES, Target
 from nodehone.core.types import Array, Floats, Ints
@@ -34,17 +36,22 @@ class Dataset:
     def of(cls, features: Any, labels: Array, edge_index: Any, **rest: Any) -> Self:
         """Build one from raw arrays, choosing the storage that suits the features.
 
-        A :class:`Graph` may stand for the ``edge_index``.
+        A :class:`Graph` may stand for the ``edge_index``. Its context nodes need no rows; they
+        get no label. Missing values are filled and marked, since no backbone reads NaN.
         """
+        labels = labels.astype(np.float64 if labels.dtype.kind == "f" else np.int64)
+        if not isinstance(graph := edge_index, Graph):
+            graph = Graph.from_edge_index(edge_index, len(labels))
+        none = np.nan if labels.dtype.kind == "f" else UNLABELLED
+        labels = np.append(labels, np.full(graph.num_nodes - len(labels), none))
+        features = Sparse(features) if sparse.issparse(features) else features
+        features = with_zero_rows(with_gaps_marked(features), graph)
         nonzero = features.nnz if sparse.issparse(features) else np.count_nonzero(features)
         if nonzero < _SPARSE_BELOW * features.shape[0] * features.shape[1]:
             features = Sparse(features, dtype=np.float32)
             features.sum_duplicates()
         else:
             features = np.ascontiguousarray(dense(features), dtype=np.float32)
-        labels = labels.astype(np.float64 if labels.dtype.kind == "f" else np.int64)
-        if not isinstance(graph := edge_index, Graph):
-            graph = Graph.from_edge_index(edge_index, len(labels))
         return cls(features, labels, graph, **rest)
 
     @property

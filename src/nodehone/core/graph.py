@@ -97,6 +97,16 @@ class Graph:
         return self.num_nodes - sum(self.context.values())
 
     @property
+    def is_typed(self) -> bool:
+        return bool(self.relations or self.context)
+
+    @property
+    def kinds(self) -> Ints:
+        """For each node, 0 if it is predicted, and otherwise its place in ``context``, from 1."""
+        sizes = [self.num_predicted, *self.context.values()]
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    @property
     def num_edges(self) -> int:
         """The number of distinct undirected pairs."""
         return len(self.indices) // 2
@@ -127,7 +137,7 @@ class Graph:
 
     def unweighted(self) -> Self:
         """The same edges, each of weight 1."""
-        if self.weights is None and not self.relations:
+        if self.weights is None and all(r.weights is None for r in self.relations.values()):
             return self
         relations = {name: graph.unweighted() for name, graph in self.relations.items()}
         outgoing = None if self.outgoing is None else np.sign(self.outgoing)
@@ -160,21 +170,38 @@ class Graph:
         return np.where(degree > 0, degree, 1)
 
     def subgraph(self, nodes: Ints) -> "Graph":
-        """The graph induced by ``nodes``, renumbered in their order. Its relations are merged."""
+        """The graph induced by ``nodes``, renumbered in their order.
+
+        It keeps its types if each kind of node still follows the kinds before it.
+        """
         count, by_edge = len(self.indices), self.edge_values
         places = np.arange(1, count + 1) if by_edge else np.ones(count, dtype=bool)
         induced = self._matrix(places)[nodes][:, nodes]
         induced.sort_indices()
         kept = {name: values[induced.data - 1] for name, values in by_edge.items()}
-        return Graph(induced.indptr.astype(np.int64), induced.indices.astype(np.int32), **kept)
+        graph = Graph(induced.indptr.astype(np.int64), induced.indices.astype(np.int32), **kept)
+        if not self.is_typed or (np.diff(self.kinds[nodes]) < 0).any():
+            return graph
+        relations = {name: each.subgraph(nodes) for name, each in self.relations.items()}
+        return replace(graph, relations=relations, context=self._context_among(nodes))
+
+    def _context_among(self, nodes: Ints) -> dict[str, int]:
+        sizes = np.bincount(self.kinds[nodes], minlength=len(self.context) + 1)[1:].tolist()
+        return {name: size for name, size in zip(self.context, sizes, strict=True) if size}
 
     def with_edges(self, edge_index: Ints, num_nodes: int | None = None) -> "Graph":
         """Other edges among the first ``num_nodes`` nodes, by default all.
 
-        One that this graph has keeps its weight and direction. A new one gets the median weight,
-        in both directions.
+        One that this graph has keeps its weight, direction and relations. A new one gets the median
+        weight, in both directions, and any one relation.
         """
         graph = Graph.from_edge_index(edge_index, num_nodes or self.num_nodes)
+        if self.is_typed:
+            graph = replace(
+                graph,
+                relations=self._relations_of(graph),
+                context=self._context_among(np.arange(graph.num_nodes)),
+            )
         if not self.edge_values:
             return graph
         known = graph._on_edges(self.adjacency()) > 0
@@ -184,6 +211,15 @@ class Graph:
             for name, values in self.edge_values.items()
         }
         return replace(graph, **by_edge)
+
+    def _relations_of(self, other: "Graph") -> dict[str, "Graph"]:
+        ends, is_new = other.edge_index, other._on_edges(self.adjacency()) == 0
+        relations = {}
+        for number, (name, part) in enumerate(self.relations.items()):
+            dealt = is_new & (ends.sum(axis=0) % len(self.relations) == number)
+            own = dealt | (other._on_edges(part.adjacency()) > 0)
+            relations[name] = part.with_edges(ends[:, own], other.num_nodes)
+        return relations
 
     @property
     def edge_values(self) -> dict[str, Floats]:

@@ -31,15 +31,22 @@ def checked_output(prediction: Any, form: Form) -> tuple[Floats, bool]:
     return matrix, form == "logits" or not are_probabilities(matrix)
 
 
-def checked_readouts(given: Mapping[str, Any], shape: tuple[int, ...]) -> Options:
-    """Those that are not None, checked against the ``shape`` of the prediction."""
+def checked_readouts(
+    given: Mapping[str, Any], shape: tuple[int, ...], all_nodes: int | None = None
+) -> Options:
+    """Those that are not None, checked against the ``shape`` of the prediction.
+
+    The features may have missing values, and may cover ``all_nodes``, the context nodes included.
+    """
     readouts, classes = {k: v for k, v in given.items() if v is not None}, shape[1]
     if unknown := readouts.keys() - READOUTS:
         raise unknown_choice("A keyword", min(unknown), READOUTS)
     if "features" in readouts:
-        readouts["features"] = _checked_rows(given["features"], shape[0], "features")
+        readouts["features"] = _checked_rows(
+            given["features"], {shape[0], all_nodes or shape[0]}, "features", gaps=True
+        )
     if "embeddings" in readouts:
-        readouts["embeddings"] = dense(_checked_rows(given["embeddings"], shape[0], "embeddings"))
+        readouts["embeddings"] = dense(_checked_rows(given["embeddings"], {shape[0]}, "embeddings"))
     for name, wanted in {"gram": (classes, classes), "bias": (classes,)}.items():
         if name in readouts:
             readouts[name] = _of_shape(given[name], wanted, name)
@@ -71,15 +78,18 @@ def _checked_values(values: Any) -> Floats:
     return np.column_stack([matrix.mean(axis=1), matrix]) if matrix.shape[1] == 2 else matrix
 
 
-def _checked_rows(rows: Any, num_nodes: int, where: str) -> Floats | Sparse:
-    """A finite row for each node, dense or sparse."""
+def _checked_rows(
+    rows: Any, counts: set[int], where: str, *, gaps: bool = False
+) -> Floats | Sparse:
+    """Dense or sparse rows, whose number is one of ``counts``."""
     if sparse.issparse(rows):
-        rows = checked_sparse(Sparse(rows), where).astype(np.float32, copy=False)
+        rows = checked_sparse(Sparse(rows), where, gaps=gaps).astype(np.float32, copy=False)
     else:
-        rows = checked_matrix(rows, where, "[nodes, dimensions]")
-    if rows.shape[0] != num_nodes:
+        rows = checked_matrix(rows, where, "[nodes, dimensions]", gaps=gaps)
+    if rows.shape[0] not in counts:
+        wanted = " predicted nodes, or of all ".join(map(str, sorted(counts)))
         raise InputError(
-            f"{where} has {rows.shape[0]} rows; pass one for each of the {num_nodes} nodes."
+            f"{where} has {rows.shape[0]} rows; pass one for each of the {wanted} nodes."
         )
     return rows
 

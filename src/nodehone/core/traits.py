@@ -8,6 +8,7 @@ class Trait(StrEnum):
 
     # How the pipeline runs it.
     WEIGHTED = auto()  # it gets the graph with its edge weights
+    MISSING_VALUES = auto()  # it gets the features with their NaNs, and not with means in them
     ONLY_TUNES = auto()  # its `fit` reads validation labels just to choose a setting
     OUT_OF_FOLD = auto()  # it keeps each validation node's label out of that node's row itself
     KEEPS_ARGMAX = auto()  # it never changes the predicted class

@@ -7,6 +7,7 @@ import numpy as np
 
 from nodehone.core.dataset import Dataset
 from nodehone.core.inputs import Inputs
+from nodehone.core.missing import filled
 from nodehone.core.outputs import READOUTS
 from nodehone.core.problem import Problem
 from nodehone.core.roles import Labels
@@ -70,6 +71,8 @@ def problem_inputs(problem: Problem, seed: int, absent: Mapping[str, str]) -> In
     if "model" in given:
         if lacking := [name for name in ("graph", "features") if name not in given]:
             given = given.without("backbone", reason=absent[lacking[0]])
+        elif given["graph"].context:
+            given = given.without("backbone", reason="a `model` cannot be run on context nodes")
         else:
             given = given.with_lazy(backbone=lambda: _live_backbone(problem))
     train, val = (problem.labels_of(problem.role(role)) or None for role in ("train", "val"))
@@ -95,5 +98,7 @@ def _live_backbone(problem: Problem) -> Any:
 
     assert problem.features is not None
     assert problem.graph is not None
-    dataset = Dataset(problem.features, np.full(problem.num_nodes, UNLABELLED), problem.graph)
+    dataset = Dataset(
+        filled(problem.features), np.full(problem.num_nodes, UNLABELLED), problem.graph
+    )
     return frozen_copy(problem.readouts["model"], dataset, problem.output.shape)

@@ -13,8 +13,9 @@ from nodehone.core.method import PREDICTION_SLOTS, Method
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Array, Floats, Ints, Options
+from nodehone.pipeline.adapting import ignores_weights
 from nodehone.pipeline.measure import Rows
-from nodehone.pipeline.steps import advance, apply_method, ignores_weights
+from nodehone.pipeline.steps import advance, apply_method
 
 CONFORMAL_STEPS = ("score", "conformal", "growth")
 _SPLIT = NodeWeighted(smoothed=False)

@@ -14,6 +14,7 @@ from nodehone.core.options import declared_options, default_options, options_for
 from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Options
 from nodehone.pipeline import folds
+from nodehone.pipeline.adapting import as_given, seen_by
 from nodehone.pipeline.objectives import OBJECTIVES, objective_on
 from nodehone.pipeline.search import Budget, search
 
@@ -30,7 +31,7 @@ def fit_step(
     if method.name == UNTOUCHED:
         return Fitted({})
     objective = objective or _default_objective(method, inputs)
-    inputs = _seen_by(method, inputs).with_values(objective=objective)
+    inputs = seen_by(method, inputs).with_values(objective=objective)
     inputs.require(*_required_to_apply(method), by=method.name)
     space = {name: axis for name, axis in method.space.items() if name not in step.options}
     if not space or "val" not in inputs:
@@ -44,7 +45,7 @@ def fit_step(
             yield from proposing.call(method.score_trials, step.options)
             return
         for number, params in proposals:
-            output = apply_method(method, inputs, _learn(method, inputs, params).params)
+            output = _applied(method, inputs, _learn(method, inputs, params).params)
             yield number, objective.score(output, inputs["val"])
 
     found = search(
@@ -60,7 +61,7 @@ def fit_step(
 
 def selecting(found: Fitted, trial: int, method: Method, inputs: Inputs) -> Fitted:
     """The search ``found``, ending in this trial and in what the method learns under it."""
-    learned = _learn(method, _seen_by(method, inputs), found.trials[trial].params)
+    learned = _learn(method, seen_by(method, inputs), found.trials[trial].params)
     return replace(found, params=learned.params, selected=trial)
 
 
@@ -74,20 +75,6 @@ def _has_fast_route(method: Method, objective: Objective) -> bool:
     assert method.score_trials is not None
     told = "objective" in declared_inputs(method.score_trials) and objective.of_rows is not None
     return told or objective.name == (ACCURACY if method.slot == "refine" else "nll")
-
-
-def _seen_by(method: Method, inputs: Inputs) -> Inputs:
-    """Edge weights reach only a method that says that it can use them."""
-    if Trait.WEIGHTED in method.traits or "graph" not in inputs:
-        return inputs
-    return inputs.with_lazy(graph=lambda: inputs["graph"].unweighted())
-
-
-def ignores_weights(method: Method, inputs: Inputs) -> bool:
-    reads_graph = "graph" in method.inputs() and "graph" in inputs
-    return (
-        reads_graph and Trait.WEIGHTED not in method.traits and inputs["graph"].weights is not None
-    )
 
 
 def _is_cross_fitted(method: Method, inputs: Inputs) -> bool:
@@ -127,7 +114,10 @@ def _needs_no_fit(method: Method, inputs: Inputs, options: Options) -> bool:
 
 def apply_method(method: Method, inputs: Inputs, params: Options) -> Any:
     """The method's output for all nodes; out of fold at validation nodes, if it learns."""
-    inputs = _seen_by(method, inputs)
+    return as_given(_applied(method, seen_by(method, inputs), params), method, inputs)
+
+
+def _applied(method: Method, inputs: Inputs, params: Options) -> Any:
     inputs.require(*_required_to_apply(method), by=method.name)
     if method.slot not in PREDICTION_SLOTS:
         return inputs.call(method.function, params)

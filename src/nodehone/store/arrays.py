@@ -16,7 +16,7 @@ from nodehone.core.errors import ArtifactError
 from nodehone.core.types import Array
 from nodehone.store.versions import check_version, damaged
 
-VERSION = 2  # version 1 had no edge weights or direction, and reads as it is
+VERSION = 3  # version 1 had no edge weights or direction, and 2 no types; both read as they are
 _HEADER = "header.json"
 # Each of these comes from some changed byte of a zip's directory or of an array's header.
 _READ_ERRORS = (

@@ -1,5 +1,7 @@
 """Data sets, splits and noise fields as array files."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,21 +30,34 @@ def read_split(path: Path) -> Split:
     return _split_from(dict(ArrayFile(path, "split")))
 
 
+def _graph_arrays(graph: Graph) -> list[tuple[str, Array]]:
+    structure = [("indptr", graph.indptr), ("indices", graph.indices)]
+    return structure + grouped("edges", graph.edge_values)
+
+
+def _graph_from(arrays: Mapping[str, Array]) -> Graph:
+    weights, outgoing = (arrays.get(f"edges/{name}") for name in ("weights", "outgoing"))
+    return Graph(arrays["indptr"], arrays["indices"], weights=weights, outgoing=outgoing)
+
+
 def write_dataset(path: Path, dataset: Dataset) -> None:
     features, graph = dataset.features, dataset.graph
-    arrays = [("labels", dataset.labels), ("indptr", graph.indptr), ("indices", graph.indices)]
+    arrays = [("labels", dataset.labels), *_graph_arrays(graph)]
+    for number, relation in enumerate(graph.relations.values()):
+        arrays += grouped(f"relations/{number}", dict(_graph_arrays(relation)))
     if not isinstance(features, np.ndarray):
         parts = {"data": features.data, "indices": features.indices, "indptr": features.indptr}
         arrays += grouped("features", parts)
     else:
         arrays.append(("features", features))
-    arrays += grouped("edges", graph.edge_values)
     arrays += grouped("attributes", dataset.attributes)
     for kind, splits in dataset.supplied.items():
         for number, split in enumerate(splits):
             arrays += grouped(f"supplied/{kind}/{number}", _split_arrays(split))
     counts = {kind: len(splits) for kind, splits in dataset.supplied.items()}
-    write_arrays(path, "data set", arrays, shape=list(map(int, features.shape)), supplied=counts)
+    types = {"relations": list(graph.relations), "context": dict(graph.context)}
+    shape = list(map(int, features.shape))
+    write_arrays(path, "data set", arrays, shape=shape, supplied=counts, **types)
 
 
 def read_dataset(path: Path, *, supplied: bool = False) -> Dataset:
@@ -59,8 +74,11 @@ def read_dataset(path: Path, *, supplied: bool = False) -> Dataset:
         for kind, count in file.header["supplied"].items()
         if supplied
     }
-    weights, outgoing = (file.get(f"edges/{name}") for name in ("weights", "outgoing"))
-    graph = Graph(file["indptr"], file["indices"], weights=weights, outgoing=outgoing)
+    relations = {
+        name: _graph_from(file.group(f"relations/{number}"))
+        for number, name in enumerate(file.header.get("relations", ()))
+    }
+    graph = replace(_graph_from(file), relations=relations, context=file.header.get("context", {}))
     return Dataset(features, file["labels"], graph, splits, file.group("attributes"))
 
 
