@@ -147,7 +147,7 @@ def test_every_method_gives_a_row_for_each_predicted_node(name):
 def test_without_a_prediction_only_a_method_that_learns_can_start():
     known = {"labels": [0, 0, 1], "val_index": [0, 2]}
     assert nodehone.refine(None, EDGES, "stack", **TYPES, **known).shape == (3, 2)
-    with pytest.raises(InputError, match='pts needs a prediction; .* chain with "stack"'):
+    with pytest.raises(InputError, match=r'pts needs a prediction; .* chain with "stack"'):
         nodehone.refine(None, EDGES, **TYPES, **known)
     with pytest.raises(InputError, match="nodes to learn from as `val_index`"):
         nodehone.refine(None, EDGES, "stack", **TYPES)
