@@ -15,7 +15,6 @@ from nodehone.core.outputs import Form, checked_output
 from nodehone.core.problem import Problem
 from nodehone.core.types import Options
 from nodehone.data.readers.given import read_problem
-from nodehone.data.readers.pyg import is_data
 from nodehone.data.readers.sources import Given
 
 
@@ -38,7 +37,6 @@ def problem_of_tables(prediction: Any, form: Form, given: Options) -> Problem:
 def _sources(prediction: Any, form: Form, given: Options) -> Given:
     edges, labels = given.get("edge_index"), given.get("labels")
     lists = {role: given[key] for key, role in INDICES.items() if key in given}
-    labels = getattr(edges, "y", None) if labels is None and is_data(edges) else labels
     tables = {name: given[name] for name in ("features", "embeddings") if is_table(given.get(name))}
     return given_of(
         given,

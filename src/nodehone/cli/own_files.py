@@ -17,6 +17,16 @@ Kind = Literal["logits", "log-probabilities", "probabilities"]
 PredictionsOption = Annotated[
     Path, typer.Option(help="Logits, log-probabilities or probabilities, a row for each node.")
 ]
+EdgesOption = Annotated[
+    list[Path] | None,
+    typer.Option(help="Two node ids a row, or an edge_index. Repeat it for several relations."),
+]
+LinksOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        help="Nodes and the things that they share, as in account,card,ip. May be repeated."
+    ),
+]
 TrainOption = Annotated[
     str | None,
     typer.Option(
@@ -52,8 +62,10 @@ ColumnsOption = Annotated[
     typer.Option(
         "--columns",
         metavar="ROLE=HEADING",
-        help="Which column is the node, label, split, time, group, audit, source, target, weight, "
-        "class or score, or is to be ignored, as in label=topic or labels.node=2. May be repeated. "
+        help="Which column is the node, label, split, time, group, audit, source, target, "
+        "relation, weight, "
+        "class or score, or is to be ignored, as in label=topic or labels.node=2. "
+        "May be repeated. "
         "Default: inferred, and reported.",
     ),
 ]

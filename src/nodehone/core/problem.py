@@ -31,10 +31,12 @@ class Problem:
 
     Attributes:
         output: Logits or probabilities [N, C]; or a value [N, 1], or that and two quantiles.
+        features: A row for each predicted node, or each node of the graph. NaN is a missing value.
         labels: All that are known, in the order of their nodes.
         layout: How to hand results back in the order in which the user gave the predictions.
         roles: The nodes that the user listed as ``train``, ``stopped``, ``val``, ``calibration``,
             ``test`` or ``audit``.
+        has_model: False if the user gave no predictions, so that ``output`` is uniform.
         train_stated: Whether the user named the training nodes, or said that there are none.
         time_is_date: Whether the labels' times are seconds since 1970, or the user's own numbers.
         readouts: What else the model gives, such as ``embeddings``.
@@ -52,6 +54,7 @@ class Problem:
     features: Floats | Sparse | None = None
     feature_names: list[str] | None = None
     roles: Mapping[str, Ints] = field(default_factory=dict)
+    has_model: bool = True
     train_stated: bool = False
     time_is_date: bool = False
     readouts: Mapping[str, Any] = field(default_factory=dict)

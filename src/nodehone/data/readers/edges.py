@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nodehone.core.checks import WEIGHT_RULE, as_numpy, checked_edge_weight, first_faulty_weight
+from nodehone.core.checks import WEIGHT_RULE, as_numpy, first_faulty_weight
 from nodehone.core.errors import InputError, listed
-from nodehone.core.graph import Graph
 from nodehone.core.types import Floats, Ints
 from nodehone.data.readers.ends import ends_in, names_ends
-from nodehone.data.readers.formats import array_beside, as_table, load, name_of
+from nodehone.data.readers.formats import as_table, load, name_of
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.table import Column, Table, is_unnamed, key_of
@@ -36,32 +35,45 @@ class Edges:
     ends: Sequence[Column] = ()
     pairs: Ints | None = None
     weights: Any = None
+    relation: str | None = None
+    relations: tuple[Ints, list[str]] | None = None
+    kind: str | None = None
+    one_unit: bool = False
 
-    def graph(self, nodes: Nodes, reading: Reading, **building: bool) -> Graph:
-        """``building`` are keywords of :meth:`Graph.from_edge_index`."""
-        pairs, weights = self.pairs, self.weights
+    @property
+    def relation_names(self) -> list[str]:
+        return self.relations[1] if self.relations else [self.relation or "edges"]
+
+    def numbered(self, nodes: Nodes, reading: Reading) -> Ints:
+        """[2, E], with -1 for an end that is dropped."""
+        pairs = self.pairs
         if pairs is None:
-            pairs = np.array([nodes.find(column, reading) for column in self.ends]).reshape(2, -1)
-            if not (kept := (pairs >= 0).all(axis=0)).all():
-                if weights is not None:
-                    weights = checked_edge_weight(weights, pairs.shape[1])[kept]
-                pairs = pairs[:, kept]
-        graph = Graph.from_edge_index(
-            pairs, len(nodes), "edge_index", edge_weight=weights, **building
+            found = [nodes.listed.find(column, reading) for column in self.ends]
+            pairs = np.array(found, np.int32).reshape(2, -1)
+        return pairs if nodes.types is None else np.append(nodes.of_listed, -1)[pairs]
+
+
+def read_links(source: Any, nodes: Nodes, reading: Reading) -> list[Edges]:
+    """Each column beside the nodes' is a kind of context node, and a relation."""
+    table = as_table(load(source, "links", ("links",), reading), name_of(source, "links"))
+    table = table.below(0) if table.may_hold_header else table
+    named = reading.named(table, "links")
+    free = [c for c in range(table.width) if c not in (*named["ignore"], *table.find(is_unnamed))]
+    if len(free) < 2 or not table.header:
+        raise InputError(f"{table.name} needs a header such as account,device; add it.")
+    ids = (named["node"] or [c for c in free if nodes.share_in(table.text(c)) >= 0.5] or free)[0]
+    origin = f"{table.name}, with nodes in {table.title(ids)}"
+    return [
+        Edges(
+            table.name,
+            origin,
+            [table.text(ids), table.text(c)],
+            relation=table.header[c],
+            kind=table.header[c],
         )
-        if graph.weights is not None:
-            listed = as_numpy(weights, self.name)
-            reading.note(
-                f"{self.name}: the edges have weights from {listed[listed > 0].min():g} to "
-                f"{listed.max():g}. One that is listed twice takes the larger."
-            )
-        if 2 * (alone := int((graph.degree == 0).sum())) > len(nodes):
-            reading.warnings.append(
-                f"{alone:,} of the {len(nodes):,} nodes have no edge. Check that the ends of the "
-                f"edges are in {self.origin}; `columns` can name others."
-            )
-        reading.count("edges", graph.num_edges, self.origin)
-        return graph
+        for c in free
+        if c != ids
+    ]
 
 
 def load_edges(source: Any, reading: Reading) -> Any:
@@ -81,8 +93,6 @@ def read_edges(source: Any, nodes: Nodes, reading: Reading, weights: Any = None)
         return Edges(name, name)
     if content.ndim != 2 or 2 not in content.shape:
         raise InputError(f"{name} has shape {list(content.shape)}; pass [2, edges].")
-    if weights is None and (beside := array_beside(source, WEIGHT_KEY)) is not None:
-        weights = checked_edge_weight(beside, content.size // 2, f"{name}: {WEIGHT_KEY}")
     table = as_table(content.T if len(content) == 2 else content, name)
     return Edges(name, name, [table.text(0), table.text(1)], weights=weights)
 
@@ -96,12 +106,23 @@ def _from_table(table: Table, nodes: Nodes, reading: Reading, weights: Any) -> E
     headed = [c for c in table.find(_is_weight_name) if c not in (*ends, *named["ignore"])]
     weighing = (named["weight"] or headed)[:1] if weights is None else []
     hint = "" if weighing or weights is not None else '; a column headed "weight" would count'
-    reading.note_unused(table, [*ends, *weighing, *named["ignore"]], hint)
+    headed = [c for c in table.find(_is_relation_name) if c not in (*ends, *named["ignore"])]
+    typing = (named["relation"] or headed)[: reading.reads_types]
+    kinds = table.text(typing[0]) if typing else None
+    relations = (kinds.codes, kinds.values) if kinds and len(kinds.values) > 1 else None
+    reading.note_unused(table, [*ends, *typing, *weighing, *named["ignore"]], hint)
     origin = f"{table.name}, {' and '.join(map(table.title, ends))}"
     if weighing:
         weights = _weights_in(table, weighing[0])
         origin += f", weighted by {table.title(weighing[0])}"
-    return Edges(table.name, origin, list(map(table.text, ends)), weights=weights)
+    return Edges(
+        table.name,
+        origin,
+        list(map(table.text, ends)),
+        weights=weights,
+        relations=relations,
+        one_unit=bool(relations),
+    )
 
 
 def _under_header(table: Table, nodes: Nodes, reading: Reading) -> Table:
@@ -136,6 +157,10 @@ def _is_heading(row: list[str], nodes: Nodes) -> bool:
 def _lists_nodes(cells: list[str], nodes: Nodes) -> bool:
     lists = [re.findall(r"[^\s,;|\[\]{}'\"]+", cell) for cell in cells if nodes.number_of(cell) < 0]
     return 2 * sum(len(ids) > 1 and nodes.share_among(ids) == 1 for ids in lists) > len(cells)
+
+
+def _is_relation_name(name: str) -> bool:
+    return bool(re.fullmatch(r"relation(ship)?(_?type)?|rel|predicate|(edge_?)?type", key_of(name)))
 
 
 def _is_weight_name(name: str) -> bool:

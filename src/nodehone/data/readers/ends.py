@@ -35,7 +35,11 @@ def ends_in(table: Table, nodes: Nodes, named: dict[str, list[int]]) -> Sequence
     """The columns of the sources and of the targets."""
     if named["source"] and named["target"]:
         return named["source"][0], named["target"][0]
-    free = [c for c in range(table.width) if c not in (*named["ignore"], *named["weight"])]
+    free = [
+        c
+        for c in range(table.width)
+        if c not in (*named["ignore"], *named["weight"], *named["relation"])
+    ]
     if len(free) < 2:
         raise InputError(
             f"{table.place(0)} has one column ({listed(table.row(0))}); give each edge two node "

@@ -7,18 +7,27 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from nodehone.core.checks import LARGEST, checked_sparse
 from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError, listed
 from nodehone.core.graph import Sparse
 from nodehone.core.types import Array, Bools, Floats
-from nodehone.data.readers.matrix import Match, Matrix, is_beside, is_whole, read_matrix
+from nodehone.data.readers.formats import load
+from nodehone.data.readers.matrix import (
+    Match,
+    Matrix,
+    is_beside,
+    is_whole,
+    read_matrix,
+    under_header,
+)
 from nodehone.data.readers.nodes import Nodes, check_once
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import ENOUGH_ROWS, Table, key_of
+from nodehone.data.readers.table import ENOUGH_ROWS, Table, is_number, key_of
 
-KEYS = ("x", "features", "node_features")
+KEYS = ("x", "features", "node_features", "node_feat")
 # These head the labels in one data set and a feature in the next, so the cells decide.
 _MAY_BE_FEATURES = ("class", "category", "seed", "epoch")
 
@@ -32,6 +41,8 @@ def read_features(
     wanted: list[str] | None = None,
 ) -> Matrix:
     """``wanted`` are the headings that a chain was fitted on. They choose and order the columns."""
+    if isinstance(table := load(source, argument, KEYS, reading), Table) and reading.reads_types:
+        source = _with_levels(table, reading, taken, argument, fitted=wanted is not None) or source
     choose = partial(_columns_headed, wanted) if wanted else _feature_columns
     matrix = read_matrix(source, argument, KEYS, reading, match, choose, taken)
     if wanted and matrix.names is None:
@@ -40,6 +51,34 @@ def read_features(
             f"{listed(wanted, 5)}, in that order."
         )
     return matrix
+
+
+def _with_levels(
+    table: Table, reading: Reading, taken: Collection[int], argument: str, *, fitted: bool
+) -> Table | None:
+    """With a further column of 0 and 1 for each level of each category."""
+    table = under_header(table, argument, reading)
+    columns, header = list(table.columns), list(table.header or ())
+    skipped = {*taken, *reading.named(table, argument)["ignore"]}
+    for number, heading in enumerate(table.header or ()):
+        if fitted and heading not in reading.levels:
+            continue
+        if not fitted:
+            if (
+                number in skipped
+                or is_beside(table, number)
+                or any(map(is_number, table.sample(number)))
+            ):
+                continue
+            found = sorted(filter(None, table.text(number).values))
+            if not 1 < len(found) <= min(100, len(table) / 2):
+                continue
+            reading.levels[heading] = found
+        for level in reading.levels[heading]:
+            columns.append(pa.array(table.text(number).where(level.__eq__).astype(np.float32)))
+            header.append(f"{heading}={level}")
+        header[number] = ""
+    return replace(table, columns=columns, header=header) if len(columns) > table.width else None
 
 
 def _columns_headed(wanted: list[str], table: Table, numeric: list[int]) -> list[int]:
@@ -83,15 +122,17 @@ def in_node_order(
         matrix = _without(matrix, leaks, reading) if leaks.any() else matrix
     values = matrix.values
     if isinstance(values, np.ndarray):
-        cause = "every feature must be a finite number within ±1e38"
-        matrix.refuse(~(np.abs(values) <= LARGEST), cause)
+        faulty = np.abs(values) > LARGEST if what == "features" else ~(np.abs(values) <= LARGEST)
+        matrix.refuse(faulty, "every feature must be a finite number within ±1e38")
     else:
-        checked_sparse(values, matrix.table.name)
+        checked_sparse(values, matrix.table.name, gaps=True)
     reading.count(what, values.shape[1], matrix.origin)
     return values[rows], matrix.names
 
 
 def _row_of_each_node(matrix: Matrix, nodes: Nodes, reading: Reading) -> Array:
+    if matrix.ids is None and nodes.types is not None and len(matrix.table) == len(nodes.types):
+        return np.argsort(nodes.of_listed)
     if matrix.ids is None:
         return np.argsort(nodes.by_position(matrix.table, reading))
     of_row = nodes.find(matrix.ids, reading)

@@ -75,7 +75,13 @@ def are_same(first: Any, second: Any) -> bool:
 
 def name_of(source: Any, argument: str) -> str:
     """What messages call a source: its path, or else the argument that held it."""
-    return str(source) if is_path(source) else argument
+    return (
+        str(source)
+        if is_path(source)
+        else getattr(source, "name", argument)
+        if isinstance(source, Table)
+        else argument
+    )
 
 
 def load(
@@ -85,9 +91,11 @@ def load(
 
     See :func:`~nodehone.data.readers.text.read_text` for ``long_rows``.
     """
+    if isinstance(source, Table):
+        return source
     name = name_of(source, argument)
     several = is_path(source) and _suffix(Path(source)) in (*ARCHIVES, *_WORKBOOKS)
-    key = (name, long_rows, argument if several else None)
+    key = (name if is_path(source) else id(source), name, long_rows, argument if several else None)
     if key not in reading.loaded:
         if is_path(source):
             content = _from_file(
@@ -95,8 +103,8 @@ def load(
             )
         else:
             content = from_object(source, name, long_rows)
-        reading.loaded[key] = content
-    return reading.loaded[key]
+        reading.loaded[key] = content, source  # which keeps its id from being used again
+    return reading.loaded[key][0]
 
 
 def _from_file(

@@ -12,10 +12,10 @@ from nodehone.core.roles import NO_NODES, Labels
 from nodehone.core.target import UNLABELLED, VALUES, Target
 from nodehone.core.types import Ints, Options
 from nodehone.data.readers.classes import match_classes
-from nodehone.data.readers.edges import read_edges
 from nodehone.data.readers.evidence import check_every_column_is_a_class, class_order_warnings
 from nodehone.data.readers.features import in_node_order, read_features
 from nodehone.data.readers.formats import are_same
+from nodehone.data.readers.graphs import graph_of, read_parts, types_of, with_arrays_beside
 from nodehone.data.readers.ids import as_option
 from nodehone.data.readers.label_facts import with_facts
 from nodehone.data.readers.labels import LabelTable
@@ -35,15 +35,18 @@ def read_problem(given: Given, chain: Fitted | None = None) -> Problem:
 
     Nodes and classes are sorted by name, so the order of rows and columns changes no result.
     """
+    reading = Reading(given.options, reads_types=chain is None or bool(chain.input_schema))
+    reading.levels.update(chain.input_schema.get("levels", {}) if chain else {})
     with within_memory():
-        return _read(unpacked(given), chain, Reading(given.options))
+        return _read(with_arrays_beside(unpacked(given)), chain, reading)
 
 
 def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
     output, table = read_output(given, chain, reading)
-    nodes, edges = output.nodes, None
-    if given.edges is not None:
-        edges = read_edges(given.edges, nodes, reading, given.edge_weight)
+    nodes = output.nodes
+    if given.node_type is not None:
+        nodes = nodes.with_types(*types_of(given.node_type, "node_type", reading))
+    edges = read_parts(given, nodes, reading)
     sources = {"train": given.train, "stopped": given.stopped, "test": given.test}
     sources |= {"audit": given.audit, **(given.roles or {})}
     if untrained := isinstance(given.train, str) and given.train == "none":
@@ -53,7 +56,8 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
     matrices = _further_matrices(given, output, table, reading, fitted_names)
     reading.check_all_found()
     others = [table, *lists.values(), *matrices.values()]
-    mentions = [*(edges.ends if edges else ()), *(other.ids for other in others if other)]
+    mentions = [other.ids for other in others if other]
+    mentions += [end for part in edges for end in part.ends[: 1 if part.kind else 2]]
     nodes = nodes.counted_as(mentions, reading)
 
     nodes = nodes.in_row_order() if given.as_arrays else nodes
@@ -72,7 +76,11 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
         else:
             found, labels = _classes(table, of_row, output, nodes, reading)
             names = names if chain else found
-            if output.kind == "logits" and not (chain or given.classes):
+            if (
+                output.kind == "logits"
+                and given.predictions is not None
+                and not (chain or given.classes)
+            ):
                 check_every_column_is_a_class(output.matrix, values.argmax(axis=1), labels)
         for role, part in {} if given.as_arrays else {"train": "train", "stopped": "val"}.items():
             roles[role] = np.union1d(roles.get(role, NO_NODES), table.part(part, of_row))
@@ -102,7 +110,9 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
         rows, _ = in_node_order(matrices["embeddings"], nodes, reading, what="dimensions")
         readouts["embeddings"] = rows[nodes.of_row]
     rescale = chain is None or chain.rescales_weights
-    graph = edges.graph(nodes, reading, directed=given.directed, rescale=rescale) if edges else None
+    graph = (
+        graph_of(edges, nodes, reading, directed=given.directed, rescale=rescale) if edges else None
+    )
     if table is not None:
         reading.count("labels", len(labelled(labels)), table.origin)
         marking = [lists["train"].origin] if "train" in lists else []
@@ -136,6 +146,8 @@ def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
         ids=nodes.names if nodes.named or nodes.names[0] != "0" else None,
         notes=list(map(escaped, reading.all_notes())),
         warnings=list(map(escaped, dict.fromkeys(reading.warnings))),
+        has_model=given.predictions is not None,
+        schema={"levels": reading.levels},
         summary=reading.summary,
     )
 

@@ -118,8 +118,9 @@ def read_labels(
     )
     if nodes is not None:
         table = below_heading(table, nodes, reading)
-    elif table.may_hold_header and len(table) >= ENOUGH_ROWS and not any(_recurring(table)):
-        table = table.below(0)
+    elif table.may_hold_header and not any(_recurring(table)):
+        titled = len(table) >= ENOUGH_ROWS or any(map(is_label_name, table.row(0)))
+        table = table.below(0) if titled else table
     named = reading.named(table, "labels")
     facts = {role: named[role][0] for role in _HEADINGS if named[role]}
     taken = {*named["node"], *named["label"], *named["ignore"], *facts.values()}

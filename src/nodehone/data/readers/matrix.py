@@ -94,7 +94,7 @@ def read_matrix(
     name = name_of(source, argument)
     content = load(source, argument, keys, reading)
     if isinstance(content, Table):
-        table = _under_header(content, argument, reading)
+        table = under_header(content, argument, reading)
         return _from_table(table, argument, reading, match, choose, taken)
     if not sparse.issparse(content):
         content = as_numpy(content, name)
@@ -123,7 +123,7 @@ def _is_key(table: Table, column: int) -> bool:
     return not any(map(is_fractional, sample)) and len(set(sample)) > max(2, 0.9 * len(sample))
 
 
-def _under_header(table: Table, argument: str, reading: Reading) -> Table:
+def under_header(table: Table, argument: str, reading: Reading) -> Table:
     table = reading.under_header(
         table, argument, lambda row: any(map(is_id_name, row)) and not any(map(is_fractional, row))
     )

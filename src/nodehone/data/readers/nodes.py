@@ -1,7 +1,7 @@
 """Node ids: the rows of one table define them, and the other files mention them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -30,6 +30,41 @@ class Nodes:
     of_row: Ints
     named: bool
     in_order: bool = True
+    types: Ints | None = None
+    context: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def among(cls, source: str, columns: Sequence[Column]) -> Self:
+        names = sorted(set().union(*(c.as_written() for c in columns)) - {""}, key=natural_key)
+        return cls(source, names, np.arange(len(names)), named=True)
+
+    def with_types(self, types: Ints, names: list[str]) -> Self:
+        """These nodes are those of type 0, in the order of their rows."""
+        sizes = np.bincount(types).tolist()
+        if len(types) == len(self):
+            return self
+        if sizes[0] != len(self):
+            raise InputError(
+                f"node_type gives {sizes[0]:,} nodes the type 0, but {self.source} has "
+                f"{len(self):,} rows; give the predicted nodes the type 0, and the others a higher."
+            )
+        context = {name: size for name, size in zip(names[1:], sizes[1:], strict=False) if size}
+        return replace(self, types=types, context=context)
+
+    @cached_property
+    def listed(self) -> "Nodes":
+        """The nodes as the edges know them."""
+        return self if self.types is None else Nodes.of_rows("node_type", len(self.types))
+
+    @cached_property
+    def of_listed(self) -> Ints:
+        """The graph's number for each of the ``listed`` nodes."""
+        assert self.types is not None
+        numbers = np.append(self.of_row, np.arange(len(self), len(self.types)))
+        return numbers[np.argsort(np.argsort(self.types, kind="stable"))]
+
+    def numbers_of(self, ids: Column) -> Ints:
+        return np.array(list(map(self.number_of, ids.values)), np.int32)[ids.codes]
 
     @classmethod
     def of_rows(cls, source: str, count: int) -> Self:
@@ -112,6 +147,8 @@ class Nodes:
 
     def by_position(self, table: Table, reading: Reading) -> Ints:
         """The node in each row of a table without ids."""
+        if self.types is not None and len(table) == len(self.types):
+            return np.where(self.of_listed < len(self), self.of_listed, -1)
         if len(table) != len(self):
             raise InputError(
                 f"{table.name} has no node ids and {len(table):,} rows, but {self.source} has "

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+import numpy as np
+
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError, listed
 from nodehone.core.types import Floats
 from nodehone.data.readers.classes import (
     both_classes,
     check_names,
+    classes_among,
     columns_named,
     holds_classes,
     is_missing,
@@ -18,15 +21,18 @@ from nodehone.data.readers.classes import (
 )
 from nodehone.data.readers.edges import load_edges
 from nodehone.data.readers.evidence import match_with
-from nodehone.data.readers.formats import are_same
+from nodehone.data.readers.features import read_features
+from nodehone.data.readers.formats import are_same, as_table
+from nodehone.data.readers.graphs import read_parts, sources_of, types_of
 from nodehone.data.readers.labels import Fits, LabelTable, load_labels, read_labels
-from nodehone.data.readers.matrix import Matrix
+from nodehone.data.readers.limits import MAX_CLASSES
+from nodehone.data.readers.matrix import Match, Matrix
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.predictions import Kind, Predictions, as_predictions
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.scores import read_scores
 from nodehone.data.readers.sources import Fitted, Given
-from nodehone.data.readers.table import is_integer
+from nodehone.data.readers.table import Table, is_integer
 from nodehone.data.readers.values import are_values, holds_numbers, read_values
 
 
@@ -44,7 +50,9 @@ class ModelOutput:
 def read_output(
     given: Given, chain: Fitted | None, reading: Reading
 ) -> tuple[ModelOutput, LabelTable | None]:
-    others = [] if given.edges is None else [partial(load_edges, given.edges, reading)]
+    others = [partial(load_edges, s, reading) for s in sources_of(given.edges, "edges").values()]
+    if given.predictions is None:
+        return _without_model(given, chain, reading, match_with(others))
     shared = are_same(given.labels, given.predictions)
     if given.labels is not None and not shared:
         others.append(partial(load_labels, given.labels, reading))
@@ -79,6 +87,55 @@ def read_output(
         header = _chain_header(found, chain) if chain else _header(found, given.classes, labels)
         output = ModelOutput(found.matrix, nodes, found.values, found.kind, header)
     return output, labels
+
+
+def _without_model(
+    given: Given, chain: Fitted | None, reading: Reading, match: Match
+) -> tuple[ModelOutput, LabelTable | None]:
+    """The nodes are the features' rows, or all that the edges and labels name."""
+    if given.regression or (given.labels is None and chain is None):
+        raise InputError("The predictions are None; pass them, or `labels` that are classes.")
+    fits = [lambda column: 1 < len(column.values) <= 1000 and column.variety <= 0.5]
+    labels = (
+        None
+        if given.labels is None
+        else read_labels(given.labels, None, Reading(given.options), fits)
+    )
+    if given.node_type is not None:
+        count = np.count_nonzero(types_of(given.node_type, "node_type", reading)[0] == 0)
+        nodes = Nodes.of_rows("node_type", int(count))
+    elif given.features is not None:
+        taken = labels.used if labels and are_same(given.features, given.labels) else set()
+        nodes = read_features(given.features, Reading(given.options), match, taken).nodes()
+    elif labels and not labels.ids:
+        nodes = Nodes.of_rows(labels.table.name, len(labels.table))
+    else:
+        tables = (load_edges(s, reading) for s in sources_of(given.edges, "edges").values())
+        tables = (
+            as_table(t.T if isinstance(t, np.ndarray) and len(t) == 2 else t, "edges")
+            for t in tables
+        )
+        cells = [
+            t.text(c)
+            for t in (t.below(0) if t.may_hold_header else t for t in tables)
+            for c in range(t.width)
+        ]
+        ids = [labels.ids] if labels and labels.ids else []
+        parts = read_parts(given, Nodes.among("edges", cells + ids), Reading(given.options))
+        nodes = Nodes.among(
+            "the edges and labels", ids + [e for p in parts for e in p.ends[: 1 if p.kind else 2]]
+        )
+    if labels:
+        alone = not are_same(given.labels, given.features)
+        labels = read_labels(given.labels, nodes, reading, fits, alone)
+    classes = list(chain.classes if chain else given.classes) or classes_among(labels.labels)[0]  # type: ignore[union-attr]
+    if not 2 <= len(classes) <= MAX_CLASSES:
+        raise InputError(
+            f"The labels have {len(classes):,} classes; give from 2 to {MAX_CLASSES:,}."
+        )
+    uniform = np.full((len(nodes), len(classes)), 1 / len(classes))
+    matrix = Matrix(Table(nodes.source, [range(len(nodes))]), uniform)
+    return ModelOutput(matrix, nodes, uniform, "probabilities", classes), labels
 
 
 def _label_tests(given: Given, matrix: Matrix, wanted: Sequence[str]) -> list[Fits]:

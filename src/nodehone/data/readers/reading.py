@@ -15,7 +15,8 @@ from nodehone.data.readers.table import Table, is_unnamed, key_of
 _LIST_ROLES = ("node", "split", "ignore", "sheet")
 COLUMN_ROLES = {
     "predictions": ("node", "class", "score", "ignore", "sheet"),
-    "edges": ("source", "target", "weight", "ignore", "sheet"),
+    "edges": ("source", "target", "weight", "relation", "ignore", "sheet"),
+    "links": ("node", "ignore", "sheet"),
     "labels": ("node", "label", "split", "weight", "time", "group", "audit", "ignore", "sheet"),
     "features": ("node", "ignore", "sheet"),
     "train": _LIST_ROLES,
@@ -85,19 +86,23 @@ class Reading:
     """One reading of a user's inputs.
 
     Attributes:
+        reads_types: False for a chain that was fitted when all edges were of one kind.
         notes: What was assumed.
         warnings: What suggests that the inputs do not belong together.
         counts: How many there are of each thing that was read, and where they come from.
         loaded: The sources so far, since one file may serve as several inputs.
+        levels: Those of each feature that is a category.
         found: Those of the options' ``columns`` that some table had.
         unused: The columns of each table that have no role so far.
     """
 
     options: ReadingOptions = field(default_factory=ReadingOptions)
+    reads_types: bool = True
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     counts: list[tuple[str, str, str]] = field(default_factory=list)
     loaded: dict[object, Any] = field(default_factory=dict)
+    levels: dict[str, list[str]] = field(default_factory=dict)
     found: set[tuple[str, str]] = field(default_factory=set)
     unused: dict[tuple[str, int, str], dict[int, str]] = field(default_factory=dict)
 

@@ -34,6 +34,9 @@ class Given:
         readouts: Further outputs of the model, in the order of the predictions.
         train: The nodes that the model was trained on, or ``"none"``.
         label_weight, label_time, label_group: A value for each node, or ids and values.
+        edges: One source, or several relations: a list of paths, or a dict by name.
+        links: Likewise, tables that tie nodes to other things, such as devices.
+        edge_type, node_type: As PyG's ``to_homogeneous`` gives them, or as names.
         audit: Nodes that were drawn at random to be labelled.
         stopped: The nodes on which the model's training was stopped early.
         test: Nodes to report on. Their labels are not read.
@@ -58,6 +61,9 @@ class Given:
     label_time: Any = None
     label_group: Any = None
     audit: Any = None
+    links: Any = None
+    edge_type: Any = None
+    node_type: Any = None
     stopped: Any = None
     test: Any = None
     as_arrays: bool = False

@@ -18,10 +18,12 @@ from nodehone.data.readers import edges, features
 from nodehone.data.readers.classes import classes_among
 from nodehone.data.readers.evidence import match_with
 from nodehone.data.readers.formats import are_same, rough_shape
+from nodehone.data.readers.graphs import graph_of, read_parts
 from nodehone.data.readers.labels import LabelTable, read_labels
 from nodehone.data.readers.limits import MAX_CLASSES, within_memory
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading, ReadingOptions
+from nodehone.data.readers.sources import Given
 from nodehone.data.readers.splits import PARTS
 from nodehone.data.readers.table import Column, is_fractional
 from nodehone.data.readers.values import holds_numbers
@@ -30,7 +32,7 @@ from nodehone.study.own_files.npz import describe_npz, load_npz
 
 _SEPARATE = ("edges_file", "features_file", "labels_file")
 # The keys of a data set's config entry that name files.
-FILE_KEYS = ("file", *_SEPARATE)
+FILE_KEYS = ("file", *_SEPARATE, "links_file")
 
 Texts = list[str | int] | str | int
 
@@ -42,7 +44,7 @@ def describe_own(
     """The size and the number of supplied splits, found cheaply enough to plan with."""
     if set(files) == {"file"}:
         return describe_npz(files["file"], regression=regression)
-    if set(files) != set(_SEPARATE):
+    if set(files) - {"links_file"} != set(_SEPARATE):
         raise InputError(
             f"it names {', '.join(files)}; give either `file`, or all of {', '.join(_SEPARATE)}."
         )
@@ -97,17 +99,19 @@ def _read_tables(
         taken = _label_table(files, None, reading, regression).used
     matrix = features.read_features(files["features_file"], reading, match, taken)
     nodes = matrix.nodes()
-    links = edges.read_edges(files["edges_file"], nodes, reading)
+    links = read_parts(
+        Given(None, files["edges_file"], links=files.get("links_file")), nodes, reading
+    )
     table = _label_table(files, nodes, reading, regression)
     reading.check_all_found()
-    nodes = nodes.counted_as([*links.ends, table.ids], reading)
+    nodes = nodes.counted_as([*links[0].ends, table.ids], reading)
     of_row = table.nodes(nodes, reading)
     table = table.only(of_row >= 0)
     classes, values = (None, table.targets()) if regression else _classes(table)
     labels = table.by_node(values, of_row, nodes, np.nan if regression else UNLABELLED)
     reading.count("nodes", len(nodes), matrix.origin_of_nodes)
     rows, _ = features.in_node_order(matrix, nodes, reading, labels)
-    dataset = Dataset.of(rows, labels, links.graph(nodes, reading, directed=directed))
+    dataset = Dataset.of(rows, labels, graph_of(links, nodes, reading, directed=directed))
     if _has_split(table):
         train, val, test = (table.part(part, of_row) for part in PARTS)
         dataset.supplied["public"] = [Split(train, val, test)]

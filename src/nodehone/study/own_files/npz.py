@@ -15,9 +15,9 @@ from nodehone.core.checks import (
 )
 from nodehone.core.dataset import Dataset, dense
 from nodehone.core.errors import InputError
-from nodehone.core.graph import Graph
 from nodehone.core.roles import Split
 from nodehone.core.target import UNLABELLED
+from nodehone.core.typed import typed_graph
 from nodehone.core.types import Array
 from nodehone.data.masks import split_from_masks
 from nodehone.data.readers.archives import Member
@@ -29,6 +29,12 @@ from nodehone.data.source import Size
 
 _KEYS = ("x", "y", "edge_index")
 _MASKS = ("train_mask", "val_mask", "test_mask")
+_TYPES = {
+    "edge_type": "edge_type",
+    "node_type": "node_type",
+    "edge_type_names": "relation_names",
+    "node_type_names": "type_names",
+}
 
 
 @contextmanager
@@ -61,18 +67,26 @@ def load_npz(path: Path, *, regression: bool = False, directed: bool = False) ->
     """
     with _opened(path) as archive:
         check_values(math.prod(archive["x"].shape), f"{path}: x")
-        features = checked_matrix(dense(archive["x"].read()), f"{path}: x", "[nodes, features]")
+        features = checked_matrix(
+            dense(archive["x"].read()), f"{path}: x", "[nodes, features]", gaps=True
+        )
         count = len(features)
         labels = _labels(archive["y"].read(), count, f"{path}: y", regression)
         pairs = archive["edge_index"].read()
         pairs = pairs.T if pairs.ndim == 2 and len(pairs) != 2 == pairs.shape[1] else pairs
         edges = checked_edge_index(pairs, count, f"{path}: edge_index")
+        types = {key: archive[key].read() for key in _TYPES if key in archive}
         weights = None
         if WEIGHT_KEY in archive:
             listed, where = archive[WEIGHT_KEY].read(), f"{path}: {WEIGHT_KEY}"
             weights = checked_edge_weight(listed, edges.shape[1], where)
         masks = {key: archive[key].read() for key in _MASKS if key in archive}
-    graph = Graph.from_edge_index(edges, count, edge_weight=weights, directed=directed)
+    predicted = int(np.count_nonzero(types["node_type"] == 0)) if "node_type" in types else count
+    keywords = {_TYPES[key]: array for key, array in types.items()}
+    graph, order = typed_graph(edges, predicted, edge_weight=weights, directed=directed, **keywords)
+    if graph.context:
+        features, labels = features[order], labels[order[:predicted]]
+        masks = {key: mask[order] if len(mask) == count else mask for key, mask in masks.items()}
     dataset = Dataset.of(features, labels, graph)
     if masks:
         dataset.supplied["public"] = _splits(masks, dataset, path)

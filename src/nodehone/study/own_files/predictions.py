@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from nodehone.core.context import with_context
 from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InputError, listed
 from nodehone.core.problem import Problem
@@ -27,7 +28,10 @@ def read_readouts(
     ids, names = own_names(files, **options) if files else (None, None)
     found = read_problem(Given(path, kind=kind, regression=dataset.target.is_values))
     print(*found.warnings, *found.notes, sep="\n")
-    values = found.output[_rows(found, ids or list(map(str, range(dataset.num_nodes))), path.name)]
+    values = found.output[
+        _rows(found, ids or list(map(str, range(dataset.graph.num_predicted))), path.name)
+    ]
+    values = with_context(values, dataset.graph)
     if found.target.is_values:
         return {"logits": values}
     columns = _columns(found, names or list(dataset.target.classes), path.name)
