@@ -107,6 +107,15 @@ def test_naps_declines_nodes_without_a_calibration_neighbour(results):
     assert (nobody["declined_share"], nobody.get("coverage")) == (1, None)
 
 
+def test_capped_naps_takes_the_highest_score_of_too_few_neighbours():
+    path = Graph.from_edge_index([[0, 1, 2], [1, 2, 3]], 5)
+    calibration = Calibration.sorted(np.array([0, 2]), np.array([0.7, 0.3]))
+    for capped, expected in {False: [0.7, np.inf, NAN], True: [0.7, 0.3, NAN]}.items():
+        naps = growing_naps(path, hops=1, capped=capped)
+        found = naps.thresholds(calibration, np.array([[1, 3, 4]]), 0.4, RNG)
+        np.testing.assert_array_equal(found.value, [expected])
+
+
 def test_only_a_backbone_that_reads_the_graph_makes_a_threshold_stale(results):
     for backbone in ("mlp", "gat", "appnp"):
         stale, fresh = (metrics(results, "backbones", m, backbone) for m in ("stale", "nodeex"))

@@ -9,6 +9,7 @@ from nodehone.conformal.localization.anchored import Anchored, Identity
 from nodehone.conformal.procedure import Procedure, procedure
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.method import method
+from nodehone.core.options import options_for
 from nodehone.core.traits import Trait
 from nodehone.core.types import Count, Floats, Ints, PositiveCount
 
@@ -23,16 +24,19 @@ def naps(
     weighting: Weighting = "equal",
     min_neighbors: Count = 50,
     smoothed: bool = False,
+    capped: bool = False,
 ) -> Procedure:
     """Calibrate on the calibration nodes within ``hops``, weighted 1, 1/d or 2^(1 − d) at d hops.
 
     A node with fewer than ``min_neighbors`` of them is declined. The weights single out the test
     node, so there is no finite-sample guarantee. Its score is ``aps`` unless the chain names one.
+    A node with too few of them for a finite threshold gets a full set or, if ``capped``, the
+    highest of their scores as its threshold.
     """
     distance = np.arange(1.0, hops + 1)
     weights = {"equal": distance**0, "harmonic": 1 / distance, "geometric": 2 ** (1 - distance)}
     kernel = _Neighborhood(graph.adjacency().astype(np.float32), weights[weighting])
-    return Anchored(kernel, min_neighbors, smoothed=smoothed)
+    return Anchored(kernel, min_neighbors, capped, smoothed=smoothed)
 
 
 @method("growing_naps", "growth", traits=(Trait.NO_GUARANTEE, Trait.ON_APS))
@@ -43,11 +47,10 @@ def growing_naps(
     weighting: Weighting = "equal",
     min_neighbors: Count = 1,
     smoothed: bool = False,
+    capped: bool = False,
 ) -> Procedure:
     """``naps`` on the current graph and scores. It declines nodes far from all that calibrate."""
-    return naps(
-        graph, hops=hops, weighting=weighting, min_neighbors=min_neighbors, smoothed=smoothed
-    )
+    return naps(graph, **options_for(naps, locals()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,10 +60,14 @@ class Mixture:
 
 @dataclass(frozen=True, eq=False)
 class Anchored(Procedure):
-    """It declines a node if fewer than ``min_support`` calibration nodes have any weight."""
+    """It declines a node if fewer than ``min_support`` calibration nodes have any weight.
+
+    If ``capped``, no threshold exceeds the highest score that has weight, and no guarantee holds.
+    """
 
     kernel: Kernel
     min_support: int = 0
+    capped: bool = False
 
     def solve(self, query: Query) -> Thresholds:
         calibration, test, miscoverage, draws, rng = query
@@ -97,6 +101,9 @@ class Anchored(Procedure):
                 own = np.maximum(table.take(test_places[where] + offsets), 1e-30, dtype=np.float64)
                 scores = calibration.scores[where[0]]
                 solved = weighted_quantile(scores, weights, own, miscoverage, part(draws, where))
+                if self.capped:
+                    highest = np.max(scores, axis=1, where=weights > 0, initial=-np.inf)
+                    solved.value[...] = np.minimum(solved.value, highest)
                 if self.min_support:
                     solved.value[np.count_nonzero(weights, axis=1) < self.min_support] = np.nan
                 found[where] = solved

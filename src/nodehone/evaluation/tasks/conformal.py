@@ -20,7 +20,7 @@ from nodehone.evaluation.task import ChainSetup, league_by_labels, task
 from nodehone.metrics.coverage import coverage_error, coverage_sd
 from nodehone.metrics.groups import group_coverage, node_groups
 from nodehone.metrics.jackknife import jackknife_of_mean
-from nodehone.metrics.slabs import held_out_in_worst_slab
+from nodehone.metrics.slabs import SLAB_METRICS
 
 UNGUARANTEED = "no guarantee"
 _USUAL_CALIBRATION_SIZE = 1_000
@@ -217,17 +217,18 @@ def _add_slabs(cell: Cell, outcomes: Outcomes, directions: int) -> None:
     name = next(name for name in ("embeddings", "values", "logits") if name in cell.untouched)
     points, rng = cell.untouched[name], rng_of(cell, "slabs")
     axes = rng.standard_normal((directions, points.shape[1])).astype(points.dtype)
-    members, hits = [], []
-    for split, served in enumerate(outcomes.served):
-        nodes, covered = outcomes.test[split, served], outcomes.covered[split, served]
-        if len(inside := held_out_in_worst_slab(axes @ points[nodes].T, covered)):
-            members.append(nodes[inside])
-            hits.append(covered[inside])
-    rate = float(np.mean([own.mean() for own in hits])) if hits else np.nan
-    cell.add_metrics("test", {"worst_slab_coverage": rate})
-    if hits:
-        changes = jackknife_of_mean(np.concatenate(hits), np.concatenate(members))
-        cell.add_jackknives({"worst_slab_coverage": changes})
+    for metric, in_worst_slab in SLAB_METRICS.items():
+        members, hits = [], []
+        for split, served in enumerate(outcomes.served):
+            nodes, covered = outcomes.test[split, served], outcomes.covered[split, served]
+            if len(inside := in_worst_slab(axes @ points[nodes].T, covered)):
+                members.append(nodes[inside])
+                hits.append(covered[inside])
+        rate = float(np.mean([own.mean() for own in hits])) if hits else np.nan
+        cell.add_metrics("test", {metric: rate})
+        if hits:
+            changes = jackknife_of_mean(np.concatenate(hits), np.concatenate(members))
+            cell.add_jackknives({metric: changes})
 
 
 def _add_groups(cell: Cell, outcomes: Outcomes, groups: dict[str, Ints]) -> None:
