@@ -1,6 +1,6 @@
 """The folder that ``compare`` or ``apply`` writes, checked and reserved before any work."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,15 @@ def reserve_outputs(
             raise InputError(f"{output} is an input, and would be replaced; choose another `out`.")
     check_folder(out, names, _is_earlier_result)
     return reserving(out)
+
+
+def graph_files(*sources: Any) -> list[Path]:
+    """The files among edges or links, each of which may be a list or a dict of relations."""
+    found: list[Any] = []
+    for source in sources:
+        several = source.values() if isinstance(source, Mapping) else source
+        found += several if isinstance(source, list | tuple | Mapping) else [source]
+    return [Path(each) for each in found if is_path(each)]
 
 
 def _is_earlier_result(path: Path) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nodehone.api._given import NodeResults, given_of, node_results
-from nodehone.api._output import reserve_outputs
+from nodehone.api._output import graph_files, reserve_outputs
 from nodehone.comparison.node_table import PREDICTIONS_CSV
 from nodehone.comparison.reuse import reapply
 from nodehone.core.errors import InputError
@@ -55,6 +55,9 @@ def apply(
     unlabelled: Any = (),
     encoding: str | None = None,
     edge_weight: Any = None,
+    edge_type: Any = None,
+    node_type: Any = None,
+    links: Any = None,
     plugins: Iterable[str | Path] = (),
     on_read: Callable[[str], None] | None = None,
     **readouts: Any,
@@ -79,7 +82,7 @@ def apply(
         raise InputError(f"{out} holds what `compare` wrote; choose another `out`.")
     fitted = chain if isinstance(chain, FittedChain) else FittedChain.read(Path(chain).expanduser())
     given = given_of(locals(), directed=fitted.directed, regression=not fitted.classes)
-    sources = (predictions, edges, labels, train, features)
+    sources = (predictions, *graph_files(edges, links), labels, train, features)
     with reserve_outputs(out, [PREDICTIONS_CSV], sources) as folder:
         problem = read_problem(given, fitted)
         if on_read is not None:

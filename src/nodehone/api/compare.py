@@ -9,7 +9,7 @@ import pandas as pd
 
 from nodehone.api._given import NodeResults, given_of, names_of, node_results
 from nodehone.api._models import named_models, read_models
-from nodehone.api._output import reserve_outputs
+from nodehone.api._output import graph_files, reserve_outputs
 from nodehone.comparison.label_checks import check_labels
 from nodehone.comparison.models import best_model
 from nodehone.comparison.node_table import PREDICTIONS_CSV
@@ -23,7 +23,6 @@ from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options, options_for
 from nodehone.core.plugins import load_plugins
 from nodehone.core.threads import PROCESS_STATE
-from nodehone.data.readers.formats import is_path
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
 from nodehone.data.readers.reading import ColumnsArgument
@@ -62,7 +61,7 @@ class Comparison(NodeResults):
 
 def compare(
     predictions: Any,
-    edges: Any,
+    edges: Any = None,
     labels: Any = None,
     *,
     out: str | Path | None = None,
@@ -76,6 +75,9 @@ def compare(
     unlabelled: Any = (),
     encoding: str | None = None,
     edge_weight: Any = None,
+    edge_type: Any = None,
+    node_type: Any = None,
+    links: Any = None,
     directed: bool = False,
     regression: bool | None = None,
     objective: ObjectiveName | None = None,
@@ -97,9 +99,11 @@ def compare(
     Args:
         predictions: Logits, log-probabilities, probabilities or values, a row for each node. For
             several models, a dict of those by name, or a list of paths; the result is the best's.
+            None if there is no model: the classes are then predicted from the graph and features.
         edges: [2, E], or two columns of node ids, or a PyG ``Data``. That also gives
             ``features``, ``train`` (its ``train_mask``) and ``labels`` (its ``y``, less the
-            ``test_mask`` if it has a ``val_mask`` too), unless they are passed.
+            ``test_mask`` if it has a ``val_mask`` too), unless they are passed. For several
+            relations, a list of paths, a dict by name, or a ``HeteroData``.
         labels: [N] with -1 for none; or ids and labels, as two columns, a Series or a dict.
         out: A folder for the database, the predictions, the report and the fitted chain. Without
             it nothing is written.
@@ -114,6 +118,9 @@ def compare(
         unlabelled: Labels that mean "no label", such as ``"unknown"``.
         encoding: That of the text files, if it is not Unicode or Windows-1252.
         edge_weight: One for each edge as listed, in place of a ``weight`` column or a ``Data``'s.
+        edge_type, node_type: For each edge and each node, as PyG's ``to_homogeneous`` gives them.
+            The predictions are the rows of type 0.
+        links: Tables that tie nodes to things that they share, as in ``account,card,ip``.
         directed: Keep the edges' direction, for the methods that read it.
         regression: Whether the predictions are values, if that should not be inferred.
         objective: What a refiner must improve. By default ``roc_auc`` for two uneven classes,
@@ -138,13 +145,15 @@ def compare(
     tell, models = progress or (lambda *_: None), named_models(predictions)
     outputs = (DATABASE, PREDICTIONS, PREDICTIONS_CSV, CHAIN, RECOMMENDATION, REPORT, NODES_PAGE)
     reserved = reserve_outputs(
-        out, outputs, (*models.values(), edges, labels, train, stopped, features)
+        out,
+        outputs,
+        (*models.values(), *graph_files(edges, links), labels, train, stopped, features),
     )
     notes: list[str] = []
     if is_data(edges):
         labels = labels_of_data(edges, notes) if labels is None else labels
         train = mask_of(edges, "train") if train is None else train
-    for name, source in {"edges": edges, "labels": labels}.items():
+    for name, source in {"edges": edges if links is None else links, "labels": labels}.items():
         if source is None:
             raise InputError(f"{name} is None; pass a path, an array or a DataFrame.")
     tell("reading", 0, 0)
@@ -168,9 +177,7 @@ def compare(
         if folder is not None:
             tell("writing", 0, 0)
             with folder.replacing(reads=READS) as draft:
-                notices = save(
-                    advice, draft.path, Path(edges).name if is_path(edges) else "graph", best
-                )
+                notices = save(advice, draft.path, _graph_name(edges), best)
                 _write_report(draft.path)
             notices = [*map(draft.as_published, notices), *draft.notices]
             recommendation = replace(recommendation, warnings=[*recommendation.warnings, *notices])
@@ -180,6 +187,11 @@ def compare(
         candidates=pd.DataFrame(map(vars, advice.candidates)),
         chain=advice.chain,
     )
+
+
+def _graph_name(edges: Any) -> str:
+    paths = graph_files(edges)
+    return paths[0].name if len(paths) == 1 else "graph"
 
 
 def _write_report(folder: Path) -> None:

@@ -18,7 +18,6 @@ from nodehone.core.method import PREDICTION_SLOTS, SLOTS, method_of
 from nodehone.core.plugins import load_plugins
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
-from nodehone.data.readers.pyg import is_data
 from nodehone.data.readers.reading import ColumnsArgument
 from nodehone.ood.chains import OOD_SLOTS, SCORE_SLOTS, check_scores
 from nodehone.pipeline.objectives import ObjectiveName
@@ -37,6 +36,9 @@ def fit(
     calibration_index: Any = None,
     features: Any = None,
     edge_weight: Any = None,
+    edge_type: Any = None,
+    node_type: Any = None,
+    links: Any = None,
     directed: bool = False,
     kind: Kind | None = None,
     classes: Sequence[Any] = (),
@@ -90,8 +92,6 @@ def fit(
     if last.method.name == SPLIT and not last.options:  # it goes without saying
         request = replace(request, chain=request.chain[:-1])
 
-    if labels is None and is_data(edges):
-        labels = getattr(edges, "y", None)
     roles = {"val": val_index, "calibration": calibration_index}
     indexed = any(index is not None for index in (train_index, *roles.values()))
     known = {"labels": labels if indexed else None, "train": train_index, "roles": roles}

@@ -26,17 +26,25 @@ def fingerprints(problem: Problem, names: set[str]) -> dict[str, str]:
     """Of the nodes, the predictions, and those of the inputs ``names`` that the problem has."""
     as_given = problem.output[:, -len(problem.layout.columns) :]
     arrays: dict[str, list[Array]] = {
-        "nodes": [np.frombuffer("\0".join(problem.names).encode(), np.uint8)],
+        "nodes": [_as_bytes("\0".join(problem.names))],
         "predictions": [as_given.astype(np.float32)],
     }
     if "graph" in names and (graph := problem.graph) is not None:
         arrays["graph"] = [graph.indptr, graph.indices, *graph.edge_values.values()]
+        for name, relation in graph.relations.items():
+            arrays["graph"] += [_as_bytes(name), relation.indptr, relation.indices]
+            arrays["graph"] += relation.edge_values.values()
+        arrays["graph"] += [_as_bytes(f"{kind} {count}") for kind, count in graph.context.items()]
     if isinstance(features := problem.features if "features" in names else None, np.ndarray):
         arrays["features"] = [features.astype(np.float32, copy=False)]
     elif features is not None:
         arrays["features"] = [features.indptr, features.indices, features.data]
     arrays |= {name: [array] for name, array in problem.readouts.items() if name in names}
     return {name: _digest(parts) for name, parts in arrays.items()}
+
+
+def _as_bytes(text: str) -> Array:
+    return np.frombuffer(text.encode(), np.uint8)
 
 
 def _digest(arrays: list[Array]) -> str:

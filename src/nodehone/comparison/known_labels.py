@@ -25,12 +25,16 @@ _ENOUGH_CALIBRATION = 100
 
 
 def hashed_edges(problem: Problem, nodes: Ints) -> ByNode:
-    """The hash of one edge each of up to 1,000 of ``nodes``."""
+    """The hash of one edge each of up to 1,000 of ``nodes``.
+
+    A context node has no id that lasts, so edges that lead to one are left out.
+    """
     graph, rng = problem.graph, derive_rng("known edges")
     if graph is None:
         return ByNode([], np.empty(0, np.uint8))
     starts = rng.permutation(nodes[graph.degree[nodes] > 0])[:_HASHED_EDGES]
     ends = graph.indices[graph.indptr[starts] + rng.integers(graph.degree[starts])]
+    starts, ends = starts[ends < problem.num_nodes], ends[ends < problem.num_nodes]
     hashes = map(edge_hash, problem.ids_of(starts), problem.ids_of(ends))
     return ByNode(problem.ids_of(starts), np.fromiter(hashes, np.uint8))
 
@@ -85,6 +89,7 @@ def _edges_left(chain: FittedChain, problem: Problem) -> tuple[int, int]:
     for text, node, wanted in zip(ids, problem.numbers_of(ids), hashes, strict=True):
         if graph is not None and node >= 0:
             ends = graph.indices[graph.indptr[node] : graph.indptr[node + 1]]
+            ends = ends[ends < problem.num_nodes]
             checked += 1
             found += any(edge_hash(text, names[end]) == wanted for end in ends)
             chance += 1 - (255 / 256) ** len(ends)

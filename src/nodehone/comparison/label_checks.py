@@ -55,7 +55,7 @@ def stopping_warnings(problem: Problem, calibration: Ints) -> list[str]:
 
 def label_warnings(problem: Problem, known: Labels) -> list[str]:
     """Warnings that the labels ``known`` are not what a fair measurement needs."""
-    if problem.target.is_values:
+    if problem.target.is_values or not problem.has_model:
         return []
     probs, nodes, labels = problem.prediction, known.index, known.values
     predicted = probs[nodes].argmax(axis=1)

@@ -89,6 +89,9 @@ def rivals_for(slot: str, named: Sequence[str], problem: Problem, val_nodes: int
     others.sort(key=lambda method: -method.priority)
     is_few = not named and val_nodes < FEW_LABELS
     rivals = [_with_few_labels(method) if is_few else Rival(Step(method)) for method in others]
+    if slot == "refine" and not problem.has_model:
+        reason = "It refines a model's predictions, and none were given."
+        rivals = [r if r.step.method.learns else Rival(r.step, reason) for r in rivals]
     if slot == "refine" and problem.graph is not None and problem.graph.weights is not None:
         weighing = [r for r in rivals if r.has(Trait.WEIGHTED) and not r.skip_reason]
         rivals += [replace(rival, unweighted=True) for rival in weighing]

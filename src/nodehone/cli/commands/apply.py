@@ -1,7 +1,7 @@
 """``nodehone apply``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,9 +12,12 @@ from nodehone.cli.startup import importing
 def command(
     context: typer.Context,
     chain: Annotated[Path, typer.Option(help="The folder that compare wrote, or its chain.npz.")],
-    predictions: own_files.PredictionsOption,
     out: Annotated[Path, typer.Option(help="The folder for predictions.csv.")],
-    edges: Annotated[Path | None, typer.Option(help="Needed if the chain reads the graph.")] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(help="As for compare. Needed if the chain had a model.")
+    ] = None,
+    edges: own_files.EdgesOption = None,
+    links: own_files.LinksOption = None,
     labels: Annotated[
         Path | None,
         typer.Option(help="Labels of a random sample, to restore the guarantees and to spread."),
@@ -32,6 +35,9 @@ def command(
     with importing():
         from nodehone.api.apply import apply
 
+    given: dict[str, Any] = context.params | {
+        name: context.params[name] or None for name in ("edges", "links")
+    }
     with own_files.errors_in_flags():
-        applied = apply(**context.params, on_read=own_files.print_read)
+        applied = apply(**given, on_read=own_files.print_read)
     print(own_files.in_flags(f"{applied}\n\nWrote {out / 'predictions.csv'}."))

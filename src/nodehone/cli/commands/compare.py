@@ -4,26 +4,29 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from nodehone.cli import own_files
 from nodehone.cli.startup import importing
 
+_LISTS = ("predictions", "edges", "links")
+
 
 def command(
     context: typer.Context,
-    edges: Annotated[Path, typer.Option(help="Two node ids a row, or an edge_index.")],
-    predictions: Annotated[
-        list[Path],
-        typer.Option(
-            help="Logits, probabilities or values, a row for each node. Repeat it for several "
-            "models."
-        ),
-    ],
     labels: Annotated[Path, typer.Option(help="A node id and its true class or value a row.")],
     out: Annotated[Path, typer.Option(help="The folder to write.")],
+    edges: own_files.EdgesOption = None,
+    links: own_files.LinksOption = None,
+    predictions: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Logits, probabilities or values, a row for each node. Repeat it for several "
+            "models. Default: none, so that the graph and the features predict the classes."
+        ),
+    ] = None,
     train: own_files.TrainOption = None,
     stopped: Annotated[
         Path | None, typer.Option(help="The nodes that stopped your model's training early.")
@@ -75,8 +78,9 @@ def command(
         import nodehone.report.html.page  # noqa: F401 (compare would import it later)
         from nodehone.api.compare import REPORT, compare
 
+    given: dict[str, Any] = context.params | {name: context.params[name] or None for name in _LISTS}
     with own_files.errors_in_flags(), _progress() as progress:
-        comparison = compare(**context.params, on_read=own_files.print_read, progress=progress)
+        comparison = compare(**given, on_read=own_files.print_read, progress=progress)
     written = (
         f"Wrote {out / REPORT}, which names no node. Beside it are nodes.html, predictions.csv,\n"
         "results.duckdb and chain.npz, which are as private as your labels."
