@@ -1,13 +1,12 @@
 """A chain gives the same output in a study, from the public functions, and by fit and apply."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 import nodehone
 from nodehone.core.errors import InputError
 from nodehone.core.method import refiner
+from nodehone.core.roles import Labels
 from nodehone.core.space import Float
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.evaluation.bench import Bench, Cell
@@ -129,7 +128,7 @@ def test_every_route_gives_the_same_output(task, method, options, function, tmp_
         public = call(prediction, labels, calibration, method, edge_index=edges, **given)
         if function == "growing_predictor":
             public = public.predict(prediction, edge_index=edges, edge_weight=graph.weights)
-        known = SimpleNamespace(index=calibration, values=labels[calibration])
+        known = Labels(calibration, labels[calibration])
         field = "intervals" if regression else "sets"
         expected = output.regions(output.calibration(known))
         given["calibration_index"] = calibration

@@ -45,7 +45,7 @@ def fit(
     if not rescale:
         return {"temperature": 1.0, **fitted}
     logits = _reweighted_logits(backbone, fitted["weights"])[val.index]
-    return {"temperature": best_temperature(logits, val.values), **fitted}
+    return {"temperature": best_temperature(logits, val.values, val.weight), **fitted}
 
 
 @calibrator("dcgc", fit=fit, traits=(Trait.SLOW,))

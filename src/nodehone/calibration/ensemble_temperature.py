@@ -1,5 +1,6 @@
 """Ensemble temperature scaling."""
 
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -21,14 +22,15 @@ _MOST_UNIFORM = 0.999  # at 1, every class would tie
 def fit(logits: Floats, val: Labels) -> Options:
     """Hold temperature scaling's T, and minimise NLL over the weights' simplex."""
     rows = logits[val.index]
-    temperature = best_temperature(rows, val.values)
+    temperature = best_temperature(rows, val.values, val.weight)
     # [n, 3]: what each member of the ensemble gives the true class.
     members = (ensemble_temperature(rows, temperature=temperature, mixture=w) for w in np.eye(3))
     likelihoods = np.stack([probs[np.arange(len(val)), val.values] for probs in members], axis=1)
+    mean = partial(np.average, axis=0, weights=val.weight)
 
     def loss_and_gradient(mixture: Floats) -> tuple[float, Floats]:
         mixed = likelihoods @ mixture + FLOOR
-        return -np.log(mixed).mean(), -(likelihoods / mixed[:, None]).mean(axis=0)
+        return -mean(np.log(mixed)), -mean(likelihoods / mixed[:, None])
 
     found = minimize(
         loss_and_gradient,

@@ -31,10 +31,11 @@ def _bins_by_agreement(logits: Floats, graph: Graph, bins: int) -> Ints:
 def fit(logits: Floats, graph: Graph, val: Labels, *, bins: PositiveCount = 3) -> Options:
     """A bin takes the overall T if it has under 10 validation nodes, or if they fix no T."""
     rows, bin_ids = logits[val.index], _bins_by_agreement(logits, graph, bins)[val.index]
-    temperatures = np.full(bins, best_temperature(rows, val.values))
+    temperatures = np.full(bins, best_temperature(rows, val.values, val.weight))
     for number in np.flatnonzero(np.bincount(bin_ids) >= _FEWEST_NODES):
-        own = best_temperature(rows[bin_ids == number], val.values[bin_ids == number])
-        if own not in bounds(rows[bin_ids == number]):
+        inside = val[bin_ids == number]
+        own = best_temperature(logits[inside.index], inside.values, inside.weight)
+        if own not in bounds(logits[inside.index]):
             temperatures[number] = own
     return {"temperatures": temperatures}
 

@@ -42,9 +42,11 @@ def fit(
     shares = sorted({*SHARES, *(given for given in (near, far) if given is not None)})
     logits, rows = (logits if raw_logits is None else raw_logits)[val.index], np.arange(len(val))
     is_near = _is_near(graph, train_index)[val.index]
+    weights = 1 if val.weight is None else val.weight / val.weight.mean()
     losses = {}
     for share in shares:
-        loss = -floored_log(_moved(logits, gram, bias, share)[rows, val.values]) / len(val)
+        moved = _moved(logits, gram, bias, share)
+        loss = -weights * floored_log(moved[rows, val.values]) / len(val)
         losses[share] = float(loss[is_near].sum()), float(loss[~is_near].sum())
 
     if near is not None and far is not None:

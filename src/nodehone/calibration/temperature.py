@@ -20,12 +20,13 @@ def bounds(logits: Floats) -> tuple[float, float]:
     return COLDEST * (spread if 0 < spread < 0.05 else 1), HOTTEST * (spread if spread > 50 else 1)
 
 
-def best_temperature(logits: Floats, labels: Ints) -> float:
+def best_temperature(logits: Floats, labels: Ints, weights: Floats | None = None) -> float:
     """The T of least NLL within its bounds. That is convex in 1/T, so its slope has one zero."""
     margins = logits.astype(np.float64) - logits[np.arange(len(labels)), labels, None]
+    counted = margins if weights is None else margins * weights[:, None]
 
     def slope(log_temperature: float) -> float:
-        return float((softmax(margins * math.exp(-log_temperature)) * margins).sum())
+        return float((softmax(margins * math.exp(-log_temperature)) * counted).sum())
 
     start = slope(0)
     if start == 0:
@@ -40,7 +41,7 @@ def fit(logits: Floats, val: Labels, *, temperature: Positive | None = None) -> 
     """``on_bound`` marks validation nodes that fix no T, as when all of them are right."""
     if temperature is not None:
         return {"temperature": temperature}
-    best = best_temperature(logits[val.index], val.values)
+    best = best_temperature(logits[val.index], val.values, val.weight)
     return {"temperature": best, "on_bound": best in bounds(logits[val.index])}
 
 

@@ -21,19 +21,21 @@ def fit(logits: Floats, val: Labels, *, penalty: NonNegative = 1e-3) -> Options:
     """
     rows = logits[val.index].astype(np.float64)
     truth = np.eye(rows.shape[1])[val.values]
+    weights = 1 if val.weight is None else val.weight[:, None] / val.weight.mean()
     neutral = np.stack([np.ones(rows.shape[1]), np.zeros(rows.shape[1])])
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
         check_deadline()
         scale, shift = point = flat.reshape(neutral.shape)
         log_probs = log_softmax(rows * scale + shift, axis=1)
-        errors = (np.exp(log_probs) - truth) / len(rows)
+        errors = weights * (np.exp(log_probs) - truth) / len(rows)
         pull = point - neutral
-        loss = -(log_probs * truth).sum() / len(rows) + penalty / 2 * np.square(pull).sum()
+        loss = -(weights * log_probs * truth).sum() / len(rows)
+        loss += penalty / 2 * np.square(pull).sum()
         gradient = np.stack([(errors * rows).sum(axis=0), errors.sum(axis=0)]) + penalty * pull
         return loss, gradient.ravel()
 
-    start = neutral.ravel() / best_temperature(rows, val.values)
+    start = neutral.ravel() / best_temperature(rows, val.values, val.weight)
     limits = {"maxiter": 5000, "ftol": 1e-13, "gtol": 1e-8}
     found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=limits)
     scale, shift = found.x.reshape(neutral.shape)

@@ -35,27 +35,32 @@ class FoldedSearch:
     def objective(self) -> Objective:
         """Under a name of its own, since a kernel that knows the name would keep the rows."""
         return Objective(
-            lambda output, val: self._score(output[val.index], val.values),
+            lambda output, val: self._score(output[val.index], val.values, val.weight),
             self._plain.maximize,
             f"{self._plain.name} by folds",
             self._score,
         )
 
-    def _score(self, rows: Floats, labels: Array) -> float:
+    def _score(self, rows: Floats, labels: Array, weights: Floats | None) -> float:
         if len(labels) == self._count:
             if self.rows is None:
                 self.rows = np.array(rows, np.float64, order="C")
-            for fold, score in enumerate(self._without_each_fold(rows, labels)):
+            for fold, score in enumerate(self._without_each_fold(rows, labels, weights)):
                 if (merit := self._plain.merit(score)) > self._best[fold]:
                     inside = self._inside[fold]
                     self._best[fold], self.rows[inside] = merit, rows[inside]
-        return self._of_rows(rows, labels)
+        return self._of_rows(rows, labels, weights)
 
-    def _without_each_fold(self, rows: Floats, labels: Array) -> list[float]:
+    def _without_each_fold(
+        self, rows: Floats, labels: Array, weights: Floats | None
+    ) -> list[float]:
+        others = [
+            (~inside, None if weights is None else weights[~inside]) for inside in self._inside
+        ]
         if self._plain.of_nodes:  # then no row need be copied
             terms = self._plain.of_nodes(rows, labels)
-            return [float(terms[~inside].mean()) for inside in self._inside]
-        return [self._of_rows(rows[~inside], labels[~inside]) for inside in self._inside]
+            return [float(np.average(terms[kept], weights=w)) for kept, w in others]
+        return [self._of_rows(rows[kept], labels[kept], w) for kept, w in others]
 
 
 def cross_fitted(step: Step, inputs: Inputs, rows: Floats, budget: Budget) -> Floats:

@@ -59,25 +59,30 @@ class Goal:
         if self.name != "average_precision":
             return plain
 
-        def of_rows(rows: Floats, labels: Array) -> float:
+        def of_rows(rows: Floats, labels: Array, weights: Floats | None) -> float:
             assert plain.of_rows is not None
-            return plain.of_rows(*self._facing(self.name, rows, labels))
+            return plain.of_rows(*self._facing(self.name, rows, labels), weights)
 
-        return replace(plain, score=lambda out, v: of_rows(out[v.index], v.values), of_rows=of_rows)
+        def score(output: Floats, val: Labels) -> float:
+            return of_rows(output[val.index], val.values, val.weight)
+
+        return replace(plain, score=score, of_rows=of_rows)
 
     def merits(self, metric: str, rows: Floats, truth: Labels) -> Floats:
         """Each node's part in ``metric``, signed so that more is better; 0 if it is undefined."""
-        summands = terms(metric, *self._facing(metric, rows, truth.values)).summands
+        summands = terms(metric, *self._facing(metric, rows, truth.values), truth.weight).summands
         return sign_of(metric) * np.nan_to_num(summands)
 
     def estimate(self, metric: str, rows: Floats, truth: Labels) -> Estimate:
-        return node_stats.estimate(metric, *self._facing(metric, rows, truth.values))
+        return node_stats.estimate(
+            metric, *self._facing(metric, rows, truth.values), truth.weight, truth.group
+        )
 
     def difference(self, metric: str, rows: Floats, baseline: Floats, truth: Labels) -> Estimate:
         (own, labels), (other, _) = (
             self._facing(metric, r, truth.values) for r in (rows, baseline)
         )
-        return node_stats.difference(metric, own, other, labels)
+        return node_stats.difference(metric, own, other, labels, truth.weight, truth.group)
 
     def gain(self, metric: str, rows: Floats, baseline: Floats, truth: Labels) -> Estimate:
         """The difference, signed so that more is better."""

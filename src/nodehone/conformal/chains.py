@@ -63,7 +63,10 @@ def mean_size(scores: SetScores, val: Labels, miscoverage: float) -> float:
     true = scores.of(val.index, val.values)
     enough = len(val) >= nodes_needed(miscoverage)
     threshold = split_threshold(true, miscoverage) if enough else true.max()
-    return float(np.mean(scores.sizes(val.index, Thresholds.filled((1,), threshold))))
+    if val.weight is not None:
+        threshold = np.quantile(true, 1 - miscoverage, weights=val.weight, method="inverted_cdf")
+    sizes = scores.sizes(val.index, Thresholds.filled((1,), threshold))
+    return float(np.average(sizes, weights=val.weight))
 
 
 def validation_size(miscoverage: float) -> Callable[[Floats | Band, Labels], float]:

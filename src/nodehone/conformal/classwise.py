@@ -36,11 +36,12 @@ class Classwise(NodeWeighted):
         width = 1 if draws is None else test.shape[1]
         found = ClassThresholds.filled((len(test), width, self.classes), np.inf)
         for split, label in np.ndindex(len(test), self.classes):
-            scores = calibration.scores[split, calibration.classes[split] == label]
+            members = calibration.classes[split] == label
+            scores = calibration.scores[split, members]
             found.ess[split, :, label] = len(scores) + 1
             if len(scores) >= nodes_needed(miscoverage):
                 drawn = None if draws is None else draws[split]
                 found[split, :, label] = weighted_quantile(
-                    scores, np.ones(len(scores)), np.ones(1), miscoverage, drawn
+                    scores, calibration.weights_of(split, members), np.ones(1), miscoverage, drawn
                 )
         return found

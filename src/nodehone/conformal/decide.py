@@ -5,27 +5,52 @@ from dataclasses import dataclass
 import numpy as np
 
 from nodehone.conformal.procedure import Calibration, Deciding, Procedure, procedure
-from nodehone.conformal.quantile import ClassThresholds, exact_level, rank_from_above
+from nodehone.conformal.quantile import ClassThresholds, exact_level
+from nodehone.core.roles import Labels, unit_weight
 from nodehone.core.traits import Trait
-from nodehone.core.types import Floats, Ints, OpenFraction
+from nodehone.core.types import Bools, Floats, Ints, OpenFraction
+from nodehone.metrics.classification import Ranked
 
 MAX_ERROR = 0.05
 
 
-def least_confidence(mistakes: Floats, count: int, candidates: Floats, max_error: float) -> float:
+def least_confidence(
+    mistakes: Floats,
+    count: float,
+    candidates: Floats,
+    max_error: float,
+    weights: Floats | None = None,
+    candidate_weights: Floats | None = None,
+) -> float:
     """The confidence from which ``candidates`` are decided; +∞ if none is.
 
     Of ``count`` calibration nodes, the wrong ones have the confidences ``mistakes``. A candidate
     has p = (1 + the mistakes that are at least as confident) / (count + 1), and the procedure of
-    Benjamini and Hochberg runs on those, in exact integers.
+    Benjamini and Hochberg runs on those, in exact integers. A candidate of confidence −∞ is never
+    decided. With ``weights`` for the mistakes, ``count`` is the weight of all calibration nodes,
+    on the scale on which a candidate weighs 1.
     """
-    level, surest = exact_level(max_error), np.sort(candidates)[::-1]
-    ranks = rank_from_above(mistakes, surest)
+    level, order = exact_level(max_error), np.argsort(-candidates, kind="stable")
+    ones = np.ones(len(order), np.int64)
+    reached = np.cumsum(ones if candidate_weights is None else candidate_weights[order])
+    surest = candidates[order][: np.count_nonzero(candidates > -np.inf)]
+    ranks = 1 + Ranked.of(mistakes, np.ones(len(mistakes), bool), weights).from_cut(surest)
     steps = np.flatnonzero(np.diff(ranks, append=0))  # the last candidate of each p
     for last in steps[::-1].tolist():
-        if int(ranks[last]) * len(surest) <= level * (last + 1) * (count + 1):
+        if ranks[last].item() * reached[-1].item() <= level * reached[last].item() * (count + 1):
             return float(surest[last])
     return np.inf
+
+
+def weight_of_a_mistake(labels: Labels, wrong: Bools) -> float:
+    """What a wrongly decided node would weigh among the calibration ``labels``.
+
+    It is like their mistakes. One node of the usual kind is added, in case those are few.
+    """
+    weights = np.ones(len(labels)) if labels.weight is None else labels.weight
+    usual, summed = unit_weight(weights, labels.group), weights[wrong].sum()
+    own = unit_weight(weights[wrong], labels[wrong].group) if summed else 0
+    return float(np.average([own, usual], weights=[summed, weights.mean()]))
 
 
 @procedure("decide", traits=(Trait.NO_GUARANTEE, Trait.READS_LABELS))

@@ -19,6 +19,7 @@ from nodehone.conformal.quantile import (
 )
 from nodehone.core.method import method
 from nodehone.core.options import Function
+from nodehone.core.roles import unit_weight
 from nodehone.core.types import Array, Floats, Ints
 
 F = TypeVar("F", bound=Function)
@@ -33,19 +34,39 @@ def procedure(name: str, **declaration: Any) -> Callable[[F], F]:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """R calibration sets of n nodes each: ``nodes`` [R, n], in the order of their ``scores``."""
+    """R calibration sets of n nodes each: ``nodes`` [R, n], in the order of their ``scores``.
+
+    Attributes:
+        weights, groups: Those of their labels, if these are no uniform sample of single nodes.
+    """
 
     nodes: Ints
     scores: Floats
     labels: Array | None = None
+    weights: Floats | None = None
+    groups: Ints | None = None
 
     @classmethod
-    def sorted(cls, nodes: Ints, scores: Floats, labels: Array | None = None) -> Self:
+    def sorted(cls, nodes: Ints, scores: Floats, *of_labels: Array | None) -> Self:
+        """``of_labels`` are the further fields, in the order of the ``nodes``."""
         nodes, scores = np.atleast_2d(nodes), np.atleast_2d(scores)
         order = np.argsort(scores, axis=1) + np.arange(0, scores.size, scores.shape[1])[:, None]
-        return cls(
-            nodes.take(order), scores.take(order), None if labels is None else labels.take(order)
-        )
+        further = (None if each is None else each.take(order) for each in of_labels)
+        return cls(nodes.take(order), scores.take(order), *further)
+
+    @property
+    def is_uniform(self) -> bool:
+        return self.weights is None and self.groups is None
+
+    def weights_of(self, split: int, among: Array | slice = slice(None)) -> Floats:
+        """The weights of some nodes of one set, on the scale on which a test node weighs 1.
+
+        A test node's own weight is not known, so it gets the mean of the nodes that these stand
+        for; with groups, that of its whole group.
+        """
+        weights = np.ones(self.size) if self.weights is None else self.weights[split]
+        groups = None if self.groups is None else self.groups[split, among]
+        return weights[among] / unit_weight(weights[among], groups)
 
     @property
     def classes(self) -> Ints:
@@ -121,6 +142,8 @@ class NodeWeighted(Procedure):
         calibration, test, miscoverage, draws, _ = query
         nodes = calibration.nodes
         weights = np.ones(calibration.size) if self.weights is None else self.weights[nodes]
+        if not calibration.is_uniform:
+            weights = weights * np.stack([calibration.weights_of(r) for r in range(len(nodes))])
         if self.own is None and draws is None:  # a split's test nodes share one threshold
             own = np.ones(len(test))
             return weighted_quantile(calibration.scores, weights, own, miscoverage)[:, None]

@@ -15,14 +15,15 @@ class Objective:
     """``score`` takes a method's output for all nodes, and the validation labels.
 
     Attributes:
-        of_rows: The same score of the validation rows alone and their labels, with no checks.
+        of_rows: The same score of the validation rows alone, their labels and the labels'
+            weights, with no checks.
         of_nodes: If the score is a mean over those rows, each row's own term.
     """
 
     score: Callable[[Any, Labels], float]
     maximize: bool
     name: str = ""
-    of_rows: Callable[[Floats, Array], float] | None = None
+    of_rows: Callable[[Floats, Array, Floats | None], float] | None = None
     of_nodes: Callable[[Floats, Array], Array] | None = None
 
     def merit(self, value: float) -> float:

@@ -56,6 +56,12 @@ class Labels:
         """The labels of those of ``nodes`` that have one, in their order. ``index`` must rise."""
         return self[self.index.searchsorted(nodes[np.isin(nodes, self.index)])]
 
+    @property
+    def effective_size(self) -> float:
+        """How many independent labels of equal weight would say as much (Kish, 1965)."""
+        weights = np.ones(len(self)) if self.weight is None else self.weight
+        return float(weights.sum() / unit_weight(weights, self.group)) if len(self) else 0.0
+
     def errors(self, probs: Floats) -> Floats:
         """A row for each label: 1 at its class, less its node's row of ``probs`` [N, C]."""
         errors = -probs[self.index]
@@ -70,6 +76,14 @@ class Labels:
 
 
 NO_LABELS = Labels(NO_NODES, NO_NODES)
+
+
+def unit_weight(weights: Floats, groups: Ints | None = None) -> float:
+    """What one more node would weigh with its group, if it were like those the labels stand for."""
+    sums: Array = weights
+    if groups is not None:
+        sums = np.bincount(np.unique(groups, return_inverse=True)[1], weights)
+    return float(sums @ sums / sums.sum())
 
 
 @dataclass(frozen=True, eq=False)

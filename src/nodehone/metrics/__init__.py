@@ -1,4 +1,7 @@
-"""Scores for predictions. Each takes NumPy arrays or tensors."""
+"""Scores for predictions. Each takes NumPy arrays or tensors.
+
+The objectives, ``r2``, ``ece`` and ``reliability`` also take ``weights``, one for each row.
+"""
 
 from nodehone.metrics.calibration import (
     classwise_ece,

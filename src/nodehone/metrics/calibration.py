@@ -8,9 +8,9 @@ import numpy as np
 
 from nodehone.core.checks import checked_probs
 from nodehone.core.errors import InputError
-from nodehone.core.types import Bools, Floats, Ints
+from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.metrics.catalog import describe_metric
-from nodehone.metrics.classification import checked_pair
+from nodehone.metrics.classification import checked_pair, checked_weights
 
 describe_metric("ece15", "ECE, 15 bins", better="lower", is_rate=True)
 describe_metric("ece20", "ECE, 20 bins", better="lower", is_rate=True)
@@ -30,7 +30,7 @@ class Reliability:
     """For each bin that holds a node: its centre, size, mean confidence and accuracy."""
 
     centre: Floats
-    count: Ints
+    count: Array
     confidence: Floats
     accuracy: Floats
 
@@ -51,11 +51,11 @@ def bin_of(values: Floats, bins: int) -> Ints:
     return np.searchsorted(np.arange(1, _checked_bins(bins)) / bins, values, side="left")
 
 
-def _binned_error(bin_ids: Ints, values: Floats, hits: Bools) -> float:
+def _binned_error(bin_ids: Ints, values: Floats, hits: Array) -> float:
     return float(np.abs(np.bincount(bin_ids, weights=values - hits)).sum() / len(values))
 
 
-def ece(probs: Any, labels: Any, bins: int = 15) -> float:
+def ece(probs: Any, labels: Any, bins: int = 15, weights: Any = None) -> float:
     """Expected calibration error: |confidence − accuracy| in each bin, weighted by its size.
 
     The bins have equal width and are closed on the right, so a confidence of 1 is in the last.
@@ -64,7 +64,9 @@ def ece(probs: Any, labels: Any, bins: int = 15) -> float:
     0.475
     """
     confidence, hits = _confidence_and_hits(probs, labels)
-    return _binned_error(bin_of(confidence, bins), confidence, hits)
+    weights = checked_weights(weights, len(hits))
+    scale = 1 if weights is None else weights / weights.mean()
+    return _binned_error(bin_of(confidence, bins), scale * confidence, scale * hits)
 
 
 def equal_mass_ece(probs: Any, labels: Any, bins: int = 15) -> float:
@@ -157,11 +159,11 @@ def flipped(probs: Any, before: Any) -> float:
     return float(np.mean(probs.argmax(axis=1) != before.argmax(axis=1)))
 
 
-def reliability(probs: Any, labels: Any, bins: int = 15) -> Reliability:
+def reliability(probs: Any, labels: Any, bins: int = 15, weights: Any = None) -> Reliability:
     """The points of a reliability diagram, in the bins of :func:`ece`."""
     confidence, hits = _confidence_and_hits(probs, labels)
-    used, place, count = np.unique(
-        bin_of(confidence, bins), return_inverse=True, return_counts=True
-    )
-    means = (np.bincount(place, weights=values) / count for values in (confidence, hits))
-    return Reliability((used + 0.5) / bins, count, *means)
+    bin_ids, weights = bin_of(confidence, bins), checked_weights(weights, len(hits))
+    count, scale = np.bincount(bin_ids, weights), 1 if weights is None else weights
+    used = np.flatnonzero(count)
+    means = (np.bincount(bin_ids, scale * each)[used] / count[used] for each in (confidence, hits))
+    return Reliability((used + 0.5) / bins, count[used], *means)

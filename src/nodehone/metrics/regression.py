@@ -1,6 +1,7 @@
 """How close predicted values come."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from nodehone.core.checks import as_numpy, checked_matrix, checked_vector
 from nodehone.core.types import Floats
 from nodehone.metrics.catalog import describe_metric
+from nodehone.metrics.classification import checked_weights
 
 describe_metric("rmse", "RMSE", better="lower")
 describe_metric("r2", "R²", better="higher")
@@ -21,13 +23,16 @@ def _checked(values: Any, labels: Any) -> tuple[Floats, Floats]:
     return predicted[:, 0].astype(np.float64), true[:, 0].astype(np.float64)
 
 
-def rmse(values: Any, labels: Any) -> float:
+def rmse(values: Any, labels: Any, weights: Any = None) -> float:
     """The root of the mean squared error."""
     predicted, true = _checked(values, labels)
-    return math.sqrt(np.square(predicted - true).mean())
+    weights = checked_weights(weights, len(true))
+    return math.sqrt(np.average(np.square(predicted - true), weights=weights))
 
 
-def r2(values: Any, labels: Any) -> float:
+def r2(values: Any, labels: Any, weights: Any = None) -> float:
     """The share of the labels' variance that is explained; NaN if they have none."""
     predicted, true = _checked(values, labels)
-    return float(1 - np.square(predicted - true).mean() / true.var()) if true.var() else math.nan
+    mean = partial(np.average, weights=checked_weights(weights, len(true)))
+    variance = mean(np.square(true - mean(true)))
+    return float(1 - mean(np.square(predicted - true)) / variance) if variance else math.nan

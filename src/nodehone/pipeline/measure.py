@@ -31,7 +31,7 @@ OF_CALIBRATION = (
     *("ece15", "ece20", "ece15_floor", "ece20_floor", "flipped"),
 )
 
-_BINNED: dict[str, Callable[[Floats, Array], float]] = {
+_BINNED: dict[str, Callable[..., float]] = {
     **{f"ece{bins}": partial(metrics.ece, bins=bins) for bins in (15, 20)},
     "ece15_floor": lambda probs, _: metrics.ece_floor(probs, 15),
     "ece20_floor": lambda probs, _: metrics.ece_floor(probs, 20),
@@ -40,6 +40,7 @@ _BINNED: dict[str, Callable[[Floats, Array], float]] = {
 _MEANS = (*NODE_TERMS, "confidence_gap")
 _OF_CLASS_COUNTS = {"balanced_accuracy": mean_recall, "macro_f1": mean_f1}
 _WITHOUT_LABELS = ("ece15_floor", "ece20_floor", "flipped")
+_TAKE_WEIGHTS = (*STANDARD, "ece15", "ece20")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +53,11 @@ class Rows:
     before: Floats
 
     def measure(self, names: Iterable[str] = STANDARD) -> dict[str, float]:
-        """Those of the metrics ``names`` that suit the target."""
+        """Those of the metrics ``names`` that suit the target, and the labels' weights if any."""
+        weights, labels = self._weights(slice(None)), self.truth.values
         return {
             name: _metric(name)(
-                self.prediction, self.before if name == "flipped" else self.truth.values
+                self.prediction, self.before if name == "flipped" else labels, **weights
             )
             for name in self._suitable(names)
         }
@@ -69,7 +71,9 @@ class Rows:
         found, others = {}, {}
         for name in self._suitable(names):
             metric = inspect.unwrap(_metric(name))
-            if name in _MEANS:
+            if self.truth.weight is not None:
+                others[name] = metric
+            elif name in _MEANS:
                 means = np.array([metric(*part) if len(part[1]) else 0 for part in parts])
                 found[name] = jackknife_of_mean(means[buckets], nodes)
             elif name in _OF_CLASS_COUNTS:
@@ -79,16 +83,22 @@ class Rows:
                 others[name] = metric
 
         def score(kept: Array) -> dict[str, float]:
-            return {name: metric(rows[kept], labels[kept]) for name, metric in others.items()}
+            weights = self._weights(kept)
+            return {name: of(rows[kept], labels[kept], **weights) for name, of in others.items()}
 
         return found | jackknives(score, nodes)
 
+    def _weights(self, kept: Array | slice) -> dict[str, Floats]:
+        return {} if self.truth.weight is None else {"weights": self.truth.weight[kept]}
+
     def _suitable(self, names: Iterable[str]) -> list[str]:
+        if self.truth.weight is not None:
+            names = [name for name in names if name in _TAKE_WEIGHTS]
         if self.target.is_values:
             return [name for name in names if name in _OF_VALUES]
         unsuitable = _OF_VALUES + (FOR_TWO_CLASSES if len(self.target.classes) != 2 else ())
         return [name for name in names if name not in unsuitable]
 
 
-def _metric(name: str) -> Callable[[Floats, Array], float]:
+def _metric(name: str) -> Callable[..., float]:
     return _BINNED.get(name) or getattr(metrics, name)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -29,9 +29,9 @@ _FOR_VALUES = "rmse"
 
 
 def _of_metric(name: str) -> Objective:
-    metric: Callable[[Any, Any], float] = getattr(metrics, name)
+    metric: Callable[..., float] = getattr(metrics, name)
     return Objective(
-        lambda output, val: metric(output[val.index], val.values),
+        lambda output, val: metric(output[val.index], val.values, val.weight),
         maximize=METRICS.get(name).better == "higher",
         name=name,
         of_rows=inspect.unwrap(metric),

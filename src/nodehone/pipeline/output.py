@@ -15,6 +15,7 @@ from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Array, Floats, Ints, Options
 from nodehone.pipeline.adapting import ignores_weights
 from nodehone.pipeline.measure import Rows
+from nodehone.pipeline.periods import by_period, goes_by_period, of_period
 from nodehone.pipeline.steps import advance, apply_method
 
 CONFORMAL_STEPS = ("score", "conformal", "growth")
@@ -61,17 +62,37 @@ class Output:
 
     def after(self, method: Method, params: Options) -> Self:
         """The output once ``method`` has run too."""
-        done = self
-        if ignores_weights(method, self.inputs):
-            done = replace(self, notes=(*self.notes, f"{method.name} ignores edge weights."))
+        done = self._noting(method)
+        if goes_by_period(method, self.inputs):
+            prediction = self.prediction.copy()
+            for period, rows, earlier in by_period(self.inputs):
+                if (own := of_period(period, params)) is not None:
+                    prediction[rows] = apply_method(method, earlier, own)[rows]
+            return self.predicting(method, prediction)
         if method.slot in PREDICTION_SLOTS:
-            return replace(done, inputs=advance(method, self.inputs, params))
+            advanced = advance(method, self.inputs, params)
+            return done if advanced is self.inputs else self.predicting(method, advanced.prediction)
         result = apply_method(method, self.inputs, params)
         if method.slot == "score":
             return replace(done, set_scores=as_scores(result, method.name))
         if method.slot in CONFORMAL_STEPS:
             return replace(done, procedure=result)
         return replace(done, inputs=self.inputs.with_values(scores=result))
+
+    def predicting(self, method: Method, prediction: Floats) -> Self:
+        """The output once ``method`` has returned ``prediction``.
+
+        The nodes that the input ``unlike`` marks keep the model's own. No label resembles them,
+        so what was learned from the labels would only be extrapolated there.
+        """
+        if (unlike := self.inputs.get("unlike")) is not None:
+            prediction = np.where(unlike[:, None], self.source.prediction, prediction)
+        return replace(self._noting(method), inputs=self.inputs.after(method.name, prediction))
+
+    def _noting(self, method: Method) -> Self:
+        if not ignores_weights(method, self.inputs):
+            return self
+        return replace(self, notes=(*self.notes, f"{method.name} ignores edge weights."))
 
     def at(self, truth: Labels) -> Rows:
         """The prediction at some labelled nodes, to be measured."""
@@ -81,7 +102,7 @@ class Output:
     def calibration(self, labels: Labels) -> Calibration:
         """The scores of these nodes' own labels."""
         scores = self.scores.of(labels.index, labels.values)
-        return Calibration.sorted(labels.index, scores, labels.values)
+        return Calibration.sorted(labels.index, scores, labels.values, labels.weight, labels.group)
 
     def regions(self, calibration: Calibration, nodes: Ints | None = None) -> Array:
         """The sets or intervals of ``nodes``, by default all. A declined node gets a full one."""

@@ -1,12 +1,15 @@
 """The fitted steps of a chain. Every caller fits with ``extend`` and predicts with ``apply``."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from nodehone.conformal.chains import validation_size
 from nodehone.core.chain import Chain, Step
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InapplicableError, InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.method import METHODS, Fitted, Method
 from nodehone.core.objective import Objective
@@ -16,6 +19,7 @@ from nodehone.core.traits import Trait
 from nodehone.core.types import Options
 from nodehone.pipeline.objectives import objective_on
 from nodehone.pipeline.output import Output
+from nodehone.pipeline.periods import PERIODS, by_period, goes_by_period
 from nodehone.pipeline.search import Budget
 from nodehone.pipeline.steps import fit_step, selecting
 
@@ -80,7 +84,8 @@ class Pipeline:
                 wanted = {
                     k: p.annotation for k, p in declared if k in params or p.default is p.empty
                 }
-                check_stored(params, wanted, {"classes": classes} if classes else {}, name)
+                for each in (params, *filter(None, params.get(PERIODS, {}).values())):
+                    check_stored(each, wanted, {"classes": classes} if classes else {}, name)
 
     def bare(self) -> Self:
         """The parameters alone, without the trials or the kept output."""
@@ -105,16 +110,40 @@ class Pipeline:
         output, fits = self.apply(inputs), dict(self.fits)
         for step in chain:
             output = output.ready_for(step.method, self.miscoverage)
-            if step.method.slot == "refine":
-                aim = objective_on(inputs, objective)
-                fitted, output = _refined(step, output, budget, aim)
-            else:
-                sizes = Objective(validation_size(self.miscoverage), maximize=False)
-                goal = sizes if step.method.slot == "score" else None
-                fitted = fit_step(step, output.inputs, budget, goal)
-                output = output.after(step.method, fitted.params)
+            fit = _fitted_by_period if goes_by_period(step.method, inputs) else _fitted
+            fitted, output = fit(step, output, budget, objective)
             fits[step.method.name] = fitted
         return replace(self, fits=fits, _kept=output)
+
+
+def _fitted(
+    step: Step, before: Output, budget: Budget, objective: str | Objective | None
+) -> tuple[Fitted, Output]:
+    if step.method.slot == "refine":
+        return _refined(step, before, budget, objective_on(before.inputs, objective))
+    goal = None
+    if step.method.slot == "score":
+        goal = Objective(validation_size(before.inputs["miscoverage"]), maximize=False)
+    fitted = fit_step(step, before.inputs, budget, goal)
+    return fitted, before.after(step.method, fitted.params)
+
+
+def _fitted_by_period(
+    step: Step, before: Output, budget: Budget, objective: str | Objective | None
+) -> tuple[Fitted, Output]:
+    """The step is fitted anew for each period. Where too few labels came before, it is left out."""
+    *earlier, last = periods = list(by_period(before.inputs))
+    budget = replace(budget, seconds=budget.seconds / len(periods))
+    fitted, output = _fitted(step, replace(before, inputs=last[2]), budget, objective)
+    prediction = np.where(last[1][:, None], output.prediction, before.prediction)
+    params: Options = dict.fromkeys(str(period) for period, _, _ in earlier)
+    for period, rows, inputs in earlier:
+        if "val" in inputs or "val" not in before.inputs:
+            with suppress(InapplicableError):
+                own, output = _fitted(step, replace(before, inputs=inputs), budget, objective)
+                params[str(period)], prediction[rows] = own.params, output.prediction[rows]
+    fitted = replace(fitted, params=fitted.params | {PERIODS: params})
+    return fitted, before.predicting(step.method, prediction)
 
 
 def _refined(

@@ -91,9 +91,8 @@ def _score_trials(
     for number, params in proposals:
         states, scores = run(params["neighbor_weight"], params["start"])
         for state in islice(states, max(params["steps"] + 1 - len(scores), 0)):
-            scores.append(
-                of_rows(normalized(state[val.index].astype(np.float64), before), val.values)
-            )
+            rows = normalized(state[val.index].astype(np.float64), before)
+            scores.append(of_rows(rows, val.values, val.weight))
         yield number, scores[params["steps"]]
 
 

@@ -41,14 +41,16 @@ def row_score(
 ) -> RowScore | None:
     """How a kernel scores U at the validation nodes; ``as_probs`` is the method's last step.
 
-    Accuracy needs no such step, and so gets None.
+    Accuracy on labels without weights needs no such step, and so gets None.
     """
-    if objective is None or objective.name == ACCURACY:
+    if objective is None or (objective.name == ACCURACY and val.weight is None):
         return None
     of_rows = objective.of_rows
     assert of_rows is not None
     # By columns, sums over a few classes run along the nodes, which is many times faster.
-    return lambda rows: of_rows(as_probs(rows.astype(np.float64, order="F")), val.values)
+    return lambda rows: of_rows(
+        as_probs(rows.astype(np.float64, order="F")), val.values, val.weight
+    )
 
 
 def normalized_score(objective: Objective | None, val: Labels, probs: Floats) -> RowScore | None:

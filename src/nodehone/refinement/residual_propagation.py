@@ -58,7 +58,7 @@ def _score_trials(
     coefficients = np.stack([arrived[val.index, folds] for arrived in hops], axis=1)
     for number, params in proposals:
         shift = coefficients @ params["neighbor_weight"] ** np.arange(STEPS + 1)
-        yield number, objective.of_rows(values[val.index] + shift[:, None], val.values)
+        yield number, objective.of_rows(values[val.index] + shift[:, None], val.values, val.weight)
 
 
 @refiner(

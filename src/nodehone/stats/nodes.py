@@ -1,7 +1,8 @@
 """Intervals and tests over nodes, for one prediction.
 
 The prediction is fixed and the nodes are drawn at random, so they are independent observations
-however much the graph ties their outputs together.
+however much the graph ties their outputs together. If whole groups of nodes were drawn, the groups
+are the observations.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import special
 
 from nodehone.conformal.quantile import conformal_rank, split_threshold
 from nodehone.core.objective import ACCURACY
-from nodehone.core.types import Array, Bools, Floats
+from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.metrics.catalog import METRICS
 from nodehone.stats.influence import terms
 
@@ -40,28 +41,53 @@ def rate_difference(hits: Bools, baseline: Bools) -> Estimate:
     return float((won - lost) / len(hits)), low, high
 
 
+def by_group(values: Floats, groups: Ints | None) -> Floats:
+    """A row for each group: its sum of the nodes' ``values``, scaled to keep their mean."""
+    if groups is None:
+        return values
+    names, members = np.unique(groups, return_inverse=True)
+    sums = np.zeros((len(names), *values.shape[1:]))
+    np.add.at(sums, members, values)
+    return sums * (len(names) / len(values))
+
+
 def mean(values: Floats) -> Estimate:
     """Student's interval."""
+    if len(values) < 2:
+        return float(values.mean()), -np.inf, np.inf
     centre, error = float(values.mean()), values.std(ddof=1) / np.sqrt(len(values))
     margin = float(special.stdtrit(len(values) - 1, 1 - CLEAR) * error)
     return centre, centre - margin, centre + margin
 
 
-def estimate(metric: str, rows: Floats, labels: Array) -> Estimate:
+def estimate(
+    metric: str,
+    rows: Floats,
+    labels: Array,
+    weights: Floats | None = None,
+    groups: Ints | None = None,
+) -> Estimate:
     """An objective's value on these nodes. The interval stays within the values it can take."""
-    summands, influence = terms(metric, rows, labels)
-    if metric == ACCURACY:
+    summands, influence = terms(metric, rows, labels, weights)
+    if metric == ACCURACY and weights is None and groups is None:
         return rate(summands > 0)
-    value, low, high = mean(summands.mean() + influence)
+    value, low, high = mean(summands.mean() + by_group(influence, groups))
     return value, float(np.maximum(low, 0)), float(np.minimum(high, _largest(metric)))
 
 
-def difference(metric: str, rows: Floats, baseline: Floats, labels: Array) -> Estimate:
+def difference(
+    metric: str,
+    rows: Floats,
+    baseline: Floats,
+    labels: Array,
+    weights: Floats | None = None,
+    groups: Ints | None = None,
+) -> Estimate:
     """An objective's value for ``rows``, less that for ``baseline`` on the same nodes."""
-    own, other = (terms(metric, each, labels).summands for each in (rows, baseline))
-    if metric == ACCURACY:
+    own, other = (terms(metric, each, labels, weights).summands for each in (rows, baseline))
+    if metric == ACCURACY and weights is None and groups is None:
         return rate_difference(own > 0, other > 0)
-    value, *ends = mean(own - other)
+    value, *ends = mean(by_group(own - other, groups))
     low, high = np.clip(ends, -_largest(metric), _largest(metric)).tolist()
     return value, low, high
 

@@ -11,7 +11,7 @@ from nodehone.core.errors import ArtifactError
 from nodehone.core.roles import Labels
 from nodehone.core.threads import PROCESS_STATE
 from nodehone.core.types import Floats, Ints, Options
-from nodehone.models.training import classification_error, run_epochs
+from nodehone.models.training import run_epochs
 
 LEAST_SCALE = 1e-3  # a temperature or a multiplier of 0 would lose the predicted class
 
@@ -51,6 +51,13 @@ def _own_torch_state(seed: int) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+def _nll(logits: Tensor, labels: Tensor, weights: Floats | None) -> Tensor:
+    if weights is None:
+        return nn.functional.cross_entropy(logits, labels)
+    losses = nn.functional.cross_entropy(logits, labels, reduction="none")
+    return losses @ as_tensor(weights / weights.sum()).to(losses)
+
+
 def fit_calibrator(
     build: Callable[[], Calibrator], fitting: Labels, stopping: Labels, plan: Schedule, seed: int
 ) -> Options:
@@ -63,7 +70,7 @@ def fit_calibrator(
 
         def loss(_: int) -> Tensor:
             logits = fit_logits()
-            return nn.functional.cross_entropy(logits, labels) + network.penalty(logits, labels)
+            return _nll(logits, labels, fitting.weight) + network.penalty(logits, labels)
 
         optimizer = torch.optim.Adam(
             network.parameters(), plan.learning_rate, weight_decay=plan.weight_decay, fused=True
@@ -72,7 +79,7 @@ def fit_calibrator(
             network,
             optimizer,
             loss,
-            lambda: classification_error(stop_logits(), stop_labels, "loss"),
+            lambda: _nll(stop_logits(), stop_labels, stopping.weight).item(),
             epochs=plan.epochs,
             patience=plan.patience,
         )
