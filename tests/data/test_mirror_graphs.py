@@ -1,4 +1,4 @@
-"""Every classification graph of the mirror, against statistics that were measured with PyG."""
+"""Every classification graph of the mirror, against its measured statistics."""
 
 import numpy as np
 import pytest
@@ -16,6 +16,13 @@ MEASURED = {
     "photo": ((7_650, 119_081, 745, 8), 0.827, 115, None),
     "computers": ((13_752, 245_861, 767, 10), 0.777, 281, None),
     "coauthor_cs": ((18_333, 81_894, 6_805, 15), 0.808, 0, None),
+    "coauthor_physics": ((34_493, 247_962, 8_415, 5), 0.931, 0, None),
+    "photo_fixed": ((7_650, 119_081, 745, 8), 0.827, 115, (4_590, 1_530, 1_530)),
+    "computers_fixed": ((13_752, 245_861, 767, 10), 0.777, 281, (8_251, 2_750, 2_751)),
+    "coauthor_cs_fixed": ((18_333, 81_894, 6_805, 15), 0.808, 0, (10_999, 3_666, 3_668)),
+    "coauthor_physics_fixed": ((34_493, 247_962, 8_415, 5), 0.931, 0, (20_695, 6_898, 6_900)),
+    "cora_ml": ((2_995, 8_158, 2_879, 7), 0.789, 0, None),
+    "dblp": ((17_716, 52_867, 1_639, 4), 0.828, 0, None),
     "texas": ((183, 279, 1_703, 5), 0.061, 0, (87, 59, 37)),
     "wisconsin": ((251, 450, 1_703, 5), 0.178, 0, (120, 80, 51)),
     "cornell": ((183, 277, 1_703, 5), 0.123, 0, (87, 59, 37)),

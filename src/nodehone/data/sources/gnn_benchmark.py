@@ -1,4 +1,4 @@
-"""Amazon Photo, Amazon Computers and Coauthor CS (Shchur et al., 2018); CoraFull, Cora-ML, DBLP."""
+"""The Amazon and Coauthor graphs (Shchur et al., 2018); CoraFull, Cora-ML and DBLP."""
 
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,7 @@ _GRAPHS = {
     "photo": (_hosted("amazon_electronics_photo"), Size(7_650, 119_081, 745, 8)),
     "computers": (_hosted("amazon_electronics_computers"), Size(13_752, 245_861, 767, 10)),
     "coauthor_cs": (_hosted("ms_academic_cs"), Size(18_333, 81_894, 6_805, 15)),
+    "coauthor_physics": (_hosted("ms_academic_phy"), Size(34_493, 247_962, 8_415, 5)),
     "cora_full": (_of_graph2gauss("cora"), Size(19_793, 63_421, 8_710, 70)),
     "cora_ml": (_of_graph2gauss("cora_ml"), Size(2_995, 8_158, 2_879, 7)),
     "dblp": (_of_graph2gauss("dblp"), Size(17_716, 52_867, 1_639, 4)),
