@@ -6,9 +6,10 @@ results_dir: results
 experiments:
   # GraphLCP with its authors' two thresholds, and its rivals at their bandwidth. The edges of a
   # fixed threshold grow as N², so the graphs are small.
-  - name: graphlcp_sets
+  - &authors
+    name: graphlcp_sets
     task: conformal
-    datasets: [cora, citeseer, chameleon_filtered]
+    datasets: [cora_ml, cora, citeseer, chameleon_filtered]
     splits: 10
     seeds: 1
     repeats: 20
@@ -16,17 +17,25 @@ experiments:
     methods:
       - tps
       - { name: graphlcp, label: graphlcp_fixed, threshold: 0.5 }
-      - { name: graphlcp, label: graphlcp_adaptive, threshold: adaptive }
+      - &adaptive { name: graphlcp, label: graphlcp_adaptive, threshold: adaptive }
+      - &no_pca { name: graphlcp_no_pca, threshold: adaptive }
       - graph_blind
       - graphlcp_no_densify
       - graphlcp_gaussian
-      - { name: rlcp, bandwidth: 2 }
+      - &rlcp { name: rlcp, bandwidth: 2 }
       - { name: callcp, bandwidth: 2 }
 
-  # Is the coverage what it should be? From here on GraphLCP has our threshold, `band`.
+  # Two of its larger graphs. On PubMed the authors use the adaptive threshold, without PCA.
+  - <<: *authors
+    name: graphlcp_larger
+    datasets: [pubmed, photo]
+    splits: 5
+    methods: [tps, *adaptive, *no_pca, graph_blind, *rlcp]
+
+  # Every score, and the other procedures. From here on GraphLCP has our threshold, `band`.
   - name: conformal_methods
     task: conformal
-    datasets: &graphs [cora, citeseer, actor, chameleon_filtered, twitch_ptbr]
+    datasets: [cora_ml, citeseer, chameleon_filtered]
     splits: 10 # of the training and validation nodes; each trains one backbone
     seeds: 1
     repeats: 20 # divisions of the pool into calibration and test nodes
@@ -40,19 +49,16 @@ experiments:
       - cfgnn
       - graphlcp
       - graphlcp_moving
-      - graphlcp_no_densify
-      - graphlcp_no_pca
-      - graphlcp_gaussian
-      - graph_blind
       - rlcp
-      - callcp
       - baselcp
+      - classwise
+      - decide
       - { name: naps, min_neighbors: 10 } # the usual 50 declines nearly every node of Cora
 
   # Does every guarantee survive refinement and noisy features?
   - name: conformal_after_pts
     task: conformal
-    datasets: *graphs
+    datasets: [cora, citeseer, actor, chameleon_filtered, twitch_ptbr]
     splits: 10
     seeds: 1
     repeats: 20

@@ -1,4 +1,4 @@
-# Prediction intervals at 90% coverage on the seven regression graphs, clean and under noise.
+# Prediction intervals at 90% coverage on the seven regression graphs.
 
 results_dir: results
 
@@ -35,9 +35,9 @@ experiments:
       - *rlcp
       - *callcp
 
-  # Every method. Here GraphLCP has our threshold, `band`.
-  - name: conformal_intervals
-    task: conformal
+  # All seven graphs, with every score, and GraphLCP beside its control.
+  - <<: *authors
+    name: conformal_intervals
     datasets:
       - anaheim
       - chicago
@@ -46,20 +46,5 @@ experiments:
       - county_income
       - county_unemployment
       - twitch_ptbr_views
-    split: { name: random, train: 0.5, val: 0.1 } # CF-GNN's split for regression
-    splits: 10
-    seeds: 1
-    repeats: 20
-    corruption: { kind: gaussian, severities: [0, 1], draws: 1 }
-    methods:
-      - residual
-      - cqr
-      - cfgnn
-      - graphlcp
-      - graphlcp_moving
-      - graphlcp_no_densify
-      - graphlcp_no_pca
-      - graphlcp_gaussian
-      - graph_blind
-      - rlcp
-      - callcp
+    splits: 5
+    methods: [residual, cqr, cfgnn, *fixed, graph_blind, *rlcp]

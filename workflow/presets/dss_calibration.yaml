@@ -30,16 +30,29 @@ experiments:
       - *dss
       - *gcn
 
-  # Four more graphs, each with the settings of the authors' script for it.
+  # More graphs, each with the settings of the authors' script for it.
   - <<: *calibration
     name: dss_chameleon
     datasets: [chameleon]
-    backbones:
+    splits: 5
+    backbones: &propagating_first
       - { <<: *dss, name: dss_propagate_first }
       - { <<: *dss, name: dss_propagate_first, label: dss_order0, order: 0 }
       - *gcn
 
-  # The authors keep 4 quadrature nodes at order 6, too few for an orthonormal basis.
+  - <<: *calibration
+    name: dss_tolokers
+    datasets: [{ name: tolokers, split: public }]
+    splits: 5
+    backbones: *propagating_first
+
+  # The authors keep 4 quadrature nodes at orders 5 and 6, too few for an orthonormal basis.
+  - <<: *calibration
+    name: dss_pubmed
+    datasets: [pubmed]
+    splits: 5
+    backbones: [{ <<: *dss, order: 5, quadrature: 6, hidden: 128 }, { <<: *order0, hidden: 128 }, *gcn]
+
   - <<: *calibration
     name: dss_minesweeper
     datasets: [{ name: minesweeper, split: public }]
@@ -66,6 +79,27 @@ experiments:
   - <<: *calibration
     name: dss_heterophily
     datasets: [chameleon_filtered, squirrel_filtered, actor]
+
+  # At those defaults DSS-GNN hardly learns on filtered Chameleon. These are the 32 architectures
+  # among which its authors choose by validation Brier score.
+  - <<: *calibration
+    name: dss_search
+    datasets: [chameleon_filtered]
+    splits: 5
+    backbones:
+      - <<: *dss
+        search:
+          objective: brier
+          space: { hidden: [64, 128], layers: [2, 3], dropout: [0.5, 0.6, 0.8] }
+      - name: dss_tfe
+        recipe: dss
+        search: { objective: brier, space: &variant { layers: [2, 3], dropout: [0.6, 0.8] } }
+      - <<: *first
+        search:
+          objective: brier
+          space: { <<: *variant, normalization: [symmetric, random_walk], optimizer: [adam, rmsprop] }
+      - *order0
+      - *gcn
 
   # The hybrid and the sampling baselines. `mean_logit` is G-ΔUQ without its rescaling.
   - <<: *calibration

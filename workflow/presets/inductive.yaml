@@ -13,6 +13,19 @@ experiments:
     checkpoints: 4
     methods: [stale, nodeex, aps+stale, aps+nodeex, growing_naps]
 
+  # NAPS as the paper tests it: on every node that has a calibration node nearby, with no full sets.
+  - name: inductive_naps
+    task: inductive
+    datasets: [cora_ml, cora, citeseer]
+    splits: 5
+    seeds: 1
+    orders: 30
+    checkpoints: 4
+    methods:
+      - aps+nodeex
+      - { name: growing_naps, label: naps_1_hop, hops: 1, capped: true }
+      - { name: growing_naps, label: naps_2_hops, hops: 2, capped: true }
+
   - name: inductive_edges
     task: inductive
     datasets: *graphs

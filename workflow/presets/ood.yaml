@@ -87,8 +87,8 @@ experiments:
   - <<: *cora
     name: ood_scores
     corruption: ood_feature
-    backbones: [gcn, mc_dropout, ensemble]
-    methods: [msp, entropy, entropy+propagate, odin, mutual_information, *gnnsafe]
+    backbones: [gcn, mc_dropout, ensemble, gduq]
+    methods: [msp, entropy, entropy+propagate, odin, mutual_information, anchor_spread, *gnnsafe]
 
   # Trained on DE and exposed to ENGB; ES, FR and RU are to be detected. Half the epochs.
   - name: ood_twitch

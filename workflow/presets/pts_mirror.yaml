@@ -40,12 +40,12 @@ experiments:
     datasets: [cora]
     backbones: [mlp, gcn, sage]
 
-  # The paper's ablations, and the energies behind the method.
+  # The paper's ablations, the energies behind the method, and its example of two communities.
   - <<: *protocol
     name: pts_mirror_variants
     datasets: [cora]
     methods: [none, ppr_prob, pts, pts_normalized, logit_sharp, pts_once]
-    analyses: [energies]
+    analyses: [energies, two_communities]
 
   # Three ways to go wrong that the paper leaves open.
   - &beyond

@@ -4,13 +4,16 @@
 results_dir: results
 
 experiments:
-  - name: shift_small
+  - &small
+    name: shift_small
     task: shift
     datasets:
-      - name: webkb
+      - &webkb_concept
+        name: webkb
         label: webkb_concept
         split: { name: concept, domain: university, biases: [0.85, 0.75, 0.85, 0.8] }
-      - name: webkb
+      - &webkb_covariate
+        name: webkb
         label: webkb_covariate
         split: { name: covariate, domain: university, cuts: [0.5, 0.8] }
       - { name: cbas, label: cbas_concept, shift: concept, split: shifted }
@@ -18,36 +21,35 @@ experiments:
     splits: 1
     seeds: 5
     backbones:
-      - { name: gcn, label: erm }
+      - &erm { name: gcn, label: erm }
       - { name: gcn, label: irm, recipe: irm }
       - { name: gcn, label: vrex, recipe: vrex }
       - { name: gcn, label: groupdro, recipe: groupdro }
       - { name: gcn, label: tar, recipe: tar }
       - dss
-      - { name: dss, label: dss_order0, order: 0, quadrature: 1 }
+      - &order0 { name: dss, label: dss_order0, order: 0, quadrature: 1 }
       - dss_hybrid
-    methods: &methods [none, temperature, pts]
+    methods: [none, temperature, pts]
     trials: 30
 
-  # Twitch has 34,118 nodes, so its networks are small and train briefly. No claim rests on them;
-  # dss_paper.yaml has the published schedule.
-  - name: shift_twitch
-    task: shift
+  # On WebKB the validation loss is least before anything is learnt, so here the accuracy chooses
+  # the epoch. The authors' own config for this graph builds on GraphSAGE, which is the control.
+  - <<: *small
+    name: shift_webkb
+    datasets: [*webkb_concept, *webkb_covariate]
+    backbones:
+      - { <<: [&by_accuracy { selection: accuracy }, *erm] }
+      - { <<: *by_accuracy, name: sage }
+      - { <<: *by_accuracy, name: dss }
+      - { <<: [*by_accuracy, *order0] }
+      - { <<: *by_accuracy, name: dss_hybrid }
+    methods: [none, temperature]
+
+  # Twitch has 34,118 nodes, so it gets only the paper's claim and a control. dss_paper.yaml has all.
+  - <<: *small
+    name: shift_twitch
     datasets:
       - name: twitch
         label: twitch_concept
         split: { name: concept, domain: region, biases: [0.8, 0.7, 0.8, 0.7] }
-      - { name: twitch, label: twitch_covariate, split: { name: covariate, domain: region } }
-    splits: 1
-    seeds: 5
-    backbones:
-      - &small { name: gcn, label: erm, learning_rate: 0.01, hidden: 16, layers: 2, epochs: 60 }
-      - { <<: *small, label: irm, recipe: irm }
-      - { <<: *small, label: vrex, recipe: vrex }
-      - { <<: *small, label: groupdro, recipe: groupdro }
-      - { <<: *small, label: tar, recipe: tar }
-      - { <<: *small, name: dss, label: dss }
-      - { <<: *small, name: dss, label: dss_order0, order: 0, quadrature: 1 }
-      - { <<: *small, name: dss_hybrid, label: dss_hybrid }
-    methods: *methods
-    trials: 30
+    backbones: [*erm, *order0, dss_hybrid]

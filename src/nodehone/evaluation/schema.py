@@ -52,8 +52,34 @@ class DatasetChoice(Choice):
     splits: HowMany | None = None
 
 
+class Range(Section):
+    low: float
+    high: float
+    log: bool = False
+
+
+def _list_or_range(value: Any) -> Any:
+    """Pydantic would name both members of the union in its message."""
+    if isinstance(value, dict) and {"low", "high"} <= value.keys() <= Range.model_fields.keys():
+        return Range(**value)
+    if isinstance(value, Range) or (isinstance(value, list) and value):
+        return value
+    raise ValueError("it should be a list of values, or a mapping of low, high and perhaps log")
+
+
+class BackboneSearch(Section):
+    """``objective`` defaults to the experiment's."""
+
+    space: Annotated[
+        dict[str, Annotated[list[Any] | Range, BeforeValidator(_list_or_range)]], MinLen(1)
+    ]
+    trials: Trials = 20
+    objective: ObjectiveName | None = None
+
+
 class BackboneChoice(Choice):
     recipe: Text | None = None
+    search: BackboneSearch | None = None
 
 
 class CorruptionChoice(Section):

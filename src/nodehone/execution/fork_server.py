@@ -32,6 +32,7 @@ _ARROW = ("pyarrow.compute", "pyarrow.pandas_compat", "pandas")
 _PLOTS = (*_ARROW, "matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf")
 _IMPORTED_ON_FIRST_USE = {
     "train": ("torch._dynamo",),
+    "search": ("torch._dynamo", *_ARROW),
     "evaluate": _ARROW,
     "analyse": _ARROW,
     "figures": _PLOTS,

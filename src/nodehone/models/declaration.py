@@ -32,6 +32,8 @@ class Backbone:
         gradients: Whether its output can be differentiated, as most recipes and some methods need.
         follows_recipe: Whether a recipe's settings, such as its width, replace the defaults of
             ``build``.
+        batches: Whether its option ``batch_size`` asks the recipe to train on batches.
+        stands_for: For a name that means another backbone on each data set, gives that one's name.
     """
 
     name: str
@@ -43,6 +45,8 @@ class Backbone:
     regression_recipe: str | None = None
     gradients: bool = True
     follows_recipe: bool = False
+    batches: bool = False
+    stands_for: Callable[[str], str] | None = None
 
     def own_recipe(self, *, regression: bool) -> str | None:
         return (regression and self.regression_recipe) or self.recipe
@@ -75,6 +79,7 @@ class Recipe:
         exposed: Whether training sees a draw of the experiment's corruption.
         regression: Whether it fits values instead of classes.
         only_for: The backbones that it can fit, if it is not by gradient descent.
+        batches: Whether it can train on batches, as it cannot if its loss reads all nodes at once.
     """
 
     name: str
@@ -84,6 +89,7 @@ class Recipe:
     exposed: bool = False
     regression: bool = False
     only_for: tuple[str, ...] = ()
+    batches: bool = False
 
 
 BACKBONES: Registry[Backbone] = Registry("backbone", "nodehone.models.backbones")
@@ -128,8 +134,14 @@ def model_options(
     options = {
         **default_options(*functions),
         **{name: settings[name] for name in declared_options(*functions) if name in settings},
-        **checked_options(given, *functions, where=where, beside=("label", "recipe")),
+        **checked_options(given, *functions, where=where, beside=("label", "recipe", "search")),
     }
+    if backbone.batches and options["batch_size"] and not recipe.batches:
+        able = ", ".join(name for name, each in RECIPES.entries().items() if each.batches)
+        raise InputError(
+            f"{where}.batch_size is set, but the recipe {recipe.name} needs all nodes at once; "
+            f"leave it out, or choose one of {able}."
+        )
     if backbone.check:
         backbone.check(options, where)
     return options

@@ -17,8 +17,9 @@ from nodehone.core.types import Floats, Ints
 from nodehone.models.sparse import Pattern, SparseMatrix
 
 Features = Tensor | SparseMatrix
-# D^-½ (A + I) D^-½, the same without self-loops, and D⁻¹A.
-Operator = Literal["symmetric", "symmetric_loopless", "mean"]
+# D^-½ (A + I) D^-½ and D⁻¹A, and each with the other choice of self-loops.
+Operator = Literal["symmetric", "symmetric_loopless", "mean", "mean_with_loops"]
+LOOPED = ("symmetric", "mean_with_loops")
 
 _DROPOUT_LEVELS = 2**16
 
@@ -70,12 +71,19 @@ class GraphData:
     def with_x(self, x: Features) -> Self:
         return replace(self, x=x)
 
-    def of_features(self, convert: Callable[[Features], Any]) -> Any:
+    def of_features(self, convert: Callable[[Any], Any]) -> Any:
         """``convert(x)``, computed once for as long as x stays the same."""
         kept = self._of_graph.get("converted")
         if kept is None or kept[0] is not self.x:
             kept = self._of_graph["converted"] = (self.x, convert(self.x))
         return kept[1]
+
+    def of_graph(self, key: Any, make: Callable[[Self], Any]) -> Any:
+        """``make(self)``, computed once for as long as the graph and its weights stay the same."""
+        kept = self._of_graph if self.edge_weight is None else self._of_weights
+        if key not in kept:
+            kept[key] = make(self)
+        return kept[key]
 
     def with_edge_weight(self, edge_weight: Tensor) -> Self:
         return replace(self, edge_weight=edge_weight, _of_weights={})
@@ -123,20 +131,21 @@ class GraphData:
         """Multiply ``h`` [N, d] by a normalised adjacency matrix."""
         return self.operator(operator) @ h
 
+    def convolve(self, h: Features, layer: nn.Linear, operator: Operator) -> Tensor:
+        """Propagate ``h`` and apply the weights of ``layer``, without its bias."""
+        return self.propagate(linear(h, layer, bias=False), operator)
+
     def operator(self, name: Operator) -> SparseMatrix:
         """The normalised adjacency matrix, with the edge weights if there are any."""
         if self.edge_weight is not None:
             if name not in self._of_weights:
                 self._of_weights[name] = self._normalized(name)
-            pattern, edges = self._edges(self_loops=name == "symmetric")
+            pattern, edges = self._edges(self_loops=name in LOOPED)
             return SparseMatrix.on(pattern, self._of_weights[name].index_select(0, edges))
         key = (name, *self._block_shape)
         if key not in self._of_graph:
-            matrix = (
-                self.graph.neighbor_mean()
-                if name == "mean"
-                else self.graph.symmetric(self_loops=name == "symmetric")
-            )
+            normalized = self.graph.symmetric if "symmetric" in name else self.graph.neighbor_mean
+            matrix = normalized(self_loops=name in LOOPED)
             self._of_graph[key] = SparseMatrix(self._block(matrix), self.device)
         return self._of_graph[key]
 
@@ -177,13 +186,14 @@ class GraphData:
         """The operator's value on every edge, and then on every self-loop."""
         weight, (source, target) = self.all_weights, self.edge_index
         assert weight is not None
-        loops = weight.new_full((self.graph.num_nodes,), float(operator == "symmetric"))
+        loops = weight.new_full((self.graph.num_nodes,), float(operator in LOOPED))
         degree = loops.index_add(0, target, weight)
         degree = torch.where(degree > 0, degree, 1)
-        if operator == "mean":
-            return weight / degree.index_select(0, target)
-        root = degree.rsqrt()
-        scaled = weight * root.index_select(0, source) * root.index_select(0, target)
+        if "symmetric" in operator:
+            root = degree.rsqrt()
+            scaled = weight * root.index_select(0, source) * root.index_select(0, target)
+        else:
+            scaled = weight / degree.index_select(0, target)
         return torch.cat([scaled, loops / degree])
 
 

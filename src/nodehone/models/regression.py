@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from nodehone.models.training import Trained, Training, run_epochs
+from nodehone.models.network import PyGNetwork
+from nodehone.models.training import Trained, Training, batch_losses, run_epochs, validation_outputs
 
 OUTPUTS = 3
 
@@ -19,25 +20,25 @@ def quantile_loss(outputs: Tensor, labels: Tensor, miscoverage: float) -> Tensor
 def train_regressor(training: Training, *, miscoverage: float) -> Trained:
     """Adam on standardised labels; the last layer is then scaled back to their own units.
 
-    A network that does not name its last layer is trained on the labels as they are.
+    A plug-in may do anything after its last layer, so it is trained on the labels as they are.
     """
     schedule = training.schedule
     network, data = training.build(OUTPUTS), training.data(normalize=schedule.normalize)
-    last_layer = list(network.last_layer_parameters())
+    last_layer = [] if isinstance(network, PyGNetwork) else list(network.last_layer_parameters())
     biases = [parameter for parameter in last_layer if parameter.ndim == 1]
-    known = training.labels("train")[1]
+    (train, known), (_, held_out) = training.labels("train"), training.labels("val")
     centre, scale = (float(known.mean()), float(known.std(correction=0)) or 1) if biases else (0, 1)
 
-    def loss_on(part: str) -> Tensor:
-        nodes, labels = parts[part]
-        return quantile_loss(network(data)[nodes], (labels - centre) / scale, miscoverage)
+    def loss(outputs: Tensor, labels: Tensor) -> Tensor:
+        return quantile_loss(outputs, (labels - centre) / scale, miscoverage)
 
-    parts = {part: training.labels(part) for part in ("train", "val")}
+    val_outputs = validation_outputs(training, network, data)
     details = run_epochs(
         network,
         training.optimizer(network.parameters()),
-        lambda _: loss_on("train"),
-        lambda: float(loss_on("val")),
+        batch_losses(training, network, data, loss)
+        or (lambda _: loss(network(data)[train], known)),
+        lambda: float(loss(val_outputs(), held_out)),
         epochs=schedule.epochs,
         patience=schedule.patience,
     )

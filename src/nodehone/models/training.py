@@ -20,9 +20,10 @@ from nodehone.core.types import Array, Options
 from nodehone.models.declaration import Backbone, Schedule
 from nodehone.models.graph_data import GraphData
 from nodehone.models.layered import Layered, outputs_at, reach_of
-from nodehone.models.network import Network, as_network
+from nodehone.models.network import Network, PyGNetwork
+from nodehone.models.networks.stack import Stack
 
-Selection = Literal["accuracy", "loss"]
+Selection = Literal["accuracy", "roc_auc", "loss"]
 # A loss, given the network, the logits of all nodes and the epoch.
 Criterion = Callable[[Network, Tensor, int], Tensor]
 
@@ -88,7 +89,8 @@ class Training:
 
 
 def build_network(backbone: Backbone, options: Options, features: int, outputs: int) -> Network:
-    return as_network(backbone.build(features, outputs, **options_for(backbone.build, options)))
+    module = backbone.build(features, outputs, **options_for(backbone.build, options))
+    return module if isinstance(module, Network) else PyGNetwork(module, outputs)
 
 
 def _store_by_input(network: Network, features: int) -> None:
@@ -135,20 +137,25 @@ def _without_denormals() -> Iterator[None]:
 def run_epochs(
     network: nn.Module,
     optimizer: torch.optim.Optimizer,
-    loss: Callable[[int], Tensor],
+    loss: Callable[[int], Tensor | Iterator[Tensor]],
     validation_error: Callable[[], float],
     *,
     epochs: int,
     patience: int | None,
 ) -> dict[str, Any]:
-    """Train full-batch, then restore the earliest epoch of least error and freeze the network."""
+    """Train, then restore the earliest epoch of least error.
+
+    Given the epoch, ``loss`` returns one loss, or yields one for each batch.
+    """
     best_error, best_epoch, best_state = math.inf, 0, {}
     for epoch in range(1, epochs + 1):
         check_deadline()
         network.train()
-        optimizer.zero_grad()
-        loss(epoch).backward()
-        optimizer.step()
+        losses = loss(epoch)
+        for each in [losses] if isinstance(losses, Tensor) else losses:
+            optimizer.zero_grad()
+            each.backward()
+            optimizer.step()
         network.eval()
         with torch.no_grad():
             error = validation_error()
@@ -167,10 +174,14 @@ def run_epochs(
 
 
 def classification_error(logits: Tensor, labels: Tensor, selection: Selection) -> float:
-    """The error rate, or the cross-entropy. It is NaN if the logits are."""
+    """The error rate, 1 − ROC AUC or the cross-entropy. It is NaN if the logits are."""
     loss = float(nn.functional.cross_entropy(logits, labels))
     if selection == "loss" or math.isnan(loss):
         return loss
+    if selection == "roc_auc" and labels.min() < labels.max():
+        from sklearn.metrics import roc_auc_score
+
+        return 1 - float(roc_auc_score(labels.cpu(), (logits[:, 1] - logits[:, 0]).cpu()))
     return float((logits.argmax(dim=1) != labels).float().mean())
 
 
@@ -187,10 +198,47 @@ def _parameter_groups(network: Network, last_layer: Options) -> list[Options]:
     return list(groups.values())
 
 
+def batch_losses(
+    training: Training,
+    network: Network,
+    data: GraphData,
+    loss: Callable[[Tensor, Tensor], Tensor],
+) -> Callable[[int], Iterator[Tensor]] | None:
+    """If the network has a ``batch_size``: each batch's ``loss(outputs, labels)``, by epoch."""
+    if not (isinstance(network, Stack) and (batching := network.batching)):
+        return None
+    nodes, (_, labels) = training.split.train, training.labels("train")
+
+    def losses(epoch: int) -> Iterator[Tensor]:
+        rng = np.random.default_rng([training.seed, epoch])
+        for places, outputs in batching.outputs(network, network.hops, data, nodes, rng):
+            yield loss(outputs, labels[places])
+
+    return losses
+
+
+def validation_outputs(
+    training: Training, network: Network, data: GraphData
+) -> Callable[[], Tensor]:
+    """The outputs at the validation nodes. Batches have the same neighbours in every epoch."""
+    nodes = training.split.val
+    if not (isinstance(network, Stack) and (batching := network.batching)):
+        return outputs_at(nodes, network.eval(), data)
+
+    def outputs() -> Tensor:
+        rng = np.random.default_rng(training.seed)
+        places, rows = zip(*batching.outputs(network, network.hops, data, nodes, rng), strict=True)
+        return torch.cat(rows)[np.concatenate(places).argsort()]
+
+    return outputs
+
+
 def _training_loss(
     training: Training, network: Network, data: GraphData, criterion: Criterion | None
-) -> Callable[[int], Tensor]:
+) -> Callable[[int], Tensor | Iterator[Tensor]]:
     """The loss as a function of the epoch."""
+    if in_batches := batch_losses(training, network, data, nn.functional.cross_entropy):
+        return in_batches
     train, labels = training.labels("train")
     if criterion is None and reach_of(network.train()) is not None:
         train_logits = outputs_at(training.split.train, network, data)
@@ -220,7 +268,7 @@ def train_classifier(
     data = training.data(normalize=schedule.normalize)
     loss = _training_loss(training, network, data, criterion)
     _, val_labels = training.labels("val")
-    val_logits = outputs_at(training.split.val, network.eval(), data)
+    val_logits = validation_outputs(training, network, data)
     groups = _parameter_groups(network, last_layer or {})
     details = run_epochs(
         network,

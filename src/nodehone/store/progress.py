@@ -13,7 +13,10 @@ from nodehone.store.records import Entry, Manifest, Record
 
 Status = Literal["done", "skipped", "unfinished", "failed", "damaged", "missing"]
 
-_STAGES = ("download", "ingest", "split", "noise_field", "train", "predict", "evaluate", "analyse")
+_STAGES = (
+    *("download", "ingest", "split", "noise_field"),
+    *("search", "train", "predict", "evaluate", "analyse"),
+)
 NETWORK_STAGES = ("train", "predict")
 _CHECKED = f"{STATE}/checked.json"
 

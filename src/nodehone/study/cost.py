@@ -16,6 +16,7 @@ from nodehone.data.corruption import conditions
 from nodehone.data.source import Size
 from nodehone.kernels.powers import MEMORY_BYTES
 from nodehone.pipeline.sweep import can_sweep
+from nodehone.study.backbone_search import count_trials
 from nodehone.study.job import Job
 
 _START_SECONDS = 0.3
@@ -51,6 +52,8 @@ class Workload:
 
     def trials(self) -> int:
         """Those that the suite searches; a method's own sweep or training is not counted."""
+        if self.job.stage == "search":
+            return count_trials(self._spec["search"])
         return len(self._searched) * self._search.get("trials", 0) * self.cells
 
     def cpu_seconds(self) -> float:
@@ -60,6 +63,8 @@ class Workload:
                 work = 5e-8 * size.nodes * _stored_features(size) + 5e-7 * size.edges
             case "train":
                 work = self._epochs * self._epoch_seconds
+            case "search":
+                work = self.trials() * self._epochs * self._epoch_seconds
             case "predict":
                 noise = 1.5e-8 * size.nodes * size.features
                 work = self.cells * (noise + self._epoch_seconds / 4)

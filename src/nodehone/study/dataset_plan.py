@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from nodehone.core.chain import Chain, chain_name, roles_of
@@ -12,10 +12,12 @@ from nodehone.evaluation.task import TASKS, ChainSetup, Task
 from nodehone.pipeline.objectives import objective_for
 from nodehone.store.records import Entry
 from nodehone.study import specs
+from nodehone.study.backbone_search import count_trials
 from nodehone.study.design import DataDesign, Design, ModelDesign
 from nodehone.study.devices import analysis_can_use_gpu, evaluation_can_use_gpu
 from nodehone.study.identity import Code, CodeIdentity, source_of
 from nodehone.study.job import Job
+from nodehone.study.network_size import NetworkSize
 from nodehone.study.outside import OutsideModel
 from nodehone.study.own_files.dataset import load_own
 from nodehone.study.own_files.predictions import read_readouts
@@ -26,6 +28,7 @@ _OUTPUTS = {
     "ingest": "graphs/{}.npz",
     "split": "splits/{}.npz",
     "noise_field": "noise_fields/{}.npz",
+    "search": "searches/{}.parquet",
     "train": "checkpoints/{}.npz",
     "predict": "predictions/{}.npz",
     "evaluate": "shards/{}.parquet",
@@ -54,6 +57,7 @@ class DatasetPlanner:
     device: str
     entries: dict[tuple[Any, ...], Entry]
     ingest_key: str | None = None
+    _search: Job = field(init=False)  # that of the present backbone's first seed
 
     def add_jobs(self) -> None:
         dataset = self._ingest()
@@ -92,8 +96,18 @@ class DatasetPlanner:
         place = (key, entry.dataset, entry.backbone, entry.method)
         if entry.listed or place not in self.entries:
             self.entries[place] = entry
-        resources = resources_for(stage, self.data.size, spec.get("device", "cpu"))
+        trainings = count_trials(spec["search"]) if stage == "search" else 1
+        network = self._network(names.get("backbone"))
+        resources = resources_for(
+            stage, self.data.size, spec.get("device", "cpu"), network, trainings
+        )
         return self.add(job, resources, identity)
+
+    def _network(self, label: str | None) -> NetworkSize | None:
+        for model in self.data.models:
+            if model.label == label and isinstance(model, ModelDesign):
+                return NetworkSize(self.data.size, model.backbone.name, model.options)
+        return None
 
     def _ingest(self) -> Job:
         data, inputs = self.data, {}
@@ -158,14 +172,15 @@ class DatasetPlanner:
             "exposure_severity": noise.severities[-1] if model.recipe.exposed else None,
             **torch_spec,
         }
-        checkpoint = self._add(
-            "train",
-            stem,
-            inputs if model.recipe.exposed else data,
-            train_spec,
-            [model.backbone.build, model.recipe.train],
-            **names,
-        )
+        read = inputs if model.recipe.exposed else data
+        code = [model.backbone.build, model.recipe.train]
+        if model.search:
+            # Each split has its own, since one's validation nodes are another's test nodes.
+            if not seed:
+                search_spec: specs.SearchJobSpec = {**train_spec, "search": model.search}
+                self._search = self._add("search", stem, read, search_spec, code, **names)
+            read = {**read, "search": self._search}
+        checkpoint = self._add("train", stem, read, train_spec, code, **names)
         return replace(unit, inputs={**inputs, "checkpoint": checkpoint})
 
     def _read(self, unit: _Backbone, model: OutsideModel) -> Job:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from nodehone.conformal.chains import check_labels
@@ -17,8 +18,10 @@ from nodehone.evaluation.schema import BackboneChoice, CorruptionChoice, Dataset
 from nodehone.evaluation.task import ANALYSES, Analysis, ChainSetup, Task
 from nodehone.models.declaration import BACKBONES, RECIPES, Backbone, Recipe, model_options
 from nodehone.pipeline.objectives import objective_for
+from nodehone.study.backbone_search import checked_search
 from nodehone.study.outside import KEY, OutsideModel
 from nodehone.study.own_files.dataset import FILE_KEYS, describe_own, load_own
+from nodehone.study.specs import BackboneSearchSpec
 
 _DEFAULT_SPLITS = 3
 
@@ -29,6 +32,7 @@ class ModelDesign:
     backbone: Backbone
     recipe: Recipe
     options: Options
+    search: BackboneSearchSpec | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ def design_of(experiment: Experiment, task: Task, where: str) -> Design:
     data = []
     for number, choice in enumerate(experiment.datasets):
         design = _data(choice, experiment, f"{where}.datasets[{number}]", where)
-        data.append(replace(design, models=_models(experiment.backbones, design, task, where)))
+        data.append(replace(design, models=_models(experiment, design, task, where)))
         objective_for(
             experiment.objective, design.size.target, f"{where}.objective, on {design.label},"
         )
@@ -161,9 +165,9 @@ def _resized(size: Size, options: Options) -> Size:
 
 
 def _models(
-    choices: Sequence[BackboneChoice], data: DataDesign, task: Task, parent: str
+    experiment: Experiment, data: DataDesign, task: Task, parent: str
 ) -> tuple[ModelDesign | OutsideModel, ...]:
-    regression = data.size.target.is_values
+    choices, regression = experiment.backbones, data.size.target.is_values
     default = task.regression_recipe if regression else task.recipe
     if default is None:
         raise InputError(
@@ -175,22 +179,47 @@ def _models(
     for number, choice in enumerate(choices):
         where = f"{parent}.backbones[{number}]"
         if KEY in choice.options:
+            if choice.search:
+                raise InputError(f"{where} is only a file of predictions; leave out `search`.")
             models.append(OutsideModel.of(choice, data.name, where, regression=regression))
             continue
         backbone = BACKBONES.get(choice.name, where)
         usual = backbone.own_recipe(regression=regression) or default
+        if backbone.stands_for:
+            backbone = BACKBONES.get(backbone.stands_for(data.name))
         recipe = RECIPES.get(choice.recipe or usual, f"{where}.recipe")
         if recipe.regression != regression:
             raise InputError(
                 f'{where}.recipe is "{recipe.name}", which does not suit the labels of '
                 f'{data.label}; use "{default}".'
             )
-        options = model_options(backbone, recipe, data.name, choice.options, where)
+        options_with = partial(_options_with, backbone, recipe, data.name, choice)
+        options, search = options_with({}, where), None
+        if choice.search:
+            search = checked_search(
+                choice.search,
+                options_with,
+                choice.options,
+                data.size.target,
+                experiment.objective,
+                f"{where}.search",
+            )
         qualified = choice.name in repeated and choice.recipe
         label = choice.label or (f"{choice.name}/{recipe.name}" if qualified else choice.name)
-        models.append(ModelDesign(label, backbone, recipe, options))
+        models.append(ModelDesign(label, backbone, recipe, options, search))
     check_distinct([model.label for model in models], f"{parent}.backbones")
     return tuple(models)
+
+
+def _options_with(
+    backbone: Backbone,
+    recipe: Recipe,
+    dataset: str,
+    choice: BackboneChoice,
+    more: Options,
+    where: str,
+) -> Options:
+    return model_options(backbone, recipe, dataset, choice.options | more, where)
 
 
 def _check_outside(

@@ -98,7 +98,8 @@ def _jobs(study: Study, plan: Plan) -> Iterator[tuple[str | None, _Kind, Workloa
             yield None, (job.stage,), Workload(job, Size(0, 0, 0, 0), None)
             continue
         name, entry, size = owners[job.output]
-        training = job if job.stage == "train" else by_output.get(job.inputs.get("checkpoint", ""))
+        trains = job.stage in ("search", "train")
+        training = job if trains else by_output.get(job.inputs.get("checkpoint", ""))
         kind = (job.stage, name, entry.dataset, entry.backbone, entry.method)
         yield name, kind, Workload(job, size, training)
 

@@ -77,7 +77,7 @@ def plan_summaries(plan: Plan) -> None:
         code = source_of(f"nodehone.study.stages.{stage}", *files).digest
         plan.add(Job(stage, digest(stage, spec, code), output, inputs, spec, code, derived=True))
 
-    gathered = {"manifests": ["manifest"], "shards": ["evaluate", "analyse"]}
+    gathered = {"manifests": ["manifest"], "shards": ["search", "evaluate", "analyse"]}
     files = {
         f"{name}:{j.key}": j.output
         for name, stages in gathered.items()

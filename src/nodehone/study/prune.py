@@ -8,7 +8,7 @@ from nodehone.store.records import Record
 
 _FOLDERS = (
     *("receipts", "graphs", "splits", "noise_fields"),
-    *("checkpoints", "predictions", "shards", "analyses"),
+    *("searches", "checkpoints", "predictions", "shards", "analyses"),
 )
 _KEY = re.compile(r"(?:.*-)?([0-9a-f]{16})")
 

@@ -51,6 +51,16 @@ class TrainSpec(TorchSpec):
     exposure_severity: float | None  # for a recipe that sees the corruption
 
 
+class BackboneSearchSpec(TypedDict):
+    space: dict[str, Any]  # a list of values, or `low`, `high` and `log`
+    trials: int
+    objective: str
+
+
+class SearchJobSpec(TrainSpec):
+    search: BackboneSearchSpec
+
+
 class BenchSpec(TorchSpec):
     severities: list[float]
     draws: int

@@ -1,22 +1,22 @@
-"""The graph attention network (Veličković et al., 2018)."""
+"""The layer of a graph attention network (Veličković et al., 2018)."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
-from nodehone.models.graph_data import Features, GraphData, drop, dropout, linear
-from nodehone.models.layered import Layered
+from nodehone.models.graph_data import Features, GraphData, drop, linear
+from nodehone.models.networks.stack import DenseLayer
 from nodehone.models.sparse import SparseMatrix
 
 
-class AttentionLayer(nn.Module):
+class AttentionLayer(DenseLayer):
     """PyG's ``GATConv``, for sparse rows too. An edge's weight multiplies its attention."""
 
+    hops = 1
+
     def __init__(self, inputs: int, outputs: int, heads: int, dropout: float) -> None:
-        super().__init__()
-        self.linear = nn.Linear(inputs, outputs)
+        super().__init__(inputs, outputs)
         # For each head: what scores a node as a receiver, and what as a sender.
         self.attention = nn.Parameter(torch.empty(2, heads, outputs // heads))
         for weight in (self.linear.weight, *self.attention.data):
@@ -42,36 +42,6 @@ class AttentionLayer(nn.Module):
         matrix = SparseMatrix.on(pattern, drop(attention, self.dropout, self.training))
         return (matrix @ messages.view(-1, width)).view(-1, heads * width) + self.linear.bias
 
-
-class GAT(Layered):
-    """Hidden layers concatenate their heads and apply ELU; the last layer has one head."""
-
-    def __init__(
-        self, widths: list[int], *, heads: int, dropout: float, input_dropout: float
-    ) -> None:
-        super().__init__()
-        *hidden, last = pairwise(widths)
-        self.hidden = nn.ModuleList(AttentionLayer(*pair, heads, dropout) for pair in hidden)
-        self.last = AttentionLayer(*last, 1, dropout)
-        self.dropout = dropout
-        self.input_dropout = input_dropout
-
-    def embed(self, data: GraphData) -> Features:
-        h = dropout(data.x, self.input_dropout, self.training)
-        for layer, step in zip(self.hidden, data.steps(self.reach()), strict=False):
-            h = dropout(nn.functional.elu(layer(h, step)), self.dropout, self.training)
-        return h
-
-    @property
-    def classifier(self) -> nn.Linear:
-        return self.last.linear
-
-    def classify(self, embeddings: Features, data: GraphData) -> Tensor:
-        return self.last(embeddings, data)
-
-    def last_layer_parameters(self) -> Iterator[nn.Parameter]:
+    def classifier_parameters(self) -> Iterator[nn.Parameter]:
         """The weight matrix alone, as in SCAR's code."""
-        return iter([self.classifier.get_parameter("weight")])
-
-    def reach(self) -> int:
-        return len(self.hidden) + 1
+        return iter([self.linear.get_parameter("weight")])

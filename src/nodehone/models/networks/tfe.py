@@ -20,6 +20,7 @@ from nodehone.models.networks.chaos import (
     starting_gates,
     starting_weight,
 )
+from nodehone.models.sparse import SparseMatrix
 
 Normalization = Literal["symmetric", "random_walk"]
 
@@ -37,18 +38,20 @@ class PowerFilter(nn.Module):
         self.high_pass = high_pass
 
     def forward(self, h: Tensor, data: GraphData) -> Tensor:
+        matrix, total = data.of_graph((self.exponents, self.high_pass), self._matrix), h
+        for coefficient in self.coefficients:
+            h = matrix @ h
+            total = total.addcmul(coefficient, h)
+        return total
+
+    def _matrix(self, data: GraphData) -> SparseMatrix:
         matrix = data.operator("symmetric")
         rows, columns = matrix.pattern.rows, matrix.pattern.columns
         # The diagonal of D̄^-½ Ā D̄^-½ is 1/D̄, with or without edge weights.
         loops = rows == columns
         left, right = (matrix.values[loops] ** (exponent - 0.5) for exponent in self.exponents)
         values = left[rows] * matrix.values * right[columns]
-        matrix = matrix.with_values(loops.float() - values if self.high_pass else values)
-        total = h
-        for coefficient in self.coefficients:
-            h = matrix @ h
-            total = total.addcmul(coefficient, h)
-        return total
+        return matrix.with_values(loops.float() - values if self.high_pass else values)
 
 
 class Branches(nn.Module):
@@ -62,10 +65,16 @@ class Branches(nn.Module):
 
     def forward(self, low: Tensor, high: Tensor, data: GraphData) -> Tensor:
         """[P + 1, N, d], from each filter's input: [P + 1, N, d], or [1, N, d] for all orders."""
+        return self.gated(*self.filtered(low, high, data))
+
+    def filtered(self, low: Tensor, high: Tensor, data: GraphData) -> tuple[Tensor, Tensor]:
         low, high = (
             branch(h.transpose(0, 1).flatten(1), data).unflatten(1, (len(h), -1)).transpose(0, 1)
             for branch, h in ((self.low_pass, low), (self.high_pass, high))
         )
+        return low, high
+
+    def gated(self, low: Tensor, high: Tensor) -> Tensor:
         alpha, beta = self.gates[..., None, None]
         return alpha * low + beta * high
 
@@ -140,7 +149,7 @@ class FilterEveryLayer(PowerNetwork):
 class PropagateFirst(PowerNetwork):
     """An MLP on α_n G_lp X and β_n G_hp X, side by side or added.
 
-    The filters commute with the first weights, and follow them here, so that X can stay sparse.
+    The filters commute with the first weights, so they run on whichever side is narrower.
     Filters and gates train with ``filter_settings``."""
 
     def __init__(
@@ -160,8 +169,16 @@ class PropagateFirst(PowerNetwork):
 
     def first_layer(self, data: GraphData) -> Tensor:
         x = dropout(data.x, self.dropout, self.training)
-        halves = [(x @ weight)[None] for weight in self.weights[0].split(x.shape[1])]
-        return self.branches(halves[0], halves[-1], data)
+        weight = self.weights[0]
+        if x.shape[1] >= weight.shape[1]:
+            halves = [(x @ half)[None] for half in weight.split(x.shape[1])]
+            return self.branches(halves[0], halves[-1], data)
+        narrow = x.to_dense()[None]
+        low, high = self.branches.filtered(narrow, narrow, data)
+        if len(weight) > x.shape[1]:  # side by side, each is padded with zeros for the other
+            zeros = torch.zeros_like(low)
+            low, high = torch.cat([low, zeros], dim=2), torch.cat([zeros, high], dim=2)
+        return self.branches.gated(low, high) @ weight
 
     def optimizer_settings(self) -> dict[nn.Parameter, dict[str, float]]:
         return dict.fromkeys(self.branches.parameters(), self.filter_settings)

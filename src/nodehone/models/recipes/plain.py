@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 PLANETOID: dict[str, Any] = {"schedule": {}, "settings": lambda *_: {"input_dropout": 0.5}}
 
 
-@recipe("planetoid", **PLANETOID)
-@recipe("dss", schedule={"patience": 200})  # DSS-GNN's calibration study has no input dropout
+@recipe("planetoid", batches=True, **PLANETOID)
+@recipe("dss", schedule={"patience": 200}, batches=True)  # its study has no input dropout
 def by_loss(training: "Training") -> "Trained":
     """Keeps the epoch of least validation loss."""
     from nodehone.models.training import train_classifier
@@ -29,7 +29,7 @@ def _pts_settings(backbone: str, dataset: str) -> Options:
     return settings
 
 
-@recipe("pts", schedule={"epochs": 500, "normalize": False}, settings=_pts_settings)
+@recipe("pts", schedule={"epochs": 500, "normalize": False}, settings=_pts_settings, batches=True)
 def by_accuracy(training: "Training") -> "Trained":
     """Propagate, Then Sharpen: wide, with batch norm, which sees every node, the MLP's too."""
     from nodehone.models.training import train_classifier

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 @recipe(
     "regression",
     regression=True,
+    batches=True,
     schedule={"epochs": 500, "patience": 50, "normalize": False},
     settings=lambda backbone, dataset: {"dropout": 0.1},
 )

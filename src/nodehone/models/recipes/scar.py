@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SHARES = (1, 0.6, 0.2, 0.04, 0.004)
 
 
-@recipe("scar", **PLANETOID)
+@recipe("scar", batches=True, **PLANETOID)
 def train(
     training: "Training",
     *,
@@ -33,7 +33,7 @@ def train(
     if not list(training.build().last_layer_parameters()):
         raise InputError(
             f"The recipe scar needs to know the last layer of {training.backbone.name}; give that "
-            "network a `last_layer_parameters` method, or choose the recipe planetoid."
+            "module the attribute `last_layer`, or choose the recipe planetoid."
         )
     rate, usual = (
         last_learning_rate or training.schedule.learning_rate,

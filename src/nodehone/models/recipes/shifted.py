@@ -1,10 +1,9 @@
 """Recipes for shifted splits: plain training, three that compare environments, and TAR."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from nodehone.core.types import Count, NonNegative, Options, Positive
 from nodehone.models.declaration import recipe
-from nodehone.models.recipes.plain import by_loss
 
 if TYPE_CHECKING:
     from nodehone.models.training import Trained, Training
@@ -26,7 +25,15 @@ def _settings(backbone: str, dataset: str) -> Options:
 
 
 _SCHEDULE = {"learning_rate": 0.001, "epochs": 500, "patience": 200, "normalize": False}
-recipe("erm", schedule=_SCHEDULE, settings=_settings)(by_loss)
+# The DSS-GNN authors keep the epoch of least validation loss, and GOOD that of the best accuracy.
+Selection = Literal["loss", "accuracy"]
+
+
+@recipe("erm", schedule=_SCHEDULE, settings=_settings, batches=True)
+def erm(training: "Training", *, selection: Selection = "loss") -> "Trained":
+    from nodehone.models.training import train_classifier
+
+    return train_classifier(training, selection=selection)
 
 
 @recipe("tar", schedule=_SCHEDULE, settings=_settings)
@@ -36,25 +43,30 @@ def tar(
     flow_steps: Count = 3,
     flow_rate: Positive = 0.5,
     entropy_weight: NonNegative = 0.1,
+    selection: Selection = "loss",
 ) -> "Trained":
     """``erm`` with the node weights of :mod:`nodehone.models.reweighting`."""
     from nodehone.models.reweighting import Flow, ReweightedLoss
     from nodehone.models.training import train_classifier
 
-    return train_classifier(
-        training, criterion=ReweightedLoss(training, Flow(flow_steps, flow_rate, entropy_weight))
-    )
+    loss = ReweightedLoss(training, Flow(flow_steps, flow_rate, entropy_weight))
+    return train_classifier(training, selection=selection, criterion=loss)
 
 
 def _declare(name: str) -> None:
     @recipe(name, schedule=_SCHEDULE, settings=_settings)
-    def train(training: "Training", *, strength: NonNegative = _STRENGTHS[name]) -> "Trained":
+    def train(
+        training: "Training",
+        *,
+        strength: NonNegative = _STRENGTHS[name],
+        selection: Selection = "loss",
+    ) -> "Trained":
         """``erm`` with a loss of :mod:`nodehone.models.environments`."""
         from nodehone.models.environments import InvariantRisk, RiskVariance, WorstGroup
         from nodehone.models.training import train_classifier
 
         loss = {"irm": InvariantRisk, "vrex": RiskVariance, "groupdro": WorstGroup}[name]
-        return train_classifier(training, criterion=loss(training, strength))
+        return train_classifier(training, selection=selection, criterion=loss(training, strength))
 
 
 for _name in _STRENGTHS:

@@ -13,9 +13,13 @@ _ABLATED = {"order": "Order P", "quadrature": "Quadrature nodes S", "penalty": "
 
 
 def _dss_choices(reader: ExperimentReader) -> dict[str, Options]:
-    """The config's entries for the backbone ``dss``, by label."""
+    """The config's entries for the backbone ``dss``, by label, unless they are searched."""
     choices = zip(reader.config.get("backbones", ()), reader.names("backbone"), strict=False)
-    return {label: choice for choice, label in choices if choice["name"] == "dss"}
+    return {
+        label: choice
+        for choice, label in choices
+        if choice["name"] == "dss" and not choice.get("search")
+    }
 
 
 def _options(reader: ExperimentReader, choice: Options, label: str, dataset: str) -> Options:
@@ -24,7 +28,8 @@ def _options(reader: ExperimentReader, choice: Options, label: str, dataset: str
         "SELECT min(recipe) FROM results WHERE experiment = $experiment AND backbone = $label",
         label=label,
     ).iat[0, 0]
-    given = {key: value for key, value in choice.items() if key not in ("name", "label", "recipe")}
+    keys = ("name", "label", "recipe", "search")
+    given = {key: value for key, value in choice.items() if key not in keys}
     options = model_options(BACKBONES.get("dss"), RECIPES.get(str(recipe)), dataset, given, label)
     return options | {"recipe": recipe}
 
