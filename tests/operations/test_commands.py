@@ -1,6 +1,10 @@
 """``nodehone init``, and what ``nodehone run`` hands to Snakemake."""
 
+import subprocess
+import sys
+
 import pytest
+import yaml
 from snakemake.cli import parse_args
 
 import nodehone
@@ -11,6 +15,7 @@ from nodehone.study.config import load_study
 from nodehone.study.config_file import read_config
 
 from operating import invoke, write_config
+from support import tiny_experiment
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +29,23 @@ def test_init_writes_a_commented_config_that_is_valid_anywhere(tmp_path, preset)
     assert invoke("init", "--preset", preset).exit_code == 0
     assert (tmp_path / "config.yaml").read_text(encoding="utf-8").startswith("# ")
     assert load_study(read_config(tmp_path / "config.yaml")).locations.results == "results"
+
+
+def test_plain_snakemake_runs_a_new_folder(tmp_path):
+    invoke("init")
+    experiment = tiny_experiment(backbones=["logistic"])
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump({"experiments": [experiment]}), "utf-8")
+    command = [sys.executable, "-m", "snakemake", "--cores", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (tmp_path / "results" / "report.html").exists(), done.stderr
+    assert "profiles/default" in done.stderr
+
+
+def test_init_leaves_a_workflow_of_ones_own_alone(tmp_path):
+    (tmp_path / "workflow").mkdir()
+    (tmp_path / "workflow" / "Snakefile").write_text("mine")
+    assert "Snakefile is left as it is" in invoke("init").stdout
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["config.yaml", "workflow"]
 
 
 def test_init_overwrites_nothing_and_suggests_a_preset(tmp_path):

@@ -41,30 +41,33 @@ LEAD = {
     "published": 0.02,
     "comparable": True,
     "note": "",
+    "control": "",
+    "lacking": "",
 }
 COVERAGE = {"metric": "coverage", "baseline_backbone": "", "baseline": "", "published": np.nan}
 # Each claim, how it differs from a lead of two points over `none`, and its right verdict.
 CASES = {
     "a lead": ({"method": "leads"}, "supported"),
-    "no lead": ({"method": "level"}, "contradicted"),
+    "no lead": ({"method": "level"}, "inconclusive"),
     "no lead, no figure": ({"method": "level", "published": np.nan}, "inconclusive"),
     "no lead, another split": ({"method": "level", "comparable": False}, "inconclusive"),
-    "no change": ({"method": "same"}, "contradicted"),
+    "no change": ({"method": "same"}, "inconclusive"),
     "no change, no figure": ({"method": "same", "published": np.nan}, "inconclusive"),
     "a loss": ({"method": "trails", "published": np.nan}, "contradicted"),
     "lower is claimed": ({"method": "trails", "expect": "lower", "published": -0.02}, "supported"),
     "lower is untrue": ({"method": "leads", "expect": "lower", "published": -0.02}, "contradicted"),
-    "a quarter of the lead": ({"method": "slight"}, "contradicted"),
+    "a quarter of the lead": ({"method": "slight"}, "smaller than published"),
     "a wide interval": ({"method": "noisy"}, "inconclusive"),
     "another backbone": ({"method": "none", "backbone": "gcn"}, "supported"),
+    "a control": ({"method": "leads", "control": "slight"}, "supported"),
     "one run": ({"method": "once"}, "inconclusive"),
     "a lead without coverage": ({"method": "drifts"}, "inconclusive"),
-    "absent": ({"method": "absent", "comparable": False}, "not run"),
+    "absent": ({"method": "absent", "comparable": False, "lacking": "Atlas"}, "not run"),
     "absent baseline": ({"method": "drifts", "baseline": "absent"}, "not run"),
     "holds": (COVERAGE | {"method": "valid", "expect": "holds"}, "supported"),
     "does not hold": (COVERAGE | {"method": "drifts", "expect": "holds"}, "contradicted"),
     "breaks": (COVERAGE | {"method": "drifts", "expect": "breaks"}, "supported"),
-    "does not break": (COVERAGE | {"method": "valid", "expect": "breaks"}, "contradicted"),
+    "does not break": (COVERAGE | {"method": "valid", "expect": "breaks"}, "inconclusive"),
     "a wide band": (COVERAGE | {"method": "vague", "expect": "holds"}, "inconclusive"),
     "absent coverage": (COVERAGE | {"method": "absent", "expect": "breaks"}, "not run"),
 }
@@ -82,6 +85,7 @@ def results(tmp_path_factory):
         score._replace(jackknife=0 * still) if score.method == "none" else score for score in scores
     ]
     scores.append(Score("once", BASE[0] + 0.02, jackknife=still))
+    scores += over("seed", {"leads": [0.35] * 5}, metric="trivial_share")
     for method, (coverage, error) in COVERAGES.items():
         values = {"coverage": coverage, "coverage_error": error, "expected_coverage": 0.9}
         scores += [Score(method, value, metric=metric) for metric, value in values.items()]
@@ -105,7 +109,9 @@ def test_a_method_with_no_lead_is_not_supported_though_its_level_is_within_the_l
     )
     assert levels["level"] == pytest.approx(levels["leads"], abs=0.0201)
     sql = "SELECT DISTINCT verdict FROM claims WHERE method IN ('level', 'same') ORDER BY ALL"
-    assert query(results, sql) == [("contradicted",), ("inconclusive",)]
+    assert query(results, sql) == [("inconclusive",)]
+    sql = "SELECT claim FROM claims WHERE note = 'smaller than published' ORDER BY position"
+    assert query(results, sql) == [("no lead",), ("no change",)]
 
 
 def test_the_interval_is_the_paired_one(results):
@@ -121,13 +127,19 @@ def test_the_table_says_why(results):
     with open_database(results) as connection:
         reader = ExperimentReader(connection, "made")
         (exhibit,) = claims(reader)
-        assert "5 supported, 7 contradicted and 7 inconclusive" in conclusion(reader)[-1]
+        assert (
+            "6 supported, 3 contradicted, 10 inconclusive and 1 smaller than published"
+            in conclusion(reader)[-1]
+        )
     text = as_markdown(exhibit.content)
-    assert "5 supported, 7 contradicted, 7 inconclusive, 3 not run" in text
+    assert (
+        "6 supported, 1 smaller than published, 3 contradicted, 10 inconclusive, 3 not run" in text
+    )
     for ending in (
-        "a lead, but under half the published one | +2.0 | +0.5 | +0.3 to +0.7 | 5 |",
+        "supported | 35% of its sets are full; the control slight gains +0.5 | +2.0 | +2.0 |",
+        "smaller than published |  | +2.0 | +0.5 | +0.3 to +0.7 | 5 |",
         "inconclusive | over-covers | +2.0 | +2.0 | +1.8 to +2.2 | 5 |",
-        "not run |  | +2.0 |  |  |  |",
+        "not run | needs Atlas | +2.0 |  |  |  |",
     ):
         assert ending in text
 

@@ -115,6 +115,7 @@ class Experiment(Section):
     trials: Trials = 250
     sampler: Sampler = "rustuna"
     analyses: list[Choice] = []
+    focus: Text | None = None
 
     def task_options(self) -> Options:
         """The keys that the task's subclass added. They are part of each evaluation's identity."""

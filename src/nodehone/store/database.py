@@ -15,6 +15,7 @@ from nodehone.metrics.catalog import METRICS
 from nodehone.store import shards
 from nodehone.store.housekeeping import log_of, scratch_folder
 from nodehone.store.inference import add_statistics
+from nodehone.store.origins import origins
 from nodehone.store.papers import add_papers
 from nodehone.store.progress import NETWORK_STAGES, Inspector, State, torch_warnings
 from nodehone.store.recommendation import add_recommendation
@@ -115,6 +116,8 @@ def _fill(connection: Connection, results: Path, manifests: Sequence[Manifest]) 
     _insert(connection, "entries", entries)
     _insert(connection, "records", [_record_columns(job, state) for job, state in states.items()])
     _insert(connection, "conflicts", [vars(conflict) for conflict in Conflict.read_all(results)])
+    records = {job: state.record for job, state in states.items()}
+    _insert(connection, "origins", [row for m in manifests for row in origins(m, records)])
     files = {e.job: results / e.output for m in manifests for e in m.entries if e.is_shard}
     _insert_shards(connection, [path for job, path in files.items() if states[job].finished])
     for script in views:

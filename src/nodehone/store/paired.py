@@ -19,6 +19,12 @@ JOIN stored.replicates AS theirs
     USING (experiment, dataset, corruption, severity, metric, replicate)
 WHERE theirs.backbone = baseline_backbone AND theirs.method = baseline
   AND ours.value + theirs.value IS NOT NULL
+  AND NOT EXISTS (
+      FROM stored.origins AS one JOIN stored.origins AS other USING (experiment, dataset, backbone)
+      WHERE one.experiment = ours.experiment AND one.dataset = ours.dataset
+        AND one.backbone = ours.backbone AND one.backbone = theirs.backbone
+        AND one.method = ours.method AND other.method = theirs.method AND one.origin <> other.origin
+  )
 ORDER BY ALL
 """
 _SUMMARY = """

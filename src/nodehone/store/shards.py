@@ -114,8 +114,11 @@ class ShardWriter:
         self._rows = [{"job": self._key, "kind": "skip", "reason": reason}]
 
     def write(self, path: Path) -> None:
-        table = pa.Table.from_pylist(self._rows, SCHEMA)
-        pq.write_table(table, path, compression="zstd")
+        write_rows(self._rows, path)
+
+
+def write_rows(rows: list[dict[str, Any]], path: Path) -> None:
+    pq.write_table(pa.Table.from_pylist(rows, SCHEMA), path, compression="zstd")
 
 
 def read_shard(path: Path) -> pa.Table:

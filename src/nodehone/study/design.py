@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nodehone.conformal.chains import check_labels
 from nodehone.core.chain import Chain, parse_chain
-from nodehone.core.errors import InputError
+from nodehone.core.errors import InputError, unknown_choice
 from nodehone.core.options import checked_options, default_options
 from nodehone.core.types import Options
 from nodehone.data.corruption import CORRUPTIONS, Corruption
@@ -93,6 +93,8 @@ def design_of(experiment: Experiment, task: Task, where: str) -> Design:
     ]
     labels = [c.label or "+".join(map(str.strip, c.name.split("+"))) for c in experiment.methods]
     check_distinct(labels, f"{where}.methods")
+    if experiment.focus is not None and experiment.focus not in labels:
+        raise unknown_choice(f"{where}.focus", experiment.focus, labels)
     for number, chain in enumerate(chains):
         _check_chain(chain, data, task, experiment, f"{where}.methods[{number}]")
 

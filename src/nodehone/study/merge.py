@@ -2,14 +2,19 @@
 
 import math
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from nodehone.core.errors import InputError
-from nodehone.core.files import atomic_path
+from nodehone.core.files import atomic_path, digest
+from nodehone.store.exported import exported_experiments, is_export, unpack
 from nodehone.store.housekeeping import claim_folder
+from nodehone.store.origins import backbone_of, origins, with_prediction
 from nodehone.store.progress import Inspector, manifests_in
 from nodehone.store.records import Conflict, Entry, Manifest, Record
 from nodehone.store.shards import read_shard
@@ -18,6 +23,7 @@ from nodehone.store.shards import read_shard
 _LISTS = ("datasets", "backbones", "methods", "analyses")
 _COUNTS = ("splits", "seeds")
 _TOLERANCE = 1e-9
+_EXPORTED_DIGITS = 1e-6
 
 
 @dataclass
@@ -28,12 +34,13 @@ class Merged:
 
 @dataclass(frozen=True)
 class _Offer:
-    """One folder's version of one job of an experiment."""
+    """One folder's version of one job of an experiment. ``export`` is what the folder came from."""
 
     entry: Entry
     folder: Path
     finished: bool
     record: Record | None
+    export: Path | None = None
 
     @property
     def path(self) -> Path:
@@ -44,7 +51,32 @@ def merge(sources: Sequence[Path], target: Path) -> Merged:
     """Copy the sources' shards and records into ``target``, and unite experiments of one name.
 
     Where several folders have finished the same cell, ``target`` wins, and then the earlier source.
+    An export gives the experiments that the results folders have too, or all if there is no folder.
     """
+    if is_export(target):
+        raise InputError(f"{target} is an export, which a merge would spoil; name a new folder.")
+    folders = [folder for folder in sources if not is_export(folder)]
+    wanted = {m.experiment for folder in folders for m in manifests_in(folder)}
+    wanted |= {manifest.experiment for manifest in Manifest.read_all(target)}
+    with tempfile.TemporaryDirectory(prefix="nodehone-") as scratch:
+        unpacked = {s: Path(scratch, str(n)) for n, s in enumerate(sources) if s not in folders}
+        for export, folder in unpacked.items():
+            unpack(export, _shared_experiments(export, wanted), folder)
+        exports = {folder: export for export, folder in unpacked.items()}
+        return _merge([unpacked.get(source, source) for source in sources], target, exports)
+
+
+def _shared_experiments(export: Path, wanted: set[str]) -> list[str]:
+    held = exported_experiments(export)
+    if not (shared := [name for name in held if name in wanted or not wanted]):
+        raise InputError(
+            f"{export} is an export, and has no experiment called {' or '.join(sorted(wanted))}. "
+            f"Give yours the name of the one that it is to join: {', '.join(held)}."
+        )
+    return shared
+
+
+def _merge(sources: Sequence[Path], target: Path, exports: dict[Path, Path]) -> Merged:
     found = {folder: manifests_in(folder) for folder in sources}
     with claim_folder(target):
         found = {target: Manifest.read_all(target)} | found
@@ -53,11 +85,12 @@ def merge(sources: Sequence[Path], target: Path) -> Merged:
             for manifest in manifests:
                 versions.setdefault(manifest.experiment, {})[folder] = manifest
         for experiment in versions.values():
-            _check_mergeable(experiment)
+            _check_mergeable({exports.get(f, f): manifest for f, manifest in experiment.items()})
         merged = Merged()
         inspectors = {folder: Inspector(folder, shards_only=True) for folder in found}
         united = [
-            _unite(experiment, inspectors, target, merged) for experiment in versions.values()
+            _unite(experiment, inspectors, target, exports, merged)
+            for experiment in versions.values()
         ]
         earlier = [conflict for folder in found for conflict in Conflict.read_all(folder)]
         if conflicts := dict.fromkeys([*earlier, *merged.conflicts]):
@@ -87,31 +120,75 @@ def _check_mergeable(versions: dict[Path, Manifest]) -> None:
 
 
 def _unite(
-    versions: dict[Path, Manifest], inspectors: dict[Path, Inspector], target: Path, merged: Merged
+    versions: dict[Path, Manifest],
+    inspectors: dict[Path, Inspector],
+    target: Path,
+    exports: dict[Path, Path],
+    merged: Merged,
 ) -> Manifest:
     offers: dict[tuple[Any, ...], list[_Offer]] = {}
     for folder, manifest in versions.items():
+        predicted: dict[tuple[Any, ...], Record | None] = {}
         for entry in manifest.entries:
             state = inspectors[folder].state(entry.job, entry.output)
-            offer = _Offer(entry, folder, state.finished, state.record)
+            record = state.record
+            if entry.stage == "predict":  # the first is the prediction, and a second its embeddings
+                predicted.setdefault(backbone_of(entry), record)
+            elif entry.listed and record and len(versions) > 1:
+                source = digest(exports.get(folder, folder).resolve().as_posix())
+                record = with_prediction(record, predicted.get(backbone_of(entry)), source)
+            offer = _Offer(entry, folder, state.finished, record, exports.get(folder))
             offers.setdefault(_cell(entry), []).append(offer)
             if state.status == "damaged":
                 merged.warnings.append(f"{folder / entry.output} is left out: {state.reason}.")
     first = next(iter(versions.values()))
-    entries = []
+    entries, records = [], {}
     for rivals in offers.values():
         kept, *others = sorted(rivals, key=lambda offer: not offer.finished)
         entries.append(kept.entry)
+        records[kept.entry.job] = kept.record
         if not inspectors[target].state(kept.entry.job, kept.entry.output).finished:
             _bring(kept, target)
+        elif kept.folder == target and kept.record and kept.entry.listed and len(versions) > 1:
+            kept.record.write(target)  # with its prediction noted
         elif kept.folder != target and kept.entry.is_shard:
             # Another experiment has brought this job already, and one job has one file.
             kept, others = replace(kept, folder=target), [kept, *others]
         for other in others:
             if other.finished and other.entry.listed:
                 merged.conflicts += _conflicts(first.experiment, kept, other)
-    config = _united_config(versions, merged.warnings)
-    return replace(first, config=config, entries=entries)
+    named = {exports.get(folder, folder): manifest for folder, manifest in versions.items()}
+    united = replace(first, config=_united_config(named, merged.warnings), entries=entries)
+    merged.warnings += _unpaired(united, records)
+    return united
+
+
+def _unpaired(manifest: Manifest, records: dict[str, Record | None]) -> Iterator[str]:
+    """Which methods cannot be tested against which, and what to run so that they can."""
+    groups: dict[int, dict[str, None]] = {}
+    places: dict[str, None] = {}
+    for row in origins(manifest, records):
+        groups.setdefault(row["origin"], {})[row["method"]] = None
+        places[f"{row['backbone']} on {row['dataset']}"] = None
+    if groups:
+        first, *others = (", ".join(methods) for methods in groups.values())
+        methods = [_brief(choice) for choice in manifest.config.get("methods", ())]
+        listed = yaml.safe_dump(methods, default_flow_style=True, sort_keys=False, width=math.inf)
+        yield (
+            f'In "{manifest.experiment}", {first} had other predictions than {"; ".join(others)} '
+            f"({', '.join(places)}), or not provably the same. They are ranked together, but not "
+            "tested against each other. To pair them, give that experiment "
+            f"`methods: {listed.strip()}` in your config, and run `nodehone run`."
+        )
+
+
+def _brief(choice: Any) -> Any:
+    """An entry of a config's list as one would write it. Releases differ in their unset keys."""
+    if not isinstance(choice, dict):
+        return choice
+    unset = ("label", "recipe", "search", "split", "splits")
+    kept = {key: value for key, value in choice.items() if not (key in unset and value is None)}
+    return kept["name"] if kept.keys() == {"name"} else kept
 
 
 def _cell(entry: Entry) -> tuple[Any, ...]:
@@ -140,15 +217,15 @@ def _metrics(shard: Path) -> dict[tuple[float, int, str, str], float | None]:
 def _conflicts(experiment: str, kept: _Offer, dropped: _Offer) -> Iterator[Conflict]:
     entry, ours = kept.entry, _metrics(kept.path)
     cell = (experiment, entry.dataset, entry.split, entry.backbone, entry.seed, entry.corruption)
+    rounding = _EXPORTED_DIGITS if kept.export or dropped.export else 0.0
     for (severity, draw, part, metric), theirs in _metrics(dropped.path).items():
         value = ours.get((severity, draw, part, metric))
         if theirs is None or (
-            value is not None and math.isclose(value, theirs, rel_tol=_TOLERANCE)
+            value is not None and math.isclose(value, theirs, rel_tol=_TOLERANCE, abs_tol=rounding)
         ):
             continue
-        yield Conflict(
-            *cell, severity, draw, entry.method, part, metric, value, theirs, str(dropped.folder)
-        )
+        source = str(dropped.export or dropped.folder)
+        yield Conflict(*cell, severity, draw, entry.method, part, metric, value, theirs, source)
 
 
 def _united_config(versions: dict[Path, Manifest], warnings: list[str]) -> dict[str, Any]:
@@ -160,7 +237,10 @@ def _united_config(versions: dict[Path, Manifest], warnings: list[str]) -> dict[
                 continue
             if key in _LISTS:
                 listed = config.get(key, [])
-                config[key] = [*listed, *(item for item in value if item not in listed)]
+                known = list(map(_brief, listed))
+                config[key] = [*listed, *(item for item in value if _brief(item) not in known)]
+            elif key == "focus":
+                config[key] = config.get(key) or value
             elif key in _COUNTS:
                 config[key] = max(config.get(key) or 0, value or 0)
             else:

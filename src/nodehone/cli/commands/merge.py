@@ -13,11 +13,13 @@ _SHOWN_CONFLICTS = 10
 
 
 def command(
-    folders: Annotated[list[Path], typer.Argument(help="Results folders; they are only read.")],
+    folders: Annotated[
+        list[Path], typer.Argument(help="Results folders or exports; they are only read.")
+    ],
     into: Annotated[Path, typer.Option(help="A results folder, new or not.")],
     render: RenderOption = True,
 ) -> None:
-    """Merge results from several machines, and report the cells on which they disagree."""
+    """Merge results from several machines, or set yours beside an export, and report conflicts."""
     from nodehone.study.merge import merge
 
     merged = merge(folders, into)

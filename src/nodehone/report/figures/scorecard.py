@@ -14,7 +14,7 @@ from nodehone.report.tables import Bold, Table, TableCell
 _VERDICTS = ("reproduced", "differs", "not run", "not comparable")
 _NAMES = ("Data set", "Backbone", "Corruption", "Method", "Metric", "Verdict", "Note")
 _NUMBERS = ("Published", "Ours", "n", "Difference", "Tolerance")
-_CLAIM_VERDICTS = ("supported", "contradicted", "inconclusive", "not run")
+_CLAIM_VERDICTS = ("supported", "smaller than published", "contradicted", "inconclusive", "not run")
 _CLAIM_NAMES = ("Claim", "Data set", "Measured on", "Metric", "Verdict", "Note")
 _CLAIM_NUMBERS = ("Published", "Ours", "Interval", "n")
 
@@ -30,8 +30,8 @@ def claims(reader: ExperimentReader) -> Iterator[Exhibit]:
             f"claims_{paper}",
             "Each claim as a difference: from a baseline, with its paired 95% interval, or of "
             "coverage from its target, with a band of four standard errors. A lead is supported "
-            "if its interval excludes 0 and reaches half the published lead, and contradicted if "
-            "it falls short of that half.",
+            "if its interval excludes 0, and smaller than published if it excludes that figure "
+            "too. It is contradicted if the interval lies on the other side of 0.",
             Table(title, [*_CLAIM_NAMES, *_CLAIM_NUMBERS], body, len(_CLAIM_NAMES)),
         )
 

@@ -32,6 +32,12 @@ CREATE TABLE stored.conflicts (
     metric VARCHAR, kept DOUBLE, dropped DOUBLE, dropped_from VARCHAR
 );
 
+-- After a merge, the methods of a backbone that had differing predictions. Only those of one
+-- `origin` are paired.
+CREATE TABLE stored.origins (
+    experiment VARCHAR, dataset VARCHAR, backbone VARCHAR, method VARCHAR, origin INTEGER
+);
+
 CREATE TABLE stored.metric_rows (
     job VARCHAR, severity DOUBLE, draw INTEGER, part VARCHAR, metric VARCHAR, value DOUBLE,
     reason VARCHAR

@@ -6,9 +6,10 @@ WITH entrants AS (
     SELECT replicates.*, axis,
            CASE axis WHEN 'method' THEN method ELSE backbone END AS rival,
            CASE axis WHEN 'method' THEN backbone ELSE method END AS held,
-           unranked_because IS NULL AS ranked
+           unranked_because IS NULL AS ranked, CASE axis WHEN 'method' THEN origin END AS origin
     FROM stored.replicates
     LEFT JOIN stored.unranked USING (experiment, dataset, backbone, corruption, severity, method)
+    LEFT JOIN stored.origins USING (experiment, dataset, backbone, method)
     CROSS JOIN (VALUES ('method'), ('backbone')) AS axes (axis)
     WHERE value IS NOT NULL
 ), pairs AS (
@@ -18,7 +19,7 @@ WITH entrants AS (
     FROM entrants AS one
     JOIN entrants AS other
         USING (axis, experiment, dataset, held, corruption, severity, metric, spread_over, replicate)
-    WHERE one.rival < other.rival
+    WHERE one.rival < other.rival AND one.origin IS NOT DISTINCT FROM other.origin
     GROUP BY ALL
 )
 SELECT *, row_number() OVER () AS pair FROM pairs;
