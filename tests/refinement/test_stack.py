@@ -22,7 +22,8 @@ from nodehone.pipeline.inputs import method_inputs
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.pipeline.search import Budget
 from nodehone.refinement.stacking.heads.linear import _Loss
-from nodehone.refinement.stacking.neighbourhoods import Batch, Mask, Masks, Neighbourhoods
+from nodehone.refinement.stacking.masks import Batch, Mask, Masks
+from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import HEADS, PROVIDERS, in_order, views_of
 from nodehone.store.fitted_chain import FittedChain
 

@@ -27,9 +27,9 @@ from nodehone.core.types import Floats, Options
 from nodehone.kernels.placement import placed
 
 # The keywords of `compare` that say how to read. Every public function takes them.
-READING = ("kind", "classes", "columns", "drop_unknown", "unlabelled", "encoding")
+READING = ("kind", "classes", "columns", "drop_unknown", "unlabelled", "encoding", "date_format")
 INDICES = {f"{role}_index": role for role in ("train", "val", "calibration", "test")}
-TYPES = ("edge_type", "node_type")
+TYPES = ("edge_type", "node_type", "links")
 OF_THE_GRAPH = ("edge_index", "edge_weight", "directed", *TYPES)
 
 
@@ -42,7 +42,7 @@ def problem_of(
     reading. Only the labels of the indices are read; those of ``train_index`` with ``reads_train``.
     """
     given = {name: value for name, value in given.items() if value is not None}
-    for name in ("edge_weight", *TYPES):
+    for name in ("edge_weight", "edge_type", "node_type"):
         if name in given and "edge_index" not in given:
             raise InputError(f"{name} is given, but edge_index is None; pass the edges too.")
     if "val_index" in given and "labels" not in given:
@@ -126,7 +126,7 @@ def _uniform(form: Form, given: Options) -> Floats:
 def _are_arrays(prediction: Any, form: Form, given: Options) -> bool:
     """Whether all is numbers, in the shapes that methods take."""
     rows = [given[name] for name in ("features", "embeddings") if name in given]
-    if given.keys() & READING or any(map(is_table, rows)):
+    if given.keys() & {*READING, "links"} or any(map(is_table, rows)):
         return False
     edges = given.get("edge_index")
     sources = [

@@ -47,7 +47,8 @@ def ood_scores(
         **options: Each goes to the last method that takes it; ``energy={...}`` names one.
 
     Returns:
-        Scores [N] of the kind, precision and device of ``logits``, without gradients.
+        Scores [N] of the kind and device of ``logits``, without gradients. They are in double
+        precision, since in single the most confident nodes would tie.
 
     >>> ood_scores([[4.0, 0.0], [0.0, 0.0], [0.0, 4.0]], edge_index=[[0], [1]]).round(2)
     array([-2.36, -2.36, -4.02])
@@ -57,4 +58,4 @@ def ood_scores(
     _, inputs = request.read(logits, "either")
     scores = noted(request.fit(inputs), inputs).ood_scores
     assert scores is not None
-    return like(scores, logits)
+    return like(scores, logits, rounded=False)

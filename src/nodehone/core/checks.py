@@ -60,9 +60,12 @@ def _from_tensor(tensor: Any) -> Any:
     return (tensor.float() if unknown_to_numpy else tensor).numpy()
 
 
-def like(result: Array, original: Any) -> Any:
-    """``result`` as the kind of array that ``original`` is, with its precision and device."""
-    floats = result.dtype.kind == "f"
+def like(result: Array, original: Any, *, rounded: bool = True) -> Any:
+    """``result`` as the kind of array that ``original`` is, on its device.
+
+    If ``rounded``, or on Apple's GPU, which has no double precision, it takes its precision too.
+    """
+    floats = result.dtype.kind == "f" and (rounded or getattr(original, "is_mps", False))
     if is_tensor(original):
         dtype = original.dtype if floats and original.is_floating_point() else None
         return sys.modules["torch"].as_tensor(result, dtype=dtype, device=original.device)

@@ -11,7 +11,7 @@ from nodehone.core.registry import Registry
 from nodehone.core.roles import ROLES
 from nodehone.core.space import Space
 from nodehone.core.traits import Trait
-from nodehone.core.types import Options
+from nodehone.core.types import Floats, Options
 
 F = TypeVar("F", bound=Function)
 
@@ -45,13 +45,15 @@ class Trial:
 class Fitted:
     """The keywords for a method's function, numbers or arrays, and the trials behind them.
 
-    ``cut_short`` says that the time budget ended the search.
+    ``cut_short`` says that the time budget ended the search. ``output`` is what the function
+    would return for the same inputs, if a refiner's fit has that at hand.
     """
 
     params: Options
     trials: tuple[Trial, ...] = ()
     selected: int | None = None
     cut_short: bool = False
+    output: Floats | None = field(default=None, compare=False, repr=False)
 
     @property
     def score(self) -> float | None:

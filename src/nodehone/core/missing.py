@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from nodehone.core.graph import Sparse
-from nodehone.core.types import Floats
+from nodehone.core.types import Floats, Ints
 
 
 def gaps_of(features: Floats | Sparse) -> Sparse:
@@ -39,12 +39,21 @@ def column_means(features: Floats | Sparse) -> Floats:
     return sums / np.maximum(features.shape[0] - gaps_of(features).sum(axis=0, dtype=np.int64), 1)
 
 
-def with_gaps_marked(features: Floats | Sparse) -> Floats | Sparse:
-    """:func:`filled`, and for each column that had gaps a further one that is 1 at them."""
-    if not has_gaps(features):
-        return features
-    gaps = gaps_of(features)
-    marks = gaps[:, np.unique(gaps.indices)]
+def columns_with_gaps(features: Floats | Sparse) -> Ints:
+    return np.unique(gaps_of(features).indices) if has_gaps(features) else np.empty(0, np.int32)
+
+
+def with_gaps_marked(
+    features: Floats | Sparse, values: Floats | None = None, columns: Ints | None = None
+) -> Floats | Sparse:
+    """:func:`filled`, and for each of ``columns`` a further one that is 1 at its gaps.
+
+    By default they are the columns that have gaps.
+    """
+    columns = columns_with_gaps(features) if columns is None else columns
+    if not len(columns):
+        return filled(features, values)
+    marks = gaps_of(features[:, columns])
     if isinstance(features, np.ndarray):
-        return np.hstack([filled(features), marks.toarray()])
-    return sparse.hstack([filled(features), marks], format="csr")
+        return np.hstack([filled(features, values), marks.toarray()])
+    return sparse.hstack([filled(features, values), marks], format="csr")

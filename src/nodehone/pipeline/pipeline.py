@@ -152,6 +152,8 @@ def _refined(
     """A search runs in float32 and may stop short, so its winner must prove itself in float64."""
     method, inputs = step.method, before.inputs.with_values(objective=objective)
     fitted = fit_step(step, inputs, budget, objective)
+    if fitted.output is not None:
+        return replace(fitted, output=None), before.predicting(method, fitted.output)
     output = before.after(method, fitted.params)
     if not (fitted.selected and method.neutral):
         return fitted, output

@@ -31,11 +31,13 @@ def fit_step(
     if method.name == UNTOUCHED:
         return Fitted({})
     objective = objective or _default_objective(method, inputs)
-    inputs = seen_by(method, inputs).with_values(objective=objective)
+    given, inputs = inputs, seen_by(method, inputs).with_values(objective=objective)
     inputs.require(*_required_to_apply(method), by=method.name)
     space = {name: axis for name, axis in method.space.items() if name not in step.options}
     if not space or "val" not in inputs:
-        return _learn(method, inputs, step.options)
+        fitted = _learn(method, inputs, step.options)
+        is_final = method.slot == "refine" and not _is_cross_fitted(method, inputs)
+        return replace(fitted, output=as_given(fitted.output, method, given) if is_final else None)
     if objective is None:
         raise InputError(f"{method.name} has no objective to search by; set {', '.join(space)}.")
 

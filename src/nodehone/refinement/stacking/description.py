@@ -11,6 +11,7 @@ from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import all_parts
 
 _MOST_SOURCES, _SMALLEST_SHARE = 3, 0.05
+_SMALLEST_OF_A_PATH = 0.01
 _NOTABLE = 1.2  # times the edges that chance would give, or that many times fewer
 
 
@@ -26,7 +27,12 @@ def affinity_of(around: Neighbourhoods, labels: Labels) -> Floats:
 
 
 def describe(params: Options, classes: Sequence[str]) -> list[str]:
-    return [*_sources(params["gains"]), *_affinities(params["affinity"], classes)]
+    paths = [name for name, _ in params.get("paths", ())]
+    return [
+        *_sources(params["gains"]),
+        *_paths(params["gains"], paths),
+        *_affinities(params["affinity"], classes),
+    ]
 
 
 def _sources(gains: Mapping[str, float]) -> Iterator[str]:
@@ -34,12 +40,27 @@ def _sources(gains: Mapping[str, float]) -> Iterator[str]:
     total = sum(gain for gain in gains.values() if gain > 0)
     largest = sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_SOURCES]
     parts = [
-        f"{phrases[family]} ({gains[family] / total:.0%})"
+        f"{phrases.get(family, f'the path {family}')} ({gains[family] / total:.0%})"
         for family in largest
         if gains[family] > _SMALLEST_SHARE * total
     ]
     if parts:
         yield f"What stack gains in NLL comes from: {', '.join(parts)}."
+
+
+def _paths(gains: Mapping[str, float], paths: Sequence[str]) -> Iterator[str]:
+    total = sum(gain for gain in gains.values() if gain > 0)
+    useful = [path for path in paths if gains[path] > _SMALLEST_OF_A_PATH * total]
+    shares = [
+        f"{path} ({gains[path] / total:.0%})"
+        for path in sorted(useful, key=gains.__getitem__, reverse=True)
+    ]
+    if shares:
+        others = len(paths) - len(useful)
+        rest = f" Each of the other {others} gives under 1%." if others > 1 else ""
+        yield f"Of that gain, the relations and paths give: {'; '.join(shares)}.{rest}"
+    elif paths:
+        yield "No single relation or path gives 1% of that gain."
 
 
 def _affinities(affinity: Floats, classes: Sequence[str]) -> Iterator[str]:

@@ -1,180 +1,119 @@
-"""The graph with some labels put in and others masked, from which providers compute views.
-
-Q is the prediction. Y is one-hot at the known nodes and 0 elsewhere, and Z is Q with Y put in.
-"""
+"""All that providers of views read and that no label changes: Q, the graph and the features."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from nodehone.core.deadline import check_deadline
+from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph, Sparse
-from nodehone.core.roles import Labels
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Floats
 from nodehone.kernels.device import propagation_on
 from nodehone.kernels.recurrence import Reaction, Recurrence, Setting
-from nodehone.kernels.trials import lanes_for
+from nodehone.kernels.vectors import LANES
+from nodehone.refinement.stacking.paths import Path, Walker, matrix_of
 
 T = TypeVar("T")
-# Given some labels and Q, what is to be spread.
-Anchor = Callable[[Labels, Floats], Floats]
 
 PAGERANK = Setting.restarting(0.1, 10)
 _FEW_CLASSES = 8  # with more, one set of labels fills half a vector, and lanes gain little
+_MOST_ENTRIES = 4_000_000  # nodes × classes
+_MOST_GATHERED = 64_000_000  # vectors, in one step for each of 16 masks
 
 
-def put_in(labels: Labels, rows: Floats) -> Floats:
-    """A copy of ``rows``, one-hot at the labelled nodes."""
-    rows = rows.copy()
-    rows[labels.index] = 0
-    rows[labels.index, labels.values] = 1
-    return rows
+def is_large(graph: Graph, classes: int) -> bool:
+    """Whether views that need a pass over the whole graph for each mask would cost too much."""
+    vectors = classes if classes <= _FEW_CLASSES else LANES * -(-classes // LANES)
+    gathered = (len(graph.indices) + graph.num_nodes) * vectors
+    return gathered > _MOST_GATHERED or graph.num_nodes * classes > _MOST_ENTRIES
 
 
-def one_hot(labels: Labels, probs: Floats) -> Floats:
-    return put_in(labels, np.zeros_like(probs))
+def checked_width(features: Floats | Sparse | None, width: int) -> Floats | Sparse:
+    """The features, if they have as many columns as those of the fit."""
+    if features is None or features.shape[1] != width:
+        found = "none were given" if features is None else f"these have {features.shape[1]}"
+        raise InputError(
+            f"stack was fitted with {width} features for each node, but {found}; pass the same "
+            "`features`, or fit it again."
+        )
+    return features
 
 
-class _Caching:
+class Caching:
     @cached_property
     def _computed(self) -> dict[Any, Any]:
         return {}
 
-    def once(self, compute: Callable[[Self], T]) -> T:
-        """``compute(self)``, which is kept for as long as this object is."""
-        if compute not in self._computed:
+    def once(self, compute: Callable[..., T], *arguments: Any) -> T:
+        """``compute(self, *arguments)``, which is kept for as long as this object is."""
+        if (key := (compute, arguments)) not in self._computed:
             check_deadline()
-            self._computed[compute] = compute(self)
-        return self._computed[compute]
+            self._computed[key] = compute(self, *arguments)
+        return self._computed[key]
 
 
-class Neighbourhoods(_Caching):
-    """All that no label changes."""
+class Neighbourhoods(Caching):
+    """Its arrays have a row for every node, the context nodes included."""
 
-    def __init__(self, probs: Floats, graph: Graph, features: Floats | Sparse | None) -> None:
+    def __init__(
+        self,
+        probs: Floats,
+        graph: Graph,
+        features: Floats | Sparse | None,
+        paths: Sequence[Path] = (),
+    ) -> None:
         if graph.weights is not None:  # a prior counts as one edge, whatever the weights' unit
             unit = graph.weights.mean()
             outgoing = None if graph.outgoing is None else graph.outgoing / unit
             graph = replace(graph, weights=graph.weights / unit, outgoing=outgoing)
         self.probs, self.graph, self.features = probs.astype(np.float32), graph, features
-        self.adjacency = graph.adjacency().astype(np.float32)
+        self.adjacency = matrix_of(graph, graph.weights)
         self.degree = graph.weighted_degree.astype(np.float32)[:, None]
+        self.paths, self.walker = paths, Walker(graph)
+        self.is_large = is_large(graph, probs.shape[1])
+
+    @cached_property
+    def context_has_features(self) -> bool:
+        rows = None if self.features is None else self.features[self.graph.num_predicted :]
+        return rows is not None and bool(
+            (rows if isinstance(rows, np.ndarray) else rows.data).any()
+        )
 
     def mean(self, values: Floats) -> Floats:
         """Over each node's neighbours."""
         check_deadline()
         return self.adjacency @ values / np.where(self.degree > 0, self.degree, 1)
 
-    def spread(self, anchors: Iterator[Floats], setting: Setting) -> Iterator[Floats]:
+    def spread(self, anchors: Iterator[Floats], setting: Setting = PAGERANK) -> Iterator[Floats]:
         """PageRank from each anchor, or PtS if ``setting`` sharpens. Several run side by side."""
-        most = lanes_for(self.probs) if self.probs.shape[1] <= _FEW_CLASSES else 1
+        classes = self.probs.shape[1]
+        if not setting.strength:  # columns do not mix, so one vector can hold several anchors
+            while batch := list(islice(anchors, max(LANES // classes, 1))):
+                anchor = np.hstack(batch) if len(batch) > 1 else batch[0]
+                yield from np.hsplit(self._spread_one(anchor, setting), len(batch))
+        elif classes > _FEW_CLASSES or self.probs.size > _MOST_ENTRIES:
+            yield from (self._spread_one(anchor, setting) for anchor in anchors)
+        else:
+            while batch := list(islice(anchors, LANES)):
+                yield from self._spread_in_lanes(batch, setting)
+
+    def _spread_one(self, anchor: Floats, setting: Setting) -> Floats:
         recurrence = Recurrence(Reaction.SHARPEN if setting.strength else Reaction.NONE)
-        while batch := list(islice(anchors, most)):
-            lanes, anchor = 1, batch[0]
-            if len(batch) > 1:
-                lanes, anchor = most, np.zeros((*self.probs.shape, most), np.float32)
-                anchor[:, :, : len(batch)] = np.dstack(batch)
-            propagation = propagation_on(self.graph, anchor, recurrence, lanes=lanes)
-            for lane, start in enumerate(batch):
-                propagation.restart(setting, start, lane)
-            propagation.run(setting.steps)
-            yield from (propagation.read(lane=lane) for lane in range(len(batch)))
+        propagation = propagation_on(self.graph, anchor, recurrence)
+        propagation.restart(setting, anchor)
+        propagation.run(setting.steps)
+        return propagation.finish()
 
-
-class Mask(NamedTuple):
-    """The ``nodes`` whose views are wanted, and the groups of labels that are ``known`` to them."""
-
-    nodes: Ints
-    known: Sequence[int]
-
-
-@dataclass(frozen=True, eq=False)
-class Masks:
-    """Several masks over the same ``groups`` of labels, which share their propagations.
-
-    Of a propagation only the rows at each mask's nodes are kept.
-    """
-
-    around: Neighbourhoods
-    groups: Sequence[Labels]
-    masks: Sequence[Mask]
-    _rows: dict[Any, list[Floats]] = field(default_factory=dict)
-
-    def __iter__(self) -> Iterator["MaskedGraph"]:
-        return (MaskedGraph(self, number) for number in range(len(self.masks)))
-
-    def labels(self, mask: Mask) -> Labels:
-        return Labels.joined([self.groups[group] for group in mask.known])
-
-    def rows(self, anchor: Anchor, setting: Setting) -> list[Floats]:
-        """For each mask. Without sharpening, ``anchor`` must be a sum over the labels: it is then
-        spread once for each group, and not for each mask.
-        """
-        if (anchor, setting) not in self._rows:
-            probs, masks = self.around.probs, self.masks
-            labels = map(self.labels, masks) if setting.strength else self.groups
-            rows = [np.zeros((len(mask.nodes), probs.shape[1]), np.float32) for mask in masks]
-            spreads = self.around.spread((anchor(each, probs) for each in labels), setting)
-            for source, spread in enumerate(spreads):
-                for number, mask in enumerate(masks):
-                    if source in ([number] if setting.strength else mask.known):
-                        rows[number] += spread[mask.nodes]
-            self._rows[anchor, setting] = rows
-        return self._rows[anchor, setting]
-
-
-class MaskedGraph(_Caching):
-    """The graph under one mask. Its arrays have a row for every node."""
-
-    def __init__(self, masks: Masks, number: int) -> None:
-        self.masks, self.number, self.around = masks, number, masks.around
-        self.mask = masks.masks[number]
-        self.labels = masks.labels(self.mask)
-
-    @cached_property
-    def shares(self) -> Floats:
-        """π, each class's share of the known labels."""
-        counts = np.bincount(self.labels.values, minlength=self.around.probs.shape[1]) + 1
-        return (counts / counts.sum()).astype(np.float32)
-
-    @cached_property
-    def known(self) -> Floats:
-        """Y."""
-        return one_hot(self.labels, self.around.probs)
-
-    @cached_property
-    def near(self) -> Floats:
-        """(A·Z + π) / (degree + 1)."""
-        around = self.around
-        near = around.once(_summed_predictions) + self.shares
-        for labels in (self.masks.groups[group] for group in self.mask.known):
-            near += around.adjacency[labels.index].T @ labels.errors(around.probs)
-        near /= around.degree + 1
-        return np.maximum(near, 0, out=near)  # around a hub, rounding can outweigh the shares
-
-
-def _summed_predictions(around: Neighbourhoods) -> Floats:
-    return around.adjacency @ around.probs
-
-
-class Batch:
-    """Some of a mask's nodes. Its arrays have a row for each of them."""
-
-    def __init__(self, masked: MaskedGraph, places: Ints | slice) -> None:
-        check_deadline()
-        self.masked, self.around, self._places = masked, masked.around, places
-        self.nodes = masked.mask.nodes[places]
-        self.edges, self.degree = self.around.adjacency[self.nodes], self.around.degree[self.nodes]
-
-    @cached_property
-    def votes(self) -> Floats:
-        """A·Y, the known neighbours of each class."""
-        return self.edges @ self.masked.known
-
-    def spread(self, anchor: Anchor, setting: Setting = PAGERANK) -> Floats:
-        """See :meth:`Masks.rows`."""
-        return self.masked.masks.rows(anchor, setting)[self.masked.number][self._places]
+    def _spread_in_lanes(self, batch: list[Floats], setting: Setting) -> Iterator[Floats]:
+        anchor = np.zeros((*self.probs.shape, LANES), np.float32)
+        for lane, start in enumerate(batch):
+            anchor[:, :, lane] = start
+        propagation = propagation_on(self.graph, anchor, Recurrence(Reaction.SHARPEN), lanes=LANES)
+        for lane, start in enumerate(batch):
+            propagation.restart(setting, start, lane)
+        propagation.run(setting.steps)
+        return (propagation.read(lane=lane) for lane in range(len(batch)))

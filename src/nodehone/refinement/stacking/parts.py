@@ -5,7 +5,7 @@ the part's name, so a chain keeps its numbers when further parts are added.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,7 +15,9 @@ from nodehone.core.registry import Registry
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import check_stored
 from nodehone.core.types import Floats, Options
-from nodehone.refinement.stacking.neighbourhoods import Batch, Neighbourhoods
+from nodehone.refinement.stacking.masks import Batch
+from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
+from nodehone.refinement.stacking.views import Evidence as Evidence
 from nodehone.refinement.stacking.views import Views
 from nodehone.refinement.stacking.weighting import weights_of
 
@@ -35,16 +37,9 @@ class _Part:
 
     @classmethod
     def check(cls, stored: Options, lengths: dict[str, int], where: str) -> None:
-        check_stored(stored, {each.name: each.type for each in fields(cls)}, lengths, where)
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What a provider says of n nodes; see :class:`Views`. Each entry of ``by_class`` is [n, C]."""
-
-    by_class: Sequence[Floats] = field(default_factory=list)
-    degrees: Sequence[Floats] = field(default_factory=list)
-    features: Sequence[Floats] = field(default_factory=list)
+        """A field with a default may be absent, as it is in chains that are older than it."""
+        wanted = {f.name: f.type for f in fields(cls) if f.name in stored or f.default is MISSING}
+        check_stored(stored, wanted, lengths, where)
 
 
 class ViewProvider(_Part):
@@ -58,7 +53,8 @@ class ViewProvider(_Part):
         """It reads no label. None if it has nothing to say of this graph."""
         return cls()
 
-    def views(self, batch: Batch) -> Evidence:
+    def views(self, batch: Batch) -> Evidence | Sequence[Evidence]:
+        """Several, if they are to be credited to several families."""
         raise NotImplementedError
 
 
@@ -98,11 +94,9 @@ def all_parts() -> list[type[_Part]]:
 
 
 def views_of(providers: Sequence[ViewProvider], batch: Batch) -> Views:
-    said = [(provider.family, provider.views(batch)) for provider in providers]
-    families = tuple(family for family, evidence in said for _ in evidence.by_class)
-    by_class = np.stack([v for _, e in said for v in e.by_class], axis=1, dtype=np.float32)
-    classes, none = by_class.shape[2], np.empty((len(by_class), 0), np.float32)
-    by_class -= by_class @ np.full((classes, 1), 1 / classes, np.float32)
-    degrees = np.column_stack([none, *(column for _, e in said for column in e.degrees)])
-    features = np.column_stack([none, *(column for _, e in said for column in e.features)])
-    return Views(by_class, families, degrees, features)
+    said = []
+    for provider in providers:
+        found = provider.views(batch)
+        for evidence in [found] if isinstance(found, Evidence) else found:
+            said.append(replace(evidence, family=evidence.family or provider.family))
+    return Views.of(said)

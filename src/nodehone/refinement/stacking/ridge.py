@@ -1,16 +1,24 @@
 """A view that learns from every known label, where a head has only the validation labels."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from nodehone.core.types import Floats
-from nodehone.refinement.stacking.neighbourhoods import MaskedGraph
+from nodehone.core.types import Floats, Ints
+from nodehone.refinement.stacking.masks import MaskedGraph
 
 _RIDGE = 10.0
+_ENOUGH_LABELS = 50_000
 
 
-def ridge_on_labels(masked: MaskedGraph, columns: Floats) -> tuple[Floats, Floats]:
-    """Weights and offset from ``columns`` to Y − π, penalised as if their mean variance were 1."""
-    rows, targets = columns[masked.labels.index], masked.known[masked.labels.index] - masked.shares
+def ridge_on_labels(
+    masked: MaskedGraph, columns_at: Callable[[Ints], Floats]
+) -> tuple[Floats, Floats]:
+    """Weights and offset from some columns to Y − π, penalised as if their mean variance were 1."""
+    nodes = masked.labels.index
+    if masked.around.is_large:
+        nodes = nodes[:: len(nodes) // _ENOUGH_LABELS + 1]
+    rows, targets = columns_at(nodes), masked.known[nodes].toarray() - masked.shares
     count = max(len(rows), 1)
     mean = rows.sum(axis=0, dtype=np.float64) / count
     centred = rows - mean.astype(np.float32)

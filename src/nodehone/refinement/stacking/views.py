@@ -1,11 +1,28 @@
 """The views of some nodes, as the heads read them. docs/stack.md lists them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
-from nodehone.core.types import Floats
+from nodehone.core.types import Floats, Options
+
+_COLUMNS = ("degrees", "features", "details")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a provider says of n nodes; see :class:`Views`. Each entry of ``by_class`` is [n, C].
+
+    ``family`` is what it is credited to, if that is not the provider's own.
+    """
+
+    by_class: Sequence[Floats] = field(default_factory=list)
+    degrees: Sequence[Floats] = field(default_factory=list)
+    features: Sequence[Floats] = field(default_factory=list)
+    details: Sequence[Floats] = field(default_factory=list)
+    family: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,21 +33,36 @@ class Views:
         by_class: [n, V, C], centred over the classes. The first view is ln Q.
         families: For each view, the kind of evidence that it is.
         degrees: [n, D]. The first column is ln(1 + degree).
-        features: [n, 3F]: the node's, and their means over one hop and two.
+        features: [n, F]: the node's, and their means over its neighbourhoods.
+        details: [n, K], further numbers of the node that only the trees read.
+        families_of: For each of those three, the family of each column.
     """
 
     by_class: Floats
     families: tuple[str, ...]
     degrees: Floats
     features: Floats
+    details: Floats
+    families_of: dict[str, tuple[str, ...]]
 
     @classmethod
-    def joined(cls, parts: Sequence["Views"]) -> "Views":
-        by_class, degrees, features = (
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("by_class", "degrees", "features")
-        )
-        return cls(by_class, parts[0].families, degrees, features)
+    def of(cls, said: Sequence[Evidence]) -> Self:
+        families = tuple(each.family for each in said for _ in each.by_class)
+        by_class = np.stack([v for each in said for v in each.by_class], axis=1, dtype=np.float32)
+        classes, none = by_class.shape[2], np.empty((len(by_class), 0), np.float32)
+        by_class -= by_class @ np.full((classes, 1), 1 / classes, np.float32)
+        columns, families_of = {}, {}
+        for name in _COLUMNS:
+            blocks = [(e.family, np.column_stack([b])) for e in said for b in getattr(e, name)]
+            columns[name] = np.hstack([none, *(block for _, block in blocks)])
+            families_of[name] = tuple(f for f, block in blocks for _ in range(block.shape[1]))
+        return cls(by_class, families, families_of=families_of, **columns)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        names = ("by_class", *_COLUMNS)
+        arrays: Options = {name: np.concatenate([vars(p)[name] for p in parts]) for name in names}
+        return replace(parts[0], **arrays)
 
 
 def floored_ln(rows: Floats) -> Floats:

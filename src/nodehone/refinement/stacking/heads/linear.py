@@ -87,13 +87,15 @@ class Linear(Head, name="linear"):
         return ((family, float((errors * term).sum())) for family, term in self._terms(views))
 
     def _terms(self, views: Views) -> list[tuple[str, Floats]]:
-        """What each view and each block of columns adds to ln Q, with its family."""
+        """What each view and each family's columns add to ln Q, with its family."""
         weighed = self._weights(views)[:, :, None] * views.by_class
         terms, start = list(zip(views.families, weighed.swapaxes(0, 1), strict=True)), 0
-        for family, block in _columns(views):
+        for families, block in _columns(views):
             centre = block.mean(axis=0) if start else 0
             weights = self.own[start : start + block.shape[1]]
-            terms.append((family, (block - centre) @ weights))
+            for family in dict.fromkeys(families):
+                its = np.equal(families, family)
+                terms.append((family, (block - centre)[:, its] @ weights[its]))
             if start:  # what is the same for all nodes only shifts the classes' shares
                 terms.append(("prediction", np.broadcast_to(centre @ weights, terms[0][1].shape)))
             start += block.shape[1]
@@ -103,18 +105,21 @@ class Linear(Head, name="linear"):
         return self.shared[0] + views.degrees[:, :1] * self.shared[1]
 
 
-def _columns(views: Views) -> list[tuple[str, Floats]]:
-    """The blocks for which each class has weights of its own: a constant, and as many as fit."""
+def _columns(views: Views) -> list[tuple[tuple[str, ...], Floats]]:
+    """The blocks for which each class has weights of its own: a constant, and as many as fit.
+
+    Each comes with the families of its columns.
+    """
     nodes, _, classes = views.by_class.shape
-    blocks = [("prediction", np.ones((nodes, 1), np.float32))]
-    for family, block in [
-        ("degree", views.degrees),
-        ("class mixing", views.by_class[:, 1:5].reshape(nodes, 4 * classes)),
-        ("features", views.features),
+    blocks: list[tuple[tuple[str, ...], Floats]] = [(("prediction",), np.ones((nodes, 1), "f4"))]
+    for families, block in [
+        (views.families_of["degrees"], views.degrees),
+        (("class mixing",) * 4 * classes, views.by_class[:, 1:5].reshape(nodes, 4 * classes)),
+        (views.families_of["features"], views.features),
     ]:
         width = block.shape[1] + sum(taken.shape[1] for _, taken in blocks)
         if block.shape[1] and width * classes <= _MOST_WEIGHTS:
-            blocks.append((family, block))
+            blocks.append((families, block))
     return blocks
 
 

@@ -65,4 +65,4 @@ def _table(views: Views, logits: Floats) -> Floats:
     if logits.shape[1] == 2:  # centred, so one class says all
         by_class = by_class[:, :, 1:]
     flat = by_class.reshape(len(logits), -1)
-    return np.hstack([flat, views.degrees, views.features], dtype=np.float32)
+    return np.hstack([flat, views.degrees, views.features, views.details], dtype=np.float32)

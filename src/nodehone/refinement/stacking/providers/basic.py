@@ -1,17 +1,14 @@
 """The views that every graph has, from a node itself out to ten hops."""
 
+from typing import Self
+
 import numpy as np
 
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats
 from nodehone.kernels.recurrence import Setting
-from nodehone.refinement.stacking.neighbourhoods import (
-    PAGERANK,
-    Batch,
-    Neighbourhoods,
-    one_hot,
-    put_in,
-)
+from nodehone.refinement.stacking.masks import Batch, one_hot, put_in
+from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import Evidence, ViewProvider
 from nodehone.refinement.stacking.views import floored_ln, normalized
 
@@ -30,29 +27,55 @@ class Prediction(ViewProvider, name="prediction"):
 class Neighbours(ViewProvider, name="neighbours"):
     order, family, phrase = 1, "neighbours", "the neighbours"
 
-    def views(self, batch: Batch) -> Evidence:
-        near, shares = batch.masked.near[batch.nodes], batch.masked.shares
+    def views(self, batch: Batch) -> list[Evidence]:
+        near, shares = batch.near, batch.masked.shares
         views = [near, floored_ln(near), (near - shares) * np.sqrt(batch.degree + 1)]
-        return Evidence(views, degrees=[batch.around.once(_log_degrees)[batch.nodes]])
+        degrees = batch.around.once(_log_degrees)[batch.nodes]
+        return [Evidence(views), Evidence(degrees=[degrees], family=KnownDegree.family)]
 
 
 class FurtherOut(ViewProvider, name="further_out"):
     order, family, phrase = 2, "further out", "nodes further out"
 
+    @classmethod
+    def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
+        return None if around.is_large else cls()
+
     def views(self, batch: Batch) -> Evidence:
         masked, errors = batch.masked, batch.spread(_errors)
         two_hops = (batch.edges @ masked.near + masked.shares) / (batch.degree + 1)
-        smooth = batch.around.once(_smoothed)[batch.nodes] + errors  # Z is Q plus the errors
-        spreads = (np.maximum(smooth, 0), batch.spread(put_in, _PTS))
+        spreads = (_pagerank(batch, errors), batch.spread(put_in, _PTS))
         return Evidence([*map(floored_ln, (two_hops, *map(normalized, spreads))), errors])
 
 
 class KnownLabels(ViewProvider, name="known_labels"):
     order, family, phrase = 3, "known labels", "known labels nearby"
 
+    @classmethod
+    def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
+        return None if around.is_large else cls()
+
     def views(self, batch: Batch) -> Evidence:
         votes, shares, reached = batch.votes, batch.masked.shares, batch.spread(one_hot)
         return Evidence([np.log(votes + shares), np.log1p(votes), np.log(reached + 0.01 * shares)])
+
+
+class FurtherOutLarge(ViewProvider, name="further_out_large"):
+    """Those views of the two families above for which seven propagations serve all masks."""
+
+    order, family, phrase = 2, FurtherOut.family, FurtherOut.phrase
+
+    @classmethod
+    def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
+        return cls() if around.is_large else None
+
+    def views(self, batch: Batch) -> list[Evidence]:
+        errors, votes = batch.spread(_errors), batch.votes
+        known = [np.log(votes + batch.masked.shares), np.log1p(votes)]
+        return [
+            Evidence([floored_ln(normalized(_pagerank(batch, errors))), errors]),
+            Evidence(known, family=KnownLabels.family),
+        ]
 
 
 class NeighboursPredictions(ViewProvider, name="neighbours_predictions"):
@@ -77,11 +100,18 @@ def _log_degrees(around: Neighbourhoods) -> Floats:
 
 
 def _errors(labels: Labels, probs: Floats) -> Floats:
-    return put_in(labels, probs) - probs
+    errors = np.zeros(probs.shape, probs.dtype)
+    errors[labels.index] = labels.errors(probs)
+    return errors
+
+
+def _pagerank(batch: Batch, errors: Floats) -> Floats:
+    """ppr(Z), given ppr(Z − Q)."""
+    return np.maximum(batch.around.once(_smoothed)[batch.nodes] + errors, 0)
 
 
 def _smoothed(around: Neighbourhoods) -> Floats:
-    return next(around.spread(iter([around.probs]), PAGERANK))
+    return next(around.spread(iter([around.probs])))
 
 
 def _centred_log_probs(around: Neighbourhoods) -> Floats:

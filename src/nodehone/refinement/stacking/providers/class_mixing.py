@@ -1,7 +1,7 @@
 """Which classes sit next to which, learned from every known label."""
 
 from nodehone.core.types import Floats
-from nodehone.refinement.stacking.neighbourhoods import Batch, MaskedGraph
+from nodehone.refinement.stacking.masks import Batch, MaskedGraph
 from nodehone.refinement.stacking.parts import Evidence, ViewProvider
 from nodehone.refinement.stacking.ridge import ridge_on_labels
 
@@ -11,8 +11,8 @@ class ClassMixing(ViewProvider, name="class_mixing"):
 
     def views(self, batch: Batch) -> Evidence:
         weights, offset = batch.masked.once(_regression)
-        return Evidence([batch.masked.near[batch.nodes] @ weights + offset])
+        return Evidence([batch.near @ weights + offset])
 
 
 def _regression(masked: MaskedGraph) -> tuple[Floats, Floats]:
-    return ridge_on_labels(masked, masked.near)
+    return ridge_on_labels(masked, masked.near_at)

@@ -6,9 +6,10 @@ import numpy as np
 
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Sparse
-from nodehone.core.types import Floats
-from nodehone.refinement.stacking.neighbourhoods import Batch, MaskedGraph, Neighbourhoods, put_in
+from nodehone.refinement.stacking.masks import Batch
+from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import Evidence, ViewProvider
+from nodehone.refinement.stacking.paths import matrix_of
 from nodehone.refinement.stacking.views import floored_ln, normalized
 
 
@@ -35,7 +36,7 @@ class Direction(ViewProvider, name="direction"):
 
 
 def _unweighted(around: Neighbourhoods) -> list[Sparse]:
-    return [around.graph.unweighted().adjacency().astype(np.float32)]
+    return [matrix_of(around.graph, None)]
 
 
 def _outgoing_and_incoming(around: Neighbourhoods) -> list[Sparse]:
@@ -44,12 +45,8 @@ def _outgoing_and_incoming(around: Neighbourhoods) -> list[Sparse]:
     return [Sparse(each, dtype=np.float32) for each in (arcs, arcs.T)]
 
 
-def _beliefs(masked: MaskedGraph) -> Floats:
-    return put_in(masked.labels, masked.around.probs)
-
-
 def _along(matrices: list[Sparse], batch: Batch) -> Evidence:
     rows, masked = [matrix[batch.nodes] for matrix in matrices], batch.masked
-    means = [normalized(edges @ masked.once(_beliefs) + masked.shares) for edges in rows]
+    means = [normalized(edges @ masked.beliefs + masked.shares) for edges in rows]
     views = [view for mean in means for view in (mean, floored_ln(mean))]
     return Evidence(views, degrees=[np.log1p(edges.sum(axis=1)) for edges in rows])
