@@ -122,10 +122,15 @@ def test_any_score_can_be_propagated(method):
     assert_allclose(found, propagate(raw, TOY.graph, steps=3))
 
 
+def test_confident_nodes_in_single_precision_do_not_tie():
+    scores = nodehone.ood_scores(np.float32([[30, 0], [20, 0]]), "msp")
+    assert scores[1] > scores[0]
+
+
 def test_gnnsafe_is_the_default_and_returns_the_kind_it_was_given():
     tensor = torch.tensor(LOGITS, dtype=torch.float32, requires_grad=True)
     found = nodehone.ood_scores(tensor, edge_index=torch.as_tensor(EDGES))
-    assert (found.dtype, found.shape) == (torch.float32, (40,))
+    assert (found.dtype, found.shape) == (torch.float64, (40,))
     assert_allclose(found, nodehone.ood_scores(LOGITS, "energy+propagate", edge_index=EDGES), 1e-5)
 
 
