@@ -7,9 +7,12 @@ or if a probe of it, which is one split and seed on one graph, no longer gives t
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +23,11 @@ os.environ.update(SINGLE_THREADED)  # as for every job; NumPy reads it on import
 import pandas as pd
 import yaml
 
+from nodehone.core.files import atomic_path
 from nodehone.execution.runner import run_job
+from nodehone.store.artifacts import read_split
 from nodehone.store.database import open_database
+from nodehone.store.records import Entry, Manifest, Record
 from nodehone.study.config import load_study
 from nodehone.study.config_file import read_config
 from nodehone.study.plan import plan_study
@@ -86,11 +92,12 @@ _CELL = ["experiment", "dataset", "backbone", "severity", "draw", "method", "met
 Experiment = dict[str, Any]
 
 
-def config_of(preset: str) -> dict[str, Any]:
-    """Paths start from the results folder. A rebuilt Cora-TAPE there replaces the authors'."""
+def config_of(preset: str, names: Collection[str] = ()) -> dict[str, Any]:
+    """Paths start from the working folder. A rebuilt Cora-TAPE there replaces the authors'."""
     listed = read_config(ROOT / "workflow" / "presets" / f"{preset}.yaml")["experiments"]
-    experiments = [entry for entry in listed if entry["name"] not in LEFT_OUT]
-    if (RESULTS / REBUILT_TAPE["file"]).exists():
+    wanted = names or {entry["name"] for entry in listed} - LEFT_OUT
+    experiments = [entry for entry in listed if entry["name"] in wanted]
+    if Path(REBUILT_TAPE["file"]).exists():
         for entry in experiments:
             entry["datasets"] = [REBUILT_TAPE if d == "cora_tape" else d for d in entry["datasets"]]
     return {"results_dir": preset, "downloads_dir": "downloads", "experiments": experiments}
@@ -174,18 +181,68 @@ def outdated(reference: Path, config: dict[str, Any]) -> dict[str, Any]:
     return config | {"experiments": renewed}
 
 
+def keep_networks(config: dict[str, Any]) -> int:
+    """Give the networks in the study's folder the names that today's code would, and count them.
+
+    An edit anywhere in the code behind training renames every network, even if it changes none.
+    One is kept only for the same graph's name, labelled nodes, seed, recipe and options.
+    """
+    plan = plan_study(load_study(config))
+    folder, kept = Path(plan.locations.results), 0
+    trained = {
+        (*traits, json.dumps(record.details["options"], sort_keys=True)): (entry, record)
+        for manifest in Manifest.read_replaced(folder) + Manifest.read_all(folder)
+        for entry, traits in _trainings(manifest, folder)
+        if (folder / entry.output).exists() and (record := Record.read(folder, entry.job))
+    }
+    for job in plan.of_stage("download", "ingest", "split"):
+        if not (folder / job.output).exists():
+            run_job(job, plan.locations)
+    options = {job.key: job.spec["options"] for job in plan.of_stage("train")}
+    for manifest in plan.manifests.values():
+        for entry, traits in _trainings(manifest, folder):
+            found = trained.get((*traits, json.dumps(options[entry.job], sort_keys=True)))
+            if found and not (folder / entry.output).exists():
+                replace(found[1], job=entry.job).write(folder)  # which still names the older code
+                with atomic_path(folder / entry.output) as partial:
+                    shutil.copyfile(folder / found[0].output, partial)
+                kept += 1
+    return kept
+
+
+def _trainings(manifest: Manifest, folder: Path) -> Iterator[tuple[Entry, tuple[Any, ...]]]:
+    """Each training, with its file's stem, its recipe and the nodes whose labels it read."""
+    splits = {(e.dataset, e.split): e.output for e in manifest.entries if e.stage == "split"}
+    for entry in manifest.entries:
+        if (
+            entry.stage == "train"
+            and (file := folder / splits[entry.dataset, entry.split]).exists()
+        ):
+            split, stem = read_split(file), entry.output.rpartition("-")[0]
+            yield entry, (stem, entry.recipe, split.train.tobytes(), split.val.tobytes())
+
+
 def git(*arguments: str) -> str:
     return subprocess.check_output(["git", *arguments], cwd=ROOT, text=True).strip()
 
 
-def run(presets: list[str], cores: str) -> None:
-    """Each preset runs through Snakemake into a folder of its own, and resumes."""
+def run(presets: list[str], cores: str, names: list[str], *, keep: bool) -> None:
+    """Each preset runs through Snakemake into a folder of its own, and resumes.
+
+    With ``names``, those experiments run, whether or not they have moved, and no others.
+    """
     if git("status", "--porcelain", "src", "workflow"):
         sys.exit("Commit your changes first, so that the reference can name the code that made it.")
-    for preset in presets:
-        study, config = outdated(REFERENCE, config_of(preset)), Path(f"{preset}.yaml")
-        config.unlink(missing_ok=True)
-        if study["experiments"]:
+    studies = {preset: config_of(preset, names) for preset in presets}
+    if unknown := set(names) - {e["name"] for s in studies.values() for e in s["experiments"]}:
+        sys.exit(f"These presets have no experiment {', '.join(sorted(unknown))}.")
+    for preset, study in studies.items():
+        config = Path(f"{preset}.yaml")
+        if not names:
+            config.unlink(missing_ok=True)
+        if study["experiments"] and keep:
+            print(f"{preset}: {keep_networks(study)} networks are kept.")
+        if (study := study if names else outdated(REFERENCE, study))["experiments"]:
             text = (
                 f"# {git('rev-parse', '--short', 'HEAD')}\n{yaml.safe_dump(study, sort_keys=False)}"
             )
@@ -194,14 +251,14 @@ def run(presets: list[str], cores: str) -> None:
             subprocess.run([*NODEHONE, "run", *flags, "--until", "database"], check=True)
 
 
-def export(presets: list[str]) -> None:
+def export(presets: list[str], megabytes: str) -> None:
     """Put what `run` made into the reference, and note the commit that made it."""
     configs = [path for preset in presets if (path := Path(f"{preset}.yaml")).exists()]
     if not configs:
         return
-    flags = ["--out", REFERENCE.name, "--max-mb", "10", *(f"--figure={name}" for name in FIGURES)]
-    folders = [config.stem for config in configs]
-    subprocess.run([*NODEHONE, "export", *folders, *flags, "--keep", "--replace"], check=True)
+    flags = ["--out", str(REFERENCE), "--max-mb", megabytes, "--keep", "--replace"]
+    flags += [f"--figure={name}" for name in FIGURES]
+    subprocess.run([*NODEHONE, "export", *(config.stem for config in configs), *flags], check=True)
     commits = {
         experiment["name"]: config.read_text(encoding="utf-8").split()[1]
         for config in configs
@@ -230,12 +287,16 @@ def main() -> None:
     parser.add_argument("action", choices=["run", "export", "check"])
     parser.add_argument("--presets", nargs="+", choices=PRESETS, default=list(PRESETS))
     parser.add_argument("--cores", default="all")
+    parser.add_argument("--experiments", nargs="+", default=[], help="run these, moved or not")
+    parser.add_argument("--keep-networks", action="store_true", help="though their code changed")
+    parser.add_argument("--folder", default=RESULTS, help="where the presets' results folders are")
+    parser.add_argument("--max-mb", default="20")
     given = parser.parse_args()
-    os.chdir(RESULTS)  # so that the stored configs name no folder of this machine
+    os.chdir(given.folder)  # so that the stored configs name no folder of this machine
     if given.action == "run":
-        run(given.presets, given.cores)
+        run(given.presets, given.cores, given.experiments, keep=given.keep_networks)
     elif given.action == "export":
-        export(given.presets)
+        export(given.presets, given.max_mb)
     else:
         check()
 

@@ -8,8 +8,9 @@ import pytest
 
 from nodehone.core.method import METHODS
 from nodehone.refinement.ppr_prob import ppr_prob
+from nodehone.study.identity import source_of
 
-from support import ROOT, query, run_study, tiny_experiment
+from support import ROOT, TINY_MLP, query, run_study, tiny_experiment
 
 
 def script(name):
@@ -68,3 +69,22 @@ def test_an_experiment_runs_again_only_if_it_is_set_otherwise_or_its_numbers_mov
     other = replace(METHODS.get("pts"), function=another_formula)
     monkeypatch.setitem(METHODS._entries, "pts", other)
     assert outdated(tmp_path, same) == same
+
+
+def test_networks_outlive_an_edit_only_for_the_same_labels_and_options(tmp_path, monkeypatch):
+    run_study(tmp_path, tiny_experiment(splits=2))
+    before = query(tmp_path, "SELECT value FROM results ORDER BY ALL")
+    edited = replace(source_of("nodehone.study.stages.train"), digest="edited")
+    monkeypatch.setattr("nodehone.study.dataset_plan.source_of", lambda *code: edited)
+    keep = script("reference")["keep_networks"]
+
+    def kept(**changes):
+        experiment = tiny_experiment(splits=2, **changes)
+        return keep({"results_dir": str(tmp_path), "experiments": [experiment]})
+
+    assert kept(split={"name": "random", "val": 0.1}) == 0
+    assert kept(backbones=[TINY_MLP | {"dropout": 0.1}]) == 0
+    assert kept(seeds=2) == 2
+    monkeypatch.setattr("nodehone.study.stages.train.run", None)
+    run_study(tmp_path, tiny_experiment(splits=2))
+    assert query(tmp_path, "SELECT value FROM results ORDER BY ALL") == before
