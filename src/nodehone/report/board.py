@@ -61,7 +61,7 @@ def without_result(reader: ExperimentReader) -> pd.DataFrame:
         )
         SELECT stage, dataset, coalesce(backbone, '') AS backbone, coalesce(method, '') AS method,
                CASE status WHEN 'done' THEN 'no value' ELSE status END AS status,
-               coalesce(reason, why, '') AS reason, count(DISTINCT job) AS jobs
+               replace(coalesce(reason, why, ''), '`', '') AS reason, count(DISTINCT job) AS jobs
         FROM runs LEFT JOIN silent USING (job)
         WHERE experiment = $experiment
           AND (status = 'failed' OR method IS NOT NULL AND (status <> 'done' OR why IS NOT NULL))

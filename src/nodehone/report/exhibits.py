@@ -13,6 +13,7 @@ from nodehone.core.registry import Registry
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import STYLE
 from nodehone.report.tables import Table, as_latex, as_markdown, markdown_text
+from nodehone.report.ticks import with_plain_ticks
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Exhibit:
     name: str
     caption: str
     content: Figure | Table
+
+    def __post_init__(self) -> None:
+        if isinstance(self.content, Figure):
+            with_plain_ticks(self.content)
 
 
 Maker = Callable[[ExperimentReader], Iterator[Exhibit]]

@@ -21,24 +21,45 @@ from nodehone.report.tables import (
     markdown_text,
 )
 
-MARKS = (
-    "Bold is first in its league. † cannot be told from the first (paired test, Holm-adjusted "
-    "p ≥ 0.05). ‡ could not be tested against it."
-)
-_LEGEND = (
-    "Test nodes: mean ± standard deviation over splits, or over seeds where there is one split. "
-    + MARKS
-)
+_BOLD = "Bold is first in its league."
+_SIGNS = {
+    "†": "† cannot be told from the first (paired test, Holm-adjusted p ≥ 0.05).",
+    "‡": "‡ could not be tested against it.",
+}
+MARKS = " ".join([_BOLD, *_SIGNS.values()])
+_COUNTS = ("calibration_size", "test_size", "ess")
+
+
+def spread_of(board: pd.DataFrame) -> str:
+    """What the cells of these rows of the leaderboard are, for a caption."""
+    kinds = sorted(board.spread_over[board.sd > 0].unique(), reverse=True)
+    if not kinds:
+        return "one run" if board.sd.isna().all() else "the mean"
+    return "mean ± standard deviation over " + ", or where there is one split over ".join(kinds)
+
+
+def marks_in(*tables: Table) -> str:
+    """The legend of the marks that these tables have."""
+    signs = (text for sign, text in _SIGNS.items() if any(table.shows(sign) for table in tables))
+    legend = " ".join([*[_BOLD] * any(table.has_bold for table in tables), *signs])
+    return legend if "†" in legend else legend.replace("against it", "against the first")
 
 
 def write_leaderboard(reader: ExperimentReader, path: Path) -> None:
     """Write ``path`` as Markdown, and the ``.tex`` and ``.csv`` beside it."""
     board = reader.query("FROM leaderboard WHERE experiment = $experiment ORDER BY ALL")
     tables = [*leaderboard_tables(reader, board), *not_measured(reader)]
-    heading = f"# {markdown_text(reader.experiment)}\n\n{_LEGEND}\n"
+
+    def legend(*shown: Table) -> str:
+        return f"Test nodes: {spread_of(board)}. {marks_in(*shown)}".rstrip()
+
+    heading = f"# {markdown_text(reader.experiment)}\n\n{legend(*tables)}\n"
     latex = [
         "% Needs booktabs and graphicx. Tables of all data sets come first, then those of each.",
-        *(as_latex(table, _LEGEND, label) for label, table in _across_datasets(reader, board)),
+        *(
+            as_latex(table, legend(table), label)
+            for label, table in _across_datasets(reader, board)
+        ),
         *(as_latex(table, label=f"{reader.experiment}-{table.title}") for table in tables),
     ]
     write_text(path.with_suffix(".csv"), as_csv(board))
@@ -101,13 +122,20 @@ def heading_of(metric: Metric) -> str:
     return f"{metric.title} (%)" if metric.is_rate else metric.title
 
 
-def number_text(value: float, metric: Metric, sign: str = "") -> str:
-    """A rate in percent, or any other value as it is. A ``sign`` of "+" shows it always."""
-    return decimal_text(100 * value, 1, sign) if metric.is_rate else decimal_text(value, 3, sign)
+def number_text(value: float, metric: Metric, sign: str = "", like: float | None = None) -> str:
+    """A rate in percent, or any other value as it is. A ``sign`` of "+" shows it always.
+
+    Large values and counts have no decimals. It has as many as ``like`` would, if that is given.
+    """
+    if metric.is_rate:
+        return decimal_text(100 * value, 1, sign)
+    size = abs(value if like is None else like) if pd.notna(value) else 0
+    decimals = 0 if size >= 1_000 or metric.name in _COUNTS else 1 if size >= 100 else 3
+    return decimal_text(value, decimals, sign)
 
 
 def mean_and_spread(mean: float, sd: float, metric: Metric) -> str:
-    return " ± ".join(number_text(value, metric) for value in (mean, sd) if pd.notna(value))
+    return " ± ".join(number_text(v, metric, like=mean) for v in (mean, sd) if pd.notna(v))
 
 
 def _table(

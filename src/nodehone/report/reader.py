@@ -54,12 +54,12 @@ class ExperimentReader:
         return Metric(*row) if row else Metric(name, name, better=None, is_rate=False)
 
     def names(self, column: str) -> list[str]:
-        """The ``dataset``, ``backbone`` or ``method`` names, in the config's order."""
+        """The names of a column, such as ``dataset`` or ``method``, in the config's order."""
         return list(self._entries[column].unique())
 
     @cached_property
     def _entries(self) -> pd.DataFrame:
         return self.query(
-            "SELECT dataset, backbone, method FROM stored.entries "
+            "SELECT dataset, backbone, corruption, method FROM stored.entries "
             "WHERE experiment = $experiment AND listed ORDER BY position"
         )

@@ -63,7 +63,7 @@ def _leaders(ranked: pd.DataFrame, metric: Metric, baseline: str) -> Iterator[st
 
 def _against(own: pd.DataFrame, metric: Metric) -> list[str]:
     """The mean gain, and in how many settings the method or the baseline wins significantly."""
-    gain = number_text(own.difference.mean(), metric, "+")
+    gain = number_text(own.difference.mean(), metric, "+", like=own["mean"].mean())
     if own.p_adjusted.isna().all():
         return [gain, "", ""]
     return [gain, str(own.wins.sum()), str(own.loses.sum())]

@@ -53,6 +53,20 @@ class Table:
     rows: list[list[TableCell]]
     text_columns: int = 1
 
+    @property
+    def pinned(self) -> int:
+        """The column that names a row, and so stays in view when a page scrolls the others."""
+        return self.header.index("Method") if "Method" in self.header[: self.text_columns] else 0
+
+    @property
+    def has_bold(self) -> bool:
+        return any(isinstance(cell, Bold) for row in self.rows for cell in row)
+
+    def shows(self, mark: str) -> bool:
+        """Whether a figure holds this mark, or is blank if the mark is empty."""
+        figures = (cell for row in self.rows for cell in row[self.text_columns :])
+        return any(isinstance(c, str) and (mark in c if mark else not c) for c in figures)
+
 
 def markdown_text(cell: TableCell) -> str:
     if isinstance(cell, Bold):

@@ -53,8 +53,12 @@ class Slice:
 
     @property
     def scope(self) -> str:
-        """What a mean covers, for a caption."""
-        return f"Mean over splits and over {', '.join(self.names('dataset'))}."
+        return scope_of(self.names("dataset"))
+
+
+def scope_of(datasets: Sequence[str]) -> str:
+    """What a mean covers, for a caption."""
+    return f"Mean over splits {'and over' if datasets[1:] else 'of'} {', '.join(datasets)}."
 
 
 def slices(reader: ExperimentReader, sql: str, **parameters: Any) -> Iterator[Slice]:

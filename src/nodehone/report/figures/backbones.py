@@ -1,10 +1,11 @@
-"""Backbones side by side, and the hybrid's selected epochs."""
+"""Backbones side by side, the hybrid's selected epochs, and what searches chose."""
 
+import json
 from collections.abc import Iterator
 
 from nodehone.report.exhibits import Exhibit, exhibits
-from nodehone.report.leaderboard import heading_of, mean_and_spread
-from nodehone.report.numbers import decimal_text
+from nodehone.report.leaderboard import heading_of, mean_and_spread, number_text, spread_of
+from nodehone.report.numbers import decimal_text, significant_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import Table, TableCell
 
@@ -18,7 +19,8 @@ def backbones_side_by_side(reader: ExperimentReader) -> Iterator[Exhibit]:
         return
     metric = reader.metric("brier") if calibration else reader.metrics[0]
     board = reader.query(
-        "SELECT dataset, severity, league, backbone, method, mean, sd, unranked_because "
+        "SELECT dataset, severity, league, backbone, method, mean, sd, unranked_because, "
+        "spread_over "
         "FROM leaderboard WHERE experiment = $experiment AND metric = $metric "
         "ORDER BY list_position($datasets, dataset), severity, league <> 'standard', league, "
         "list_position($backbones, backbone)",
@@ -38,12 +40,10 @@ def backbones_side_by_side(reader: ExperimentReader) -> Iterator[Exhibit]:
         labels[-1] += "".join(f" ({why})" for why in rows.unranked_because.dropna().unique())
         body.append([*labels, *(texts.get(method, "") for method in methods)])
     header = ["Data set", *(key.capitalize() for key in keys[1:]), *methods]
-    yield Exhibit(
-        f"{metric.name}_by_backbone",
-        f"{metric.title} on test nodes: mean ± standard deviation over splits, or over seeds where "
-        "there is one split. A blank marks a method that the backbone cannot serve.",
-        Table(f"{heading_of(metric)} by backbone", header, body, text_columns=len(keys)),
-    )
+    table = Table(f"{heading_of(metric)} by backbone", header, body, text_columns=len(keys))
+    caption = f"{metric.title} on test nodes: {spread_of(board)}."
+    caption += " A blank marks a method that the backbone cannot serve." * table.shows("")
+    yield Exhibit(f"{metric.name}_by_backbone", caption, table)
 
 
 @exhibits
@@ -67,4 +67,29 @@ def hybrid_phases(reader: ExperimentReader) -> Iterator[Exhibit]:
             "A hybrid whose best epoch fell in the warm-up is its GCN alone. Gamma, the scale of "
             "the residual, is averaged over the others.",
             Table("The hybrid's selected epochs", header, body, text_columns=2),
+        )
+
+
+@exhibits
+def backbone_searches(reader: ExperimentReader) -> Iterator[Exhibit]:
+    searches = reader.query(
+        "SELECT dataset, backbone, split, details FROM runs WHERE experiment = $experiment "
+        "AND stage = 'search' AND status = 'done' ORDER BY ALL"
+    )
+    body: list[list[TableCell]] = []
+    for dataset, backbone, split, details in searches.to_numpy():
+        found = json.loads(details)
+        metric = reader.metric(found["objective"])
+        options = ", ".join(
+            f"{name} {significant_text(value, 2) if isinstance(value, float) else value}"
+            for name, value in found["options"].items()
+        )
+        score = number_text(found["score"], metric)
+        body.append([dataset, backbone, str(split), options, heading_of(metric), score])
+    if body:
+        header = ["Data set", "Backbone", "Split", "Chosen", "Objective", "On validation nodes"]
+        yield Exhibit(
+            "backbone_searches",
+            "What the search of each backbone's options chose, on each split.",
+            Table("Searched backbones", header, body, text_columns=5),
         )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.figures._refinement import rung_name
-from nodehone.report.leaderboard import mean_and_spread
+from nodehone.report.leaderboard import mean_and_spread, spread_of
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import Table, TableCell
 
@@ -33,10 +33,10 @@ def calibration_error(reader: ExperimentReader) -> Iterator[Exhibit]:
         return
     cells = reader.query(
         "WITH board AS (FROM leaderboard WHERE experiment = $experiment) "
-        "SELECT dataset, backbone, corruption, severity, method, mean, sd FROM board "
+        "SELECT dataset, backbone, corruption, severity, method, mean, sd, spread_over FROM board "
         "WHERE metric = 'ece20' UNION ALL "
-        "SELECT dataset, backbone, corruption, severity, $floor, median(mean), NULL FROM board "
-        "WHERE metric = 'ece20_floor' GROUP BY ALL ORDER BY severity",
+        "SELECT dataset, backbone, corruption, severity, $floor, median(mean), NULL, NULL "
+        "FROM board WHERE metric = 'ece20_floor' GROUP BY ALL ORDER BY severity",
         floor=_FLOOR,
     )
     if cells.empty:
@@ -49,9 +49,8 @@ def calibration_error(reader: ExperimentReader) -> Iterator[Exhibit]:
     ]
     yield Exhibit(
         "calibration_error",
-        "Test nodes: mean ± standard deviation over splits, or over seeds where there is one "
-        "split. The floor is what perfect calibration would score on as many nodes with the same "
-        "confidences, as the median over methods.",
+        f"Test nodes: {spread_of(cells)}. The floor is what perfect calibration would score on as "
+        "many nodes with the same confidences, as the median over methods.",
         _table(reader, "ECE at 20 bins (%)", cells, [*reader.names("method"), _FLOOR]),
     )
 
@@ -68,9 +67,12 @@ def calibration_cost(reader: ExperimentReader) -> Iterator[Exhibit]:
         training=_TRAINING,
     )
     if len(cells):
+        table = _table(reader, "CPU seconds a job", cells, [_TRAINING, *reader.names("method")])
         yield Exhibit(
             "calibration_cost",
             "The mean over splits and seeds. A method's job also reads the prediction and scores "
-            "it, which is all that `none` does. In brackets is how often a recipe trained.",
-            _table(reader, "CPU seconds a job", cells, [_TRAINING, *reader.names("method")]),
+            "it."
+            + " That is all that the method none does." * ("none" in reader.names("method"))
+            + " In brackets is how often a recipe trained." * table.shows("×"),
+            table,
         )

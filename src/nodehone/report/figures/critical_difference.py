@@ -35,8 +35,9 @@ def critical_difference(reader: ExperimentReader) -> Iterator[Exhibit]:
             f"ranks_{subject.replace(', ', '_').replace(' ', '_')}",
             f"Mean rank across graphs by {metric.title} ({subject}); 1 is best. A bar joins "
             "methods that are closer than the critical difference (CD) of Nemenyi's test at 0.05, "
-            "or all of them if Friedman's test finds no difference. A method that is not ranked "
-            "on every graph is left out.",
+            "or all of them if Friedman's test finds no difference."
+            + " A method that is not ranked on every graph is left out."
+            * (ranks.method.nunique() < len(reader.names("method"))),
             _figure([rung for _, rung in rows.groupby("severity")], subject, colors),
         )
 

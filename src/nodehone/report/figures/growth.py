@@ -75,7 +75,7 @@ def coverage_matrix(reader: ExperimentReader) -> Iterator[Exhibit]:
     yield Exhibit(
         "coverage_matrix",
         f"Whether each node is covered at each checkpoint, in one order of arrival ({title}). "
-        "Up to 100 evenly spaced nodes are drawn; white ones are yet to arrive, or are declined.",
+        "Up to 100 evenly spaced nodes are drawn; blank ones are yet to arrive, or are declined.",
         finish(figure, _time_label(reader), "Test nodes, in order of arrival"),
     )
 

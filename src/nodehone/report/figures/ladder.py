@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nodehone.report.exhibits import Exhibit, exhibits
-from nodehone.report.leaderboard import heading_of
+from nodehone.report.leaderboard import heading_of, spread_of
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import finish, line_styles, panels
 
@@ -16,7 +16,7 @@ def ladder(reader: ExperimentReader) -> Iterator[Exhibit]:
     metric = reader.metrics[0]
     board = reader.query(
         "SELECT dataset, backbone, corruption, severity, method, mean * $scale AS centre, "
-        "coalesce(sd, 0) * $scale AS sd FROM leaderboard "
+        "coalesce(sd, 0) * $scale AS sd, spread_over FROM leaderboard "
         "WHERE experiment = $experiment AND metric = $metric ORDER BY severity",
         metric=metric.name,
         scale=100 if metric.is_rate else 1,
@@ -44,7 +44,6 @@ def ladder(reader: ExperimentReader) -> Iterator[Exhibit]:
     x_label = f"Severity ({board.corruption.iloc[0]})" if is_ladder else "Method"
     yield Exhibit(
         f"{metric.name}_by_{'severity' if is_ladder else 'method'}",
-        f"{metric.title} on test nodes: the mean, and one standard deviation over splits "
-        "(over seeds where there is one split).",
+        f"{metric.title} on test nodes: {spread_of(board)}.",
         finish(figure, x_label, heading_of(metric)),
     )

@@ -10,6 +10,7 @@ from nodehone.report.figures._refinement import (
     accuracies,
     mark_zero,
     rung_name,
+    scope_of,
 )
 from nodehone.report.numbers import decimal_text
 from nodehone.report.reader import ExperimentReader
@@ -31,8 +32,8 @@ def recovery(reader: ExperimentReader) -> Iterator[Exhibit]:
         return
     backbones = [name for name in reader.names("backbone") if name in means.index]
     methods = [name for name in reader.names("method") if name in means]
-    corruption = reader.config["corruption"]["kind"]
-    scope = f"Mean over splits and over {', '.join(reader.names('dataset'))}."
+    corruption = reader.names("corruption")[0]
+    scope = scope_of(reader.names("dataset"))
     yield Exhibit(
         "recovery",
         f"Test accuracy. Recovered is the share of the untouched prediction's loss that a method "

@@ -40,12 +40,14 @@ def scar_against_temperature(reader: ExperimentReader) -> Iterator[Exhibit]:
         differences = (_difference(reader, name, by_metric) for name in _METRICS)
         body.append([*names, f"{cell.n:g}", *differences])
     header = ["Data set", "Backbone", "Inputs", "n", *map(heading_of, map(reader.metric, _METRICS))]
+    table = Table("SCAR minus temperature scaling", header, body, text_columns=3)
     yield Exhibit(
         "scar_against_temperature",
         "Both levels of SCAR, minus temperature scaling of the plain backbone from the same start: "
-        "the mean of n paired differences, and its 95% interval. Bold intervals exclude 0; they "
-        "are not adjusted for their number.",
-        Table("SCAR minus temperature scaling", header, body, text_columns=3),
+        "the mean of n paired differences, and its 95% interval."
+        + " Bold intervals exclude 0; they are not adjusted for their number."
+        * table.has_bold,
+        table,
     )
 
 

@@ -16,6 +16,13 @@ _NAMES = ("Data set", "Backbone", "Corruption", "Method", "Metric", "Verdict", "
 _NUMBERS = ("Published", "Ours", "n", "Difference", "Tolerance")
 _CLAIM_VERDICTS = ("supported", "smaller than published", "contradicted", "inconclusive", "not run")
 _CLAIM_NAMES = ("Claim", "Data set", "Measured on", "Metric", "Verdict", "Note")
+_RULES = {
+    ("higher", "lower"): "A lead is a paired difference, with its 95% interval. It is supported if "
+    "that excludes 0, and smaller than published if it falls short of the paper's figure too. It "
+    "is contradicted if the interval lies on the other side of 0.",
+    ("holds", "breaks"): "A coverage is shown as its distance from the target, with a band of four "
+    "standard errors.",
+}
 _CLAIM_NUMBERS = ("Published", "Ours", "Interval", "n")
 
 
@@ -28,10 +35,7 @@ def claims(reader: ExperimentReader) -> Iterator[Exhibit]:
         body = [_claim_row(row, reader.metric(str(row.metric))) for row in rows.itertuples()]
         yield Exhibit(
             f"claims_{paper}",
-            "Each claim as a difference: from a baseline, with its paired 95% interval, or of "
-            "coverage from its target, with a band of four standard errors. A lead is supported "
-            "if its interval excludes 0, and smaller than published if it excludes that figure "
-            "too. It is contradicted if the interval lies on the other side of 0.",
+            " ".join(rule for kind, rule in _RULES.items() if rows.expect.isin(kind).any()),
             Table(title, [*_CLAIM_NAMES, *_CLAIM_NUMBERS], body, len(_CLAIM_NAMES)),
         )
 

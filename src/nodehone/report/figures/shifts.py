@@ -44,6 +44,8 @@ def shift_cost(reader: ExperimentReader) -> Iterator[Exhibit]:
         "shift_cost",
         "Accuracy on shifted test nodes (filled, with one standard deviation) and on unshifted "
         "ones (hollow). Each title names the validation nodes that chose the epoch and tuned the "
-        "methods. A grey row kept an untrained network in some run, and shows nothing.",
+        "methods."
+        + " A grey row kept an untrained network in some run, so it says nothing of its backbone."
+        * bool(board.untrained.any()),
         finish(figure, "Accuracy (%): shifted test filled, unshifted test hollow", ""),
     )

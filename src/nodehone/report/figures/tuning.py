@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-import pandas as pd
-
 from nodehone.report.exhibits import Exhibit, exhibits
 from nodehone.report.figures._refinement import Slice, curve_slices, slices
+from nodehone.report.numbers import significant_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import Table, TableCell
 
@@ -22,12 +20,10 @@ def selected_parameters(reader: ExperimentReader) -> Iterator[Exhibit]:
         "FROM parameters, json_each(params) WHERE experiment = $experiment "
         "AND type IN ('DOUBLE', 'BIGINT', 'UBIGINT') GROUP BY ALL ORDER BY ALL",
     ):
-        yield chosen.exhibit(
-            "selected_parameters",
-            "Medians over splits, seeds and draws. In brackets is the share of searches that chose "
-            "exactly 0, which turns a strength off.",
-            _parameters_table(chosen),
-        )
+        table, caption = _parameters_table(chosen), "Medians over splits, seeds and draws."
+        if table.shows("%"):
+            caption += " In brackets is the share of searches that chose exactly 0."
+        yield chosen.exhibit("selected_parameters", caption, table)
 
 
 def _parameters_table(chosen: Slice) -> Table:
@@ -76,8 +72,4 @@ def run_time(reader: ExperimentReader) -> Iterator[Exhibit]:
 
 
 def _rounded(value: float) -> str:
-    """Two significant digits, without an exponent."""
-    if pd.isna(value):
-        return ""
-    digits = 0 if abs(value) >= 10 else 2
-    return np.format_float_positional(value, digits, fractional=not digits, trim="-")
+    return significant_text(value, 2)

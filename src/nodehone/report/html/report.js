@@ -63,19 +63,40 @@ function menusFor(table, rows) {
   });
 }
 
+// The words of the columns that say which setting a row is, such as "csbm", "mlp" and "2". A first
+// column that differs in every row holds ids, which are searched as text.
+function settingsOf(table, rows) {
+  const first = new Set(rows.map((row) => row.texts[0])).size < rows.length ? 0 : 1;
+  const end = table.tHead.querySelectorAll("th.text").length;
+  return rows.map((row) => row.texts.slice(first, end).join(" ").toLowerCase().split(/\s+/));
+}
+
+// A word that names a setting must match whole, so "2" is not found in "81.2". Others match anywhere.
 function makeFilterable(table, rows, count, show) {
   const search = element("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter rows" });
   const menus = menusFor(table, rows);
   const controls = element("div", { className: "controls" }, search, ...menus.map((m) => m.menu), count);
-  controls.addEventListener("input", () => {
-    const words = search.value.toLowerCase().split(/\s+/);
+  let named;
+  function filter() {
+    if (!named) {
+      settingsOf(table, rows).forEach((words, place) => { rows[place].setting = words; });
+      named = new Set(rows.flatMap((row) => row.setting));
+    }
+    const typed = search.value.trim().toLowerCase();
+    const words = typed.split(/\s+/).filter(Boolean);
     for (const row of rows) {
       const text = row.texts.join("\t").toLowerCase();
-      row.hidden = !(words.every((word) => text.includes(word)) && menus.every((m) => m.keeps(row)));
-      row.named = row.texts[0] === search.value.trim();
+      const has = (word) => (named.has(word) ? row.setting.includes(word) : text.includes(word));
+      row.asked = Boolean(typed) && row.texts[0].toLowerCase() === typed;
+      row.hidden = !((row.asked || words.every(has)) && menus.every((m) => m.keeps(row)));
     }
     show();
-  });
+  }
+  controls.addEventListener("input", filter);
+  // After Back, a browser refills the controls without an event, and only once the page is shown.
+  addEventListener("pageshow", () => setTimeout(() => {
+    if (named || search.value || menus.some((m) => m.menu.selectedIndex)) filter();
+  }));
   table.parentElement.before(controls);
 }
 
@@ -87,21 +108,33 @@ for (const table of document.querySelectorAll("table")) {
     ...more.map((texts) => ({ texts })),
   ];
   const count = element("output", {});
+  const further = element("button", { type: "button", className: "more" }, "Show more rows");
   const rowOf = (texts) => element("tr", {}, ...texts.map((text, column) =>
     element("td", { className: written[0].cells[column].className }, text)));
+  let most = written.length;
 
-  // No more rows than were written. One whose name is the search text is always among them.
+  // The row whose name was typed comes first. Very many rows would freeze the page, so more come
+  // only when asked for.
   function show() {
-    const kept = rows.filter((row) => !row.hidden);
-    const cut = kept.length > written.length;
-    if (cut) kept.sort((a, b) => Boolean(b.named) - Boolean(a.named));
+    const kept = rows.filter((row) => !row.hidden).sort((a, b) => !a.asked - !b.asked);
     const shown = document.createDocumentFragment();
-    kept.slice(0, written.length).forEach((row) => shown.append(row.element ??= rowOf(row.texts)));
+    kept.slice(0, most).forEach((row) => shown.append(row.element ??= rowOf(row.texts)));
     table.tBodies[0].replaceChildren(shown);
-    const matching = kept.length < rows.length ? `${kept.length} of ${rows.length} rows` : "";
-    count.value = cut ? `the first ${written.length} of ${kept.length} rows` : matching;
+    const [some, matching, all] = [most, kept.length, rows.length].map((n) => n.toLocaleString("en"));
+    further.hidden = kept.length <= most;
+    if (!further.hidden) count.value = `the first ${some} of ${matching} rows`;
+    else count.value = kept.length < rows.length ? `${matching} of ${all} rows` : "";
   }
   if (rows.length > 2) makeFilterable(table, rows, count, show);
   if (rows.length > 1) makeSortable(table, rows, show);
-  if (more.length) show();
+  if (more.length) {
+    further.addEventListener("click", () => {
+      const box = table.parentElement, place = box.scrollTop;
+      most *= 2;
+      show();
+      box.scrollTop = place;
+    });
+    table.parentElement.after(further);
+    show();
+  }
 }

@@ -10,16 +10,18 @@ from nodehone.report.board import baseline_of, board_of, main_metric
 from nodehone.report.exhibits import exhibits_of
 from nodehone.report.html.section import Block, Section, blocks_of
 from nodehone.report.leaderboard import (
-    MARKS,
     heading_of,
     mark_of,
+    marks_in,
     mean_and_spread,
     not_measured,
     number_text,
+    spread_of,
 )
 from nodehone.report.numbers import p_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import Bold, Table, TableCell
+from nodehone.stats.replicates import SIGNIFICANCE
 
 
 def experiment_section(reader: ExperimentReader) -> Section:
@@ -47,20 +49,28 @@ def _leaderboard(reader: ExperimentReader) -> Iterator[Block]:
         heading_of(main): lambda row: mean_and_spread(row.mean, row.sd, main),
     }
     if board.difference.notna().any():
-        figures[f"Against {baseline}"] = lambda row: number_text(row.difference, main, "+")
+        figures[f"Against {baseline}"] = lambda row: number_text(
+            row.difference, main, "+", row.mean
+        )
+    if board.ci_low.notna().any():
         figures["95% interval"] = lambda row: interval_text(row.ci_low, row.ci_high, main, "+")
         figures["Adjusted p"] = lambda row: p_text(row.p_adjusted)
     figures |= {heading_of(m): _other(reader, m) for m in reader.metrics if m != main}
     figures["Runs"] = lambda row: str(row.n)
     columns = labels | figures
     rows = [[cell(row) for cell in columns.values()] for row in board.itertuples()]
-    yield Block(
-        "Test nodes: mean ± standard deviation over splits, or over seeds where there is one "
-        f"split. The interval is that of the paired difference from {baseline}{_covering(board)}. "
-        "It is for that pair alone, while p is adjusted for all pairs in the league, so an "
-        f"interval can exclude 0 where p is above 0.05. {MARKS}",
-        table=Table("Leaderboard", list(columns), rows, text_columns=len(labels)),
-    )
+    table = Table("Leaderboard", list(columns), rows, text_columns=len(labels))
+    caption = f"Test nodes: {spread_of(board)}."
+    if "95% interval" in columns:
+        caption += (
+            f" The interval is that of the paired difference from {baseline}{_covering(board)}."
+        )
+    if ((board.p_value < SIGNIFICANCE) & (board.p_adjusted >= SIGNIFICANCE)).any():
+        caption += (
+            " It is for that pair alone, while p is adjusted for all pairs in the league, so an "
+            "interval can exclude 0 where p is above 0.05."
+        )
+    yield Block(f"{caption} {marks_in(table)}".rstrip(), table=table)
 
 
 def _covering(board: pd.DataFrame) -> str:
@@ -91,4 +101,4 @@ def _other(reader: ExperimentReader, metric: Metric) -> Callable[[Any], TableCel
 def interval_text(low: float, high: float, metric: Metric, sign: str = "") -> str:
     if pd.isna(low):
         return ""
-    return f"{number_text(low, metric, sign)} to {number_text(high, metric, sign)}"
+    return " to ".join(number_text(end, metric, sign, max(-low, high)) for end in (low, high))
