@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from statistics import geometric_mean
 
 import pytest
 import yaml
@@ -83,6 +84,14 @@ def test_the_architecture_names_only_source_that_exists():
     paths.remove("src/nodehone/")
     assert len(paths) > 40
     assert [path for path in paths if not (ROOT / "src/nodehone" / path).exists()] == []
+
+
+def test_the_readmes_speed_up_is_that_of_the_measured_table():
+    speed, readme = ((ROOT / page).read_text("utf-8") for page in ("docs/speed.md", "README.md"))
+    rows = re.findall(r"σ = \d \|.*\| ([\d.]+)× \| ([\d.]+)× \|$", speed, flags=re.MULTILINE)
+    whole, kernel = (geometric_mean(map(float, column)) for column in zip(*rows, strict=True))
+    said = re.search(r"(\d+)× faster.*\s+about (\d+)× from the search, and ([\d.]+)× from", readme)
+    assert [*map(float, said.groups())] == pytest.approx([whole, whole / kernel, kernel], rel=0.01)
 
 
 def test_the_readme_query_runs(tmp_path):
