@@ -18,6 +18,7 @@ GRAPH = {"name": "csbm", "nodes": 400, "classes": 3, "features": 8}
 GCN = {"name": "gcn", "hidden": 8, "epochs": 40}
 CFGNN = {"name": "cfgnn", "epochs": 10, "warm_up": 5}
 PROCEDURES = [name for name, method in METHODS.entries().items() if method.slot == "conformal"]
+FOR_CLASSES = ("classwise", "decide", "label_shift")
 
 
 def sets(**changes):
@@ -52,7 +53,7 @@ def results(tmp_path_factory):
             name="intervals",
             datasets=[valued],
             backbones=[{"name": "gcn", "layers": 1, "learning_rate": 0.05, "epochs": 150}],
-            methods=["cqr", CFGNN, *(p for p in PROCEDURES if p not in ("classwise", "decide"))],
+            methods=["cqr", CFGNN, *(p for p in PROCEDURES if p not in FOR_CLASSES)],
         ),
         sets(name="shifted", calibration="clean", corruption=noisy),
         grows(name="nodes", methods=["stale", "nodeex"]),
@@ -83,7 +84,12 @@ def test_every_guarantee_holds_on_both_sides(results, experiment, count):
 def test_leagues_and_ranks(results):
     board = "SELECT method, league, rank FROM leaderboard WHERE experiment = 'sets' AND metric = ?"
     leagues = {method: league for method, league, _ in query(results, board, "set_size")}
-    assert {m for m in leagues if leagues[m] != "standard"} == {"baselcp", "cfgnn"}
+    assert {m for m in leagues if leagues[m] != "standard"} == {
+        "baselcp",
+        "cfgnn",
+        "covariate_shift",
+        "label_shift",
+    }
     assert (leagues["baselcp"], leagues["cfgnn"]) == ("no guarantee", "reads training labels")
     assert {rank for *_, rank in query(results, board, "coverage")} == {None}
     assert 1 in {rank for *_, rank in query(results, board, "worst_slab_coverage")}

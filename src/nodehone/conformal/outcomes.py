@@ -1,5 +1,6 @@
 """Dividing a pool into calibration and test nodes many times, and what comes of each division."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -19,20 +20,26 @@ def draw_splits(
     repeats: int,
     rng: np.random.Generator,
     strata: Ints | None = None,
+    in_order: Callable[[], Ints] | None = None,
 ) -> tuple[Ints, Ints]:
     """Calibration nodes [R, n] and test nodes [R, m], each row in a uniform order.
 
-    With ``strata``, one for each node of the pool, they take equal turns to calibrate.
+    With ``strata``, one for each node of the pool, they take equal turns to calibrate. Otherwise
+    ``in_order``, if it is given, draws an order of the pool whose first nodes calibrate.
     """
 
     def draw() -> Ints:
-        if strata is None:
+        if strata is not None:
+            order, turns = rng.permutation(len(pool)), np.empty(len(pool), dtype=np.int64)
+            for stratum in np.unique(strata):
+                members = strata[order] == stratum
+                turns[members] = np.arange(members.sum())
+            ordered = pool[order[turns.argsort(kind="stable")]]
+        elif in_order is not None:
+            ordered = in_order()
+        else:
             return rng.choice(pool, calibration_size + test_size, replace=False)
-        order, turns = rng.permutation(len(pool)), np.empty(len(pool), dtype=np.int64)
-        for stratum in np.unique(strata):
-            members = strata[order] == stratum
-            turns[members] = np.arange(members.sum())
-        chosen, rest = np.split(pool[order[turns.argsort(kind="stable")]], [calibration_size])
+        chosen, rest = np.split(ordered, [calibration_size])
         return np.concatenate([chosen, rng.choice(rest, test_size, replace=False)])
 
     calibration, test = np.hsplit(np.stack([draw() for _ in range(repeats)]), [calibration_size])

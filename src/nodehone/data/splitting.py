@@ -1,6 +1,6 @@
 """What a kind of split declares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InputError
 from nodehone.core.registry import Registry
 from nodehone.core.roles import Split
-from nodehone.core.types import Options
+from nodehone.core.types import Array, Ints, Options
 
 F = TypeVar("F", bound=Callable[..., Split])
 
@@ -45,6 +45,17 @@ def split_kind(name: str, **declaration: Any) -> Callable[[F], F]:
         return function
 
     return register
+
+
+def draw_by_chance(nodes: Ints, extra: Mapping[str, Array], rng: np.random.Generator) -> Ints:
+    """``nodes`` in the order in which they would get labels, by a split's ``chance`` and ``group``.
+
+    Each is drawn in proportion to its chance, and brings its group along.
+    """
+    waits = rng.exponential(size=len(nodes))
+    if "group" in extra:
+        waits = waits[np.unique(extra["group"][nodes], return_inverse=True)[1]]
+    return nodes[np.argsort(waits / np.maximum(extra["chance"][nodes], 1e-12), kind="stable")]
 
 
 def check_split(split: Split, dataset: Dataset, where: str) -> None:

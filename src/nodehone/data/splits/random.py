@@ -9,7 +9,7 @@ from nodehone.core.types import OpenFraction, Options
 from nodehone.data.splitting import split_kind
 
 
-def _check_shares(shares: Options, where: str) -> None:
+def check_shares(shares: Options, where: str) -> None:
     if shares["train"] + shares["val"] >= 1:
         raise InputError(
             f"{where} has train {shares['train']} and val {shares['val']}, which leave no test "
@@ -17,7 +17,7 @@ def _check_shares(shares: Options, where: str) -> None:
         )
 
 
-@split_kind("random", check=_check_shares)
+@split_kind("random", check=check_shares)
 def random(
     dataset: Dataset,
     number: int,

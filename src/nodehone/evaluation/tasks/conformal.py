@@ -1,6 +1,7 @@
 """Which labels, or which interval, hold the truth with the stated probability?"""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from nodehone.conformal.scores import SetScores
 from nodehone.core.errors import InapplicableError, InputError
 from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints, OpenFraction
+from nodehone.data.splitting import draw_by_chance
 from nodehone.evaluation.bench import Bench, Cell
 from nodehone.evaluation.schema import BackboneChoice, Choice, Experiment, HowMany, Trials
 from nodehone.evaluation.task import ChainSetup, league_by_labels, task
@@ -108,7 +110,9 @@ def evaluate(
     clean = None
     for cell in bench.cells():
         scores, procedure = _prepare(cell, miscoverage)
-        nodes, test = draw_splits(pool, *sizes, repeats, rng_of(cell, "splits"), strata)
+        rng, extra = rng_of(cell, "splits"), bench.split.extra
+        in_order = partial(draw_by_chance, pool, extra, rng) if "chance" in extra else None
+        nodes, test = draw_splits(pool, *sizes, repeats, rng, strata, in_order)
         true = true_scores(scores, dataset.labels, pool)
         if cell.condition.severity == 0:
             clean = true

@@ -1,0 +1,1 @@
+"""Weights under which labelled nodes stand for other nodes, where they are no random sample."""
