@@ -75,5 +75,5 @@ def compared(own, tmp_path_factory):
     folder = tmp_path_factory.mktemp("own [1]")
     files = own.write(folder)
     methods = ["ppr_prob", "pts", "temperature", "vector", "aps", "snaps"]
-    result = nodehone.compare(**files, out=folder / "out", methods=methods, trials=30)
+    result = nodehone.compare(**files, train="none", out=folder / "out", methods=methods, trials=30)
     return Compared(files, folder / "out", result)

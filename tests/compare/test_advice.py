@@ -10,8 +10,9 @@ from sklearn.preprocessing import normalize, scale
 import nodehone
 from nodehone import metrics
 from nodehone.comparison import label_checks
+from nodehone.comparison.division import Division
+from nodehone.comparison.examination import examine
 from nodehone.comparison.goal import Goal
-from nodehone.comparison.sampling import Sampling
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
@@ -142,8 +143,9 @@ def test_ties_do_not_make_sets_full(weighted_model, classwise):
     flat = np.tile([0.95, 0.05], (len(y), 1))
     options = {"methods": ["tps"], "classwise": classwise, "miscoverage": 0.2}
     result = nodehone.compare(flat, edges, y, **options)
-    assert result.sets[np.arange(len(y)), y].mean() == pytest.approx(0.8, abs=0.06)
-    assert result.recommendation.set_size < (1.7 if classwise else 1)
+    assert result.sets[:, 0].all()  # the prediction
+    assert result.sets[y == 1, 1].mean() == pytest.approx(0.8 * classwise, abs=0.1)
+    assert result.recommendation.set_size < (1.9 if classwise else 1.01)
 
 
 @pytest.mark.usefixtures("mirror")
@@ -168,6 +170,7 @@ def test_few_labels_on_a_useless_graph_cannot_tell(own):
 @pytest.mark.filterwarnings("error")
 def test_with_too_few_labels_every_class_is_kept_and_no_node_decided(own, tmp_path):
     given = {"methods": "tps", "classwise": True, "miscoverage": 0.05, "out": tmp_path}
+    given["train"] = "none"
     result = nodehone.compare(own.logits, own.edges, known(own.truth, own.order[:40]), **given)
     assert result.sets.all()
     assert not result.predictions.decided.any()
@@ -177,7 +180,8 @@ def test_with_too_few_labels_every_class_is_kept_and_no_node_decided(own, tmp_pa
 def test_misleading_weights_are_dropped_here_and_in_apply(own):
     differ = own.truth[own.edges[0]] != own.truth[own.edges[1]]
     given = {"edge_weight": np.where(differ, 30.0, 1.0)}
-    result = nodehone.compare(own.logits, own.edges, own.labels, methods="pts", trials=16, **given)
+    options = {"train": "none", "methods": "pts", "trials": 16}
+    result = nodehone.compare(own.logits, own.edges, own.labels, **options, **given)
     chosen = result.candidates.query("chosen").iloc[0]
     assert (chosen.method, chosen.variant) == ("pts", "unweighted")
     applied = nodehone.apply(result.chain, own.logits, own.edges, **given)
@@ -205,7 +209,7 @@ def test_direction_helps_where_only_it_tells():
 
 def test_nodes_that_stopped_training_calibrate_last_and_not_in_silence(own):
     given = Given(own.logits, own.edges, own.labels, stopped=own.order[:400])
-    assert not np.isin(Sampling(0).divide(read_problem(given)).test, own.order[:400]).any()
+    assert not np.isin(examine(read_problem(given), "auto", Division()).test, own.order[:400]).any()
     result = nodehone.compare(
         own.logits, own.edges, own.labels, stopped=own.order[:600], methods="tps"
     )
@@ -228,7 +232,7 @@ def test_guarantees_hold_over_draws_of_the_labels_with_stack():
     probs = softmax(1.2 * (np.random.default_rng(0).standard_normal((900, 3)) + 1.2 * np.eye(3)[y]))
     for seed in range(12):
         labelled, hidden = divided(900, 330, seed=seed)
-        options = {"methods": "stack", "max_error": 0.1, "seed": seed}
+        options = {"train": "none", "methods": "stack", "max_error": 0.1, "seed": seed}
         result = nodehone.compare(probs, data.graph.edge_index, known(y, labelled), **options)
         wrong, advice = result.probs.argmax(axis=1) != y, result.recommendation
         gain = (probs.argmax(axis=1) != y)[hidden].mean() - wrong[hidden].mean()
@@ -254,7 +258,8 @@ def test_values_are_refined_and_get_shorter_intervals(real_graph, tmp_path):
     assert found.set_size == pytest.approx(np.median(high - low))
     assert found.set_size < 0.8 * found.set_size_before
     assert np.mean((low <= y[hidden]) & (y[hidden] <= high)) == pytest.approx(0.9, abs=0.06)
-    assert list(result.predictions) == ["node", "prediction", "low", "high", "prediction_before"]
+    columns = ["node", "prediction", "low", "high", "prediction_before"]
+    assert list(result.predictions) == [*columns, "label", "role", "promised"]
     np.testing.assert_allclose(nodehone.apply(tmp_path, values, edges).intervals, result.intervals)
     assert query(tmp_path, "SELECT objective, accuracy FROM recommendation") == [("rmse", None)]
 

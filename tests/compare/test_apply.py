@@ -62,7 +62,7 @@ def stacked(own):
     predictions, edges, labels = own.frames().values()
     later = own.ids[own.hidden[-300:]]
     early = predictions[~predictions.node.isin(later)], edges[~edges.isin(later).any(axis=1)]
-    result = nodehone.compare(*early, labels, methods="stack")
+    result = nodehone.compare(*early, labels, train="none", methods="stack")
     assert result.recommendation.refiner == "stack"
     return early, result
 
@@ -82,7 +82,8 @@ def test_stack_finds_its_labels_by_id_and_takes_new_ones_in(own, stacked, tmp_pa
         nodehone.metrics.nll(r.probs[asked], own.truth[asked]) for r in (grown, told)
     )
     assert informed < blind < 0.4
-    assert told.sets[asked, own.truth[asked]].mean() == pytest.approx(0.9, abs=0.07)
+    least = max(0.9, nodehone.metrics.accuracy(told.probs[asked], own.truth[asked]))
+    assert told.sets[asked, own.truth[asked]].mean() == pytest.approx(least, abs=0.01)
 
 
 def test_stack_refuses_ids_that_mean_other_nodes(own, stacked):

@@ -13,7 +13,8 @@ from sklearn.neural_network import MLPClassifier
 
 import nodehone
 from nodehone.comparison import label_checks, setup
-from nodehone.comparison.sampling import Sampling
+from nodehone.comparison.division import Division
+from nodehone.comparison.examination import examine
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
@@ -33,7 +34,8 @@ def test_the_gain_and_the_coverage_carry_over_to_unlabelled_nodes(own, compared)
     gain = right[hidden].mean() - (own.logits.argmax(axis=1) == own.truth)[hidden].mean()
     assert found.refiner in ("pts", "ppr_prob")
     assert 0.2 < found.gain_low < gain < found.gain_high
-    assert result.sets[hidden, own.truth[hidden]].mean() == pytest.approx(0.9, abs=0.06)
+    covered = result.sets[hidden, own.truth[hidden]].mean()
+    assert covered == pytest.approx(max(0.9, right[hidden].mean()), abs=0.01)
     assert (found.val_nodes, found.test_nodes) == (420, 180)
     assert found.warnings == []
     assert str(result).startswith(f"Use {found.chain}.")
@@ -65,7 +67,8 @@ def test_does_nothing_to_a_calibrated_prediction_on_a_useless_graph(own):
 
 
 def test_the_test_nodes_choose_nothing(own):
-    test = Sampling(seed=0).divide(read_problem(Given(own.logits, own.edges, own.labels))).test
+    problem = read_problem(Given(own.logits, own.edges, own.labels))
+    test = examine(problem, "auto", Division()).test
     changed = own.labels
     changed[test] = (changed[test] + 1) % len(own.classes)
     given = {**QUICK, "methods": ["ppr_prob", "appnp", "temperature", "daps"]}
@@ -97,7 +100,8 @@ def test_ids_and_class_names_stay_text_and_distinct(own, compared):
     saved = pd.read_csv(compared.out / "predictions.csv", dtype=str, keep_default_na=False)
     added = ["prediction_before", "decided", "unusual"]
     assert list(saved)[:7] == ["node", "prediction", "confidence", "set", *added]
-    assert sorted(list(saved)[7:]) == sorted(f"p_{name}" for name in own.classes)
+    assert sorted(list(saved)[7:-3]) == sorted(f"p_{name}" for name in own.classes)
+    assert list(saved)[-3:] == ["label", "role", "promised"]
     assert not any(saved[column].str.startswith("=").any() for column in saved)
     for column in ("node", "prediction"):
         assert list(saved[column].str.removeprefix("'")) == list(expected[column])
@@ -136,7 +140,8 @@ def test_warns_of_training_nodes_until_they_are_marked(own):
     logits = own.logits.copy()
     logits[train] = 9 * np.eye(8)[own.truth[train]]
     unmarked = nodehone.compare(logits, own.edges, own.labels, **QUICK).recommendation
-    assert "look like the model's own training nodes" in unmarked.warnings[0]
+    assert "as it would be if they had trained it" in unmarked.promise.reason
+    assert (unmarked.promise.coverage, unmarked.carries_over) == (False, False)
     marked = nodehone.compare(logits, own.edges, own.labels, train=train, **QUICK).recommendation
     assert marked.warnings == []
     assert (marked.train_nodes, marked.val_nodes, marked.test_nodes) == (200, 280, 120)
@@ -160,7 +165,9 @@ def test_with_more_labels_than_judges_the_chain_gives_the_same_predictions(own, 
     refiners = result.candidates.query("stage == 'refine'").set_index("method")
     assert refiners.reason.isna().all()
     applied = nodehone.apply(result.chain, own.logits, own.edges)
-    assert applied.predictions.equals(result.predictions)
+    assert applied.predictions.drop(columns="label").equals(
+        result.predictions.drop(columns="label")
+    )
 
 
 def test_a_spent_budget_stops_the_searches_and_says_so(own):
@@ -207,7 +214,7 @@ def test_the_commands_show_progress_and_a_summary_without_torch(compared, tmp_pa
     )
     files = "|".join(f"--{name}={path}" for name, path in compared.files.items())
     lines = [
-        f"compare|{files}|--out=first|--trials=5",
+        f"compare|{files}|--out=first|--trials=5|--train=none",
         f"apply|--chain=first|{files.rpartition('|')[0]}|--out=second",
     ]
     done = subprocess.run(
@@ -217,8 +224,11 @@ def test_the_commands_show_progress_and_a_summary_without_torch(compared, tmp_pa
     assert re.search(r"^\[3/\d+\] pts$", done.stderr, re.M)
     for said in ("95% interval", "read as logits", "--kind", "coverage guarantee holds"):
         assert said in " ".join(done.stdout.split())
-    first, second = ((tmp_path / f / "predictions.csv").read_bytes() for f in ("first", "second"))
-    assert first == second
+    first, second = (
+        pd.read_csv(tmp_path / f / "predictions.csv", dtype=str, keep_default_na=False)
+        for f in ("first", "second")
+    )
+    assert first.drop(columns="label").equals(second.drop(columns="label"))
 
 
 def test_intervals_match_values_worked_by_hand():

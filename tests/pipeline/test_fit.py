@@ -60,7 +60,8 @@ def test_a_growing_chain_scores_its_calibration_nodes_anew():
         chain = nodehone.fit(method, TOY.probs, None, TOY.labels, calibration_index=CALIBRATION)
         applied = nodehone.apply(chain, sharper)
         predictor = nodehone.growing_predictor(TOY.probs, TOY.labels, CALIBRATION, method)
-        np.testing.assert_array_equal(applied.sets, predictor.predict(sharper))
+        predicted = sharper == sharper.max(axis=1, keepdims=True)
+        np.testing.assert_array_equal(applied.sets, predictor.predict(sharper) | predicted)
         assert applied.guaranteed is guaranteed
 
 
@@ -69,8 +70,8 @@ def test_values_get_intervals_in_their_table(tmp_path):
     chain = nodehone.fit("residual", np.zeros(20), None, labels, calibration_index=range(19))
     nodehone.apply(chain, np.full(2, 0.5), out=tmp_path)
     lines = (tmp_path / "predictions.csv").read_text().splitlines()
-    assert lines[0] == "node,prediction,low,high,prediction_before"
-    assert lines[1:] == ["0,0.5,-17.5,18.5,0.5", "1,0.5,-17.5,18.5,0.5"]
+    assert lines[0] == "node,prediction,low,high,prediction_before,label,role,promised"
+    assert lines[1:] == [f"{node},0.5,-17.5,18.5,0.5,,test,False" for node in (0, 1)]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import nodehone
-from nodehone.comparison.sampling import Sampling
+from nodehone.comparison.division import Division
+from nodehone.comparison.examination import examine
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
 from nodehone.core.method import method
@@ -42,11 +43,11 @@ def test_a_random_sample_is_divided_without_its_training_nodes():
     roles = {"train": nodes[:100], "stopped": nodes[100:400]}
     layout, labels = Layout(nodes, np.arange(2)), Labels(nodes, nodes % 2)
     problem = Problem(np.zeros((1_100, 2)), True, Target.numbered(2), labels, layout, roles=roles)
-    split = Sampling(seed=0).divide(problem)
+    split = examine(problem, "auto", Division(seed=0)).divide(problem)
     assert (len(split.train), len(split.val), len(split.test)) == (100, 700, 300)
     assert sorted([*split.train, *split.val, *split.test]) == nodes.tolist()
     assert split.test.min() >= 400
-    assert not np.array_equal(split.test, Sampling(seed=1).divide(problem).test)
+    assert not np.array_equal(split.test, examine(problem, "auto", Division(seed=1)).test)
 
 
 def test_a_method_names_a_slot_that_exists():

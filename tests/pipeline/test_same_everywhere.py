@@ -138,6 +138,8 @@ def test_every_route_gives_the_same_output(task, method, options, function, tmp_
     nodehone.fit(method, first, edges, labels, **given).write(tmp_path / "chain.npz")
     applied = nodehone.apply(tmp_path, first, edges, edge_weight=graph.weights, **readouts)
     expected = expected[:, 0] if field == "values" else expected
+    if field == "sets":  # in a user's table, a set always holds the prediction
+        expected[np.arange(len(expected)), output.prediction.argmax(axis=1)] = True
     np.testing.assert_allclose(getattr(applied, field), expected, atol=1e-6)
 
 

@@ -13,6 +13,7 @@ from nodehone.core.errors import InputError
 from nodehone.core.options import checked_value, options_for
 from nodehone.core.promise import Promise
 from nodehone.data.readers.predictions import Kind
+from nodehone.data.readers.pyg import is_data
 from nodehone.data.readers.reading import ReadingOptions
 from nodehone.data.readers.sources import Given
 
@@ -52,6 +53,19 @@ class NodeResults:
         """Whether the sets keep their coverage guarantee; ``promise`` says why."""
         return self.promise.coverage
 
+    @property
+    def sampled(self) -> str:
+        """How the labels that set the thresholds were chosen.
+
+        It is ``random``, ``by_class``, ``by_attributes``, ``by_group``, ``by_time`` or ``unknown``.
+        """
+        return self.promise.sampled
+
+    @property
+    def to_label(self) -> list[str]:
+        """The ids of random nodes, if labels for them would mend the promise."""
+        return self._nodes.to_label
+
 
 def node_results(nodes: NodeTable, original: Any) -> dict[str, Any]:
     """The fields of :class:`NodeResults`."""
@@ -62,7 +76,9 @@ def node_results(nodes: NodeTable, original: Any) -> dict[str, Any]:
     rows = nodes.problem.layout.rows
     arrays = {name: nodes.as_given(array) for name, array in by_class.items() if array is not None}
     arrays |= {name: array[rows] for name, array in by_node.items() if array is not None}
-    results = {name: like(array, original) for name, array in arrays.items()}
+    results = {
+        name: like(array, original, rounded=name != "ood_scores") for name, array in arrays.items()
+    }
     return {"_nodes": nodes, "probs": None, "sets": None, **results}
 
 
@@ -75,6 +91,9 @@ def given_of(arguments: Mapping[str, Any], **others: Any) -> Given:
     given = replace(given, classes=names_of(given.classes))
     if given.edges is None and given.edge_weight is not None:
         raise InputError("edge_weight is given, but edges is None; pass the edges too.")
+    for name in ("audit", "label_weight", "label_time", "label_group"):
+        if getattr(given, name) is not None and given.labels is None and not is_data(given.edges):
+            raise InputError(f"`{name}` is given, but `labels` is not; pass the labels too.")
     if "model" in given.readouts:
         raise InputError("A chain's file cannot hold a `model`; use nodehone.calibrate for it.")
     return given

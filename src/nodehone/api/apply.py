@@ -1,31 +1,50 @@
 """``nodehone.apply``."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from nodehone.api._given import NodeResults, given_of, node_results
 from nodehone.api._output import graph_files, reserve_outputs
+from nodehone.comparison.drift import Drift, drift_text
 from nodehone.comparison.node_table import PREDICTIONS_CSV
-from nodehone.comparison.reuse import reapply
+from nodehone.comparison.reapply import reapply
 from nodehone.core.errors import InputError
+from nodehone.core.options import checked_value
 from nodehone.core.plugins import load_plugins
+from nodehone.core.promise import AUTO, TO_LABEL, Sampled
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.reading import ColumnsArgument
 from nodehone.report.advice import remarks, wrapped
-from nodehone.store.fitted_chain import FittedChain
+from nodehone.store.fitted_chain import CHAIN, FittedChain
 from nodehone.store.recommendation import RECOMMENDATION
 
 
 @dataclass(frozen=True, eq=False)
 class Applied(NodeResults):
-    """A fitted chain's output. Print it for a summary."""
+    """A fitted chain's output. Print it for a summary.
+
+    Attributes:
+        chain: Its name.
+        updated_chain: With the labels that it took in, and any new thresholds, for the next call.
+        sampling: How the new labels were found to have been chosen, in sentences.
+    """
 
     chain: str
     warnings: list[str]
     notes: list[str]
+    updated_chain: FittedChain = field(repr=False)
+    sampling: str
+    _drift: list[Drift] | None = field(repr=False)
+
+    @property
+    def drift(self) -> pd.DataFrame:
+        """The inputs that have moved since the thresholds were set, those that moved most first."""
+        return pd.DataFrame(self._drift or [], columns=list(Drift._fields))
 
     @property
     def coverage(self) -> str:
@@ -35,8 +54,10 @@ class Applied(NodeResults):
     def __str__(self) -> str:
         lines = [
             f"Applied {self.chain} to {len(self._nodes.prediction):,} nodes.",
-            wrapped(self.coverage),
+            wrapped(f"{self.sampling} {self.coverage}".strip()),
         ]
+        if self._drift is not None:
+            lines.append(wrapped(drift_text(self._drift)))
         return "\n".join([*lines, *remarks(self.warnings, self.notes)])
 
 
@@ -48,12 +69,18 @@ def apply(
     *,
     out: str | Path | None = None,
     train: Any = None,
+    audit: Any = None,
+    sampled: Sampled = "auto",
+    label_weight: Any = None,
+    label_time: Any = None,
+    label_group: Any = None,
     features: Any = None,
     kind: Kind | None = None,
     columns: ColumnsArgument = None,
     drop_unknown: bool = False,
     unlabelled: Any = (),
     encoding: str | None = None,
+    date_format: str | None = None,
     edge_weight: Any = None,
     edge_type: Any = None,
     node_type: Any = None,
@@ -70,11 +97,12 @@ def apply(
     Args:
         chain: What ``fit`` returned, a comparison's ``chain`` or ``out`` folder, or a chain's file.
         edges: Needed if the chain reads the graph. Of a PyG ``Data``, no label is read.
-        labels: For a random sample of the nodes. They set the sets' threshold anew, which
-            restores the coverage guarantee; nodes that tuned or chose the chain are left out.
-            A refiner such as ``stack`` takes in 70% of the new ones, or all if there are no sets.
-        out: A folder for ``predictions.csv``.
+        labels: New labels. If they pass the check of ``compare``, they set the thresholds anew,
+            which restores the promise; nodes that tuned or chose the chain are left out. A
+            refiner such as ``stack`` spreads most of them, or all that set no threshold.
+        out: A folder for ``predictions.csv`` and the updated chain.
         train: The nodes that the new model was trained on; their labels are left out too.
+        audit, sampled, label_weight, label_time, label_group: As there, of the new labels.
         **readouts: Such as ``embeddings`` or ``gram``, if the chain was fitted with them.
     """
     load_plugins(plugins)
@@ -82,20 +110,28 @@ def apply(
         raise InputError(f"{out} holds what `compare` wrote; choose another `out`.")
     fitted = chain if isinstance(chain, FittedChain) else FittedChain.read(Path(chain).expanduser())
     given = given_of(locals(), directed=fitted.directed, regression=not fitted.classes)
-    sources = (predictions, *graph_files(edges, links), labels, train, features)
-    with reserve_outputs(out, [PREDICTIONS_CSV], sources) as folder:
+    stated = checked_value(sampled, Sampled, "apply.sampled")
+    if labels is None and (stated != AUTO or given.audit is not None):
+        raise InputError("`sampled` and `audit` describe `labels`; pass the labels too.")
+    files = (predictions, *graph_files(edges, links), labels, train, features)
+    files += (audit, label_weight, label_time, label_group)
+    with reserve_outputs(out, [PREDICTIONS_CSV, CHAIN, TO_LABEL], files) as folder:
         problem = read_problem(given, fitted)
         if on_read is not None:
             on_read(problem.summary)
-        done = reapply(fitted, problem, recalibrate=labels is not None)
+        done = reapply(fitted, problem, None if labels is None else stated)
         warnings = done.warnings
         if folder is not None:
-            with folder.replacing() as draft:
-                done.nodes.write_csv(draft.path / PREDICTIONS_CSV)
+            with folder.replacing(drops=folder.receipt.keys() & {TO_LABEL}) as draft:
+                done.nodes.write(draft.path)
+                done.chain.write(draft.path / CHAIN)
             warnings += draft.notices
     return Applied(
         **node_results(done.nodes, predictions),
         chain=fitted.name,
         warnings=warnings,
         notes=done.notes,
+        updated_chain=done.chain,
+        sampling=done.account,
+        _drift=done.drift,
     )

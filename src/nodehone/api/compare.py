@@ -11,17 +11,17 @@ from nodehone.api._given import NodeResults, given_of, names_of, node_results
 from nodehone.api._models import named_models, read_models
 from nodehone.api._output import graph_files, reserve_outputs
 from nodehone.comparison.label_checks import check_labels
-from nodehone.comparison.models import best_model
+from nodehone.comparison.models import best_model, examined_models
 from nodehone.comparison.node_table import PREDICTIONS_CSV
 from nodehone.comparison.options import CompareOptions, checked_methods
 from nodehone.comparison.recommend import Progress
-from nodehone.comparison.sampling import Sampling
 from nodehone.comparison.saving import READS, save
 from nodehone.comparison.setup import Setup
 from nodehone.conformal.decide import MAX_ERROR
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options, options_for
 from nodehone.core.plugins import load_plugins
+from nodehone.core.promise import TO_LABEL, Sampled
 from nodehone.core.threads import PROCESS_STATE
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
@@ -33,6 +33,16 @@ from nodehone.store.fitted_chain import CHAIN, FittedChain
 from nodehone.store.recommendation import PREDICTIONS, RECOMMENDATION, Recommendation
 
 REPORT, NODES_PAGE = "report.html", "nodes.html"
+_OUTPUTS = (
+    DATABASE,
+    PREDICTIONS,
+    PREDICTIONS_CSV,
+    CHAIN,
+    RECOMMENDATION,
+    REPORT,
+    NODES_PAGE,
+    TO_LABEL,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +77,11 @@ def compare(
     out: str | Path | None = None,
     train: Any = None,
     stopped: Any = None,
+    audit: Any = None,
+    sampled: Sampled = "auto",
+    label_weight: Any = None,
+    label_time: Any = None,
+    label_group: Any = None,
     features: Any = None,
     kind: Kind | None = None,
     classes: Sequence[Any] = (),
@@ -74,6 +89,7 @@ def compare(
     drop_unknown: bool = False,
     unlabelled: Any = (),
     encoding: str | None = None,
+    date_format: str | None = None,
     edge_weight: Any = None,
     edge_type: Any = None,
     node_type: Any = None,
@@ -107,9 +123,18 @@ def compare(
         labels: [N] with -1 for none; or ids and labels, as two columns, a Series or a dict.
         out: A folder for the database, the predictions, the report and the fitted chain. Without
             it nothing is written.
-        train: The nodes that the model was trained on, as ids or a mask.
+        train: The nodes that the model was trained on, as ids or a mask. Pass ``"none"`` if no
+            label trained it, or if the predictions are out of fold. Without an answer, nothing
+            is promised and no node is decided.
         stopped: Those that stopped its training early. If they can be spared, they calibrate
             nothing. A ``val_mask``, or `val` in a `split` column, marks them too.
+        audit: Nodes that were drawn at random to be labelled. They alone set the thresholds, so
+            the other labels may have been chosen in any way.
+        sampled: How the labels were chosen: ``random``, ``by_class`` or ``by_attributes``. By
+            default that is found from the predictions and the graph.
+        label_weight: For each label, one over its node's chance of being labelled, on any scale.
+        label_time: When each label became known, as a number or a date. No row sees a later one.
+        label_group: Labels of one group, such as an account's, are held out together.
         features: A row for each node, for the methods that read features.
         kind: What the predictions are, if that should not be inferred.
         classes: The classes' names, in the order of the columns.
@@ -117,6 +142,7 @@ def compare(
         drop_unknown: Leave out the edges and labels of nodes that have no prediction.
         unlabelled: Labels that mean "no label", such as ``"unknown"``.
         encoding: That of the text files, if it is not Unicode or Windows-1252.
+        date_format: That of the labels' times, such as ``%d/%m/%Y``, if they are ambiguous.
         edge_weight: One for each edge as listed, in place of a ``weight`` column or a ``Data``'s.
         edge_type, node_type: For each edge and each node, as PyG's ``to_homogeneous`` gives them.
             The predictions are the rows of type 0.
@@ -143,11 +169,9 @@ def compare(
     )
     options = CompareOptions(checked_methods(names_of(methods)), **settings)
     tell, models = progress or (lambda *_: None), named_models(predictions)
-    outputs = (DATABASE, PREDICTIONS, PREDICTIONS_CSV, CHAIN, RECOMMENDATION, REPORT, NODES_PAGE)
+    files = (*models.values(), *graph_files(edges, links), labels, train, stopped, features)
     reserved = reserve_outputs(
-        out,
-        outputs,
-        (*models.values(), *graph_files(edges, links), labels, train, stopped, features),
+        out, _OUTPUTS, (*files, audit, label_weight, label_time, label_group)
     )
     notes: list[str] = []
     if is_data(edges):
@@ -169,14 +193,16 @@ def compare(
             raise InputError("`classwise` needs classes, but the labels are values; leave it out.")
 
         check_labels(first)
-        setup = Setup.of(first, Sampling(options.seed), options)
+        examined, sampling = examined_models(problems, options)
+        setup = Setup.of(problems[examined], sampling, options)
 
-        best, advice = best_model({n: setup.for_model(p) for n, p in problems.items()}, tell)
+        setups = {name: setup.for_model(problem) for name, problem in problems.items()}
+        best, advice = best_model(setups, examined, tell)
 
         recommendation = advice.recommendation
         if folder is not None:
             tell("writing", 0, 0)
-            with folder.replacing(reads=READS) as draft:
+            with folder.replacing(reads=READS, drops=folder.receipt.keys() & {TO_LABEL}) as draft:
                 notices = save(advice, draft.path, _graph_name(edges), best)
                 _write_report(draft.path)
             notices = [*map(draft.as_published, notices), *draft.notices]

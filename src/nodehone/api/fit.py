@@ -8,6 +8,7 @@ from typing import Any
 
 from nodehone.api._given import given_of
 from nodehone.api._request import Request, noted
+from nodehone.comparison.examination import examine_roles
 from nodehone.comparison.inputs import inputs_of
 from nodehone.comparison.reuse import reusable
 from nodehone.conformal.chains import CONFORMAL_SLOTS, GROWTH_SLOTS, SPLIT, completed
@@ -15,7 +16,9 @@ from nodehone.conformal.quantile import has_enough
 from nodehone.core.chain import Chain
 from nodehone.core.errors import InputError
 from nodehone.core.method import PREDICTION_SLOTS, SLOTS, method_of
+from nodehone.core.options import checked_value
 from nodehone.core.plugins import load_plugins
+from nodehone.core.promise import Sampled
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.reading import ColumnsArgument
@@ -34,6 +37,11 @@ def fit(
     train_index: Any = None,
     val_index: Any = None,
     calibration_index: Any = None,
+    audit: Any = None,
+    sampled: Sampled = "auto",
+    label_weight: Any = None,
+    label_time: Any = None,
+    label_group: Any = None,
     features: Any = None,
     edge_weight: Any = None,
     edge_type: Any = None,
@@ -46,6 +54,7 @@ def fit(
     drop_unknown: bool = False,
     unlabelled: Any = (),
     encoding: str | None = None,
+    date_format: str | None = None,
     regression: bool = False,
     objective: ObjectiveName | None = None,
     miscoverage: float = 0.1,
@@ -65,7 +74,10 @@ def fit(
         train_index: The nodes that the model was trained on.
         val_index: Nodes on which to tune and learn. Without them the defaults hold.
         calibration_index: Nodes that set the threshold. With them the chain makes sets or
-            intervals, by the default score if it names none.
+            intervals, by the default score if it names none. They must not have trained the model.
+        audit: In place of ``calibration_index``, as :func:`nodehone.compare` calls those nodes.
+        sampled, label_weight, label_time, label_group: As there. The validation nodes and the
+            calibration nodes are each checked, and weighted if that is sound.
         regression: Whether the predictions are values, if no method of the chain implies it.
         objective: What a refiner is tuned for, as in :func:`nodehone.tune`.
         **options: Each goes to the last method that takes it; ``pts={"steps": 5}`` names one.
@@ -77,6 +89,10 @@ def fit(
     array([0.966, 0.594, 0.142])
     """
     load_plugins(plugins)
+    stated = checked_value(sampled, Sampled, "fit.sampled")
+    if audit is not None and calibration_index is not None:
+        raise InputError("`audit` and calibration_index both name the calibration nodes; pass one.")
+    calibration_index = calibration_index if audit is None else audit
     methods = [method_of(SLOTS, name.strip()) for name in method.split("+")]
     regression = regression or any(each.for_values for each in methods)
     slots = _slots_of(methods[-1].slot, calibrates=calibration_index is not None)
@@ -95,6 +111,7 @@ def fit(
     roles = {"val": val_index, "calibration": calibration_index}
     indexed = any(index is not None for index in (train_index, *roles.values()))
     known = {"labels": labels if indexed else None, "train": train_index, "roles": roles}
+    known["audit"] = None
     readouts = {name: value for name, value in request.inputs.items() if name in options}
     problem = read_problem(given_of(locals(), **known, readouts=readouts))
     problem.check_roles()
@@ -103,10 +120,13 @@ def fit(
     val, calibration = map(problem.role, roles)
     if len(calibration):
         has_enough(len(calibration), request.miscoverage)
-    inputs = inputs_of(problem, val, request.budget.seed)
+    sampling = examine_roles(problem, val, calibration, stated)
+    problem = sampling.applied_to(problem)
+    folds = sampling.folds(problem.labels_of(val))
+    inputs = sampling.marked(inputs_of(problem, val, request.budget.seed, folds))
     pipeline = request.fit(inputs)
     noted(pipeline, inputs)
-    return reusable(pipeline, inputs, problem, calibration, val)
+    return reusable(pipeline, inputs, problem, sampling, val)
 
 
 def _slots_of(last: str, *, calibrates: bool) -> Sequence[str]:

@@ -21,6 +21,7 @@ from nodehone.core.traits import Trait
 from nodehone.core.types import Floats
 from nodehone.pipeline.objectives import OBJECTIVES
 from nodehone.pipeline.output import Output
+from nodehone.pipeline.periods import PERIODS
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.pipeline.search import Budget
 from nodehone.stats.nodes import Estimate
@@ -188,7 +189,7 @@ class Search:
         setup, step, inputs = self.setup, attempt.rival.step, attempt.inputs
         objective = OBJECTIVES["nll"] if attempt.rival.for_nll else setup.goal.objective
         search = FoldedSearch(objective, setup.scorer.folds)
-        if _is_searched(step):
+        if _is_searched(step) and PERIODS not in inputs:  # with periods, each has its own search
             found = start.extend((step,), setup.scored_only(inputs), budget, search.objective)
             pipeline = found.extend((), inputs, budget)
         else:

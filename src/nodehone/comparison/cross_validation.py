@@ -11,6 +11,8 @@ from nodehone.core.objective import Objective
 from nodehone.core.types import Array, Floats, Ints
 from nodehone.pipeline.folds import held_out
 from nodehone.pipeline.inputs import with_roles
+from nodehone.pipeline.periods import PERIODS
+from nodehone.pipeline.pipeline import Pipeline
 from nodehone.pipeline.search import Budget
 from nodehone.pipeline.steps import apply_method, fit_step
 
@@ -66,6 +68,8 @@ class FoldedSearch:
 def cross_fitted(step: Step, inputs: Inputs, rows: Floats, budget: Budget) -> Floats:
     """A calibrator's rows, where the step before it gave ``rows`` at the validation nodes."""
     val = inputs["val"]
+    if PERIODS in inputs:  # the pipeline then keeps every label from its own row
+        return Pipeline().extend((step,), inputs, budget).apply(inputs).prediction[val.index]
     if step.method.inputs() <= _OF_ONE_NODE:  # the other nodes would only cost time
         alone = Inputs().with_probs(rows).with_values(seed=inputs["seed"])
         inputs = with_roles(alone, None, replace(val, index=np.arange(len(val))), inputs["folds"])

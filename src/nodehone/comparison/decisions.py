@@ -1,16 +1,12 @@
 """Which nodes can be decided automatically, and which are unlike the labelled ones."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from nodehone.comparison.node_table import NodeTable
-from nodehone.conformal.decide import least_confidence
+from nodehone.conformal.decide import least_confidence, weight_of_a_mistake
 from nodehone.conformal.quantile import rank_from_above
-from nodehone.core.dataset import all_but
 from nodehone.core.problem import Problem
 from nodehone.core.roles import Labels
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Bools, Floats
 from nodehone.ood.confidence import entropy
 from nodehone.store.fitted_chain import StoredCalibration
 
@@ -18,32 +14,58 @@ from nodehone.store.fitted_chain import StoredCalibration
 def with_references(
     stored: StoredCalibration, problem: Problem, probs: Floats, calibration: Labels
 ) -> StoredCalibration:
-    """With the scores that ``decided`` and ``unusual`` compare a node with, if there are any."""
-    if problem.target.is_values or len(calibration) == 0:
+    """With the scores that ``decided`` and ``unusual`` compare a node with, if there are any.
+
+    ``calibration`` is in the order of the stored scores.
+    """
+    if len(calibration) == 0:
+        return stored
+    weights = np.ones(len(calibration)) if calibration.weight is None else calibration.weight
+    is_uniform = calibration.weight is None and calibration.group is None
+    stored = stored if is_uniform else stored._replace(weights=weights, groups=calibration.group)
+    if problem.target.is_values:
         return stored
     rows = probs[calibration.index]
-    mistakes = rows[rows.argmax(axis=1) != calibration.values].max(axis=1)
-    entropies = entropy(problem.prediction[calibration.index])
-    return stored._replace(mistakes=np.sort(mistakes), entropies=np.sort(entropies))
+    wrong = rows.argmax(axis=1) != calibration.values
+    mistakes, entropies = rows[wrong].max(axis=1), entropy(problem.prediction[calibration.index])
+    stored = stored._replace(mistakes=np.sort(mistakes), entropies=np.sort(entropies))
+    if is_uniform:
+        return stored
+    weights = weights / weight_of_a_mistake(calibration, wrong, rows.max(axis=1))
+    shares = (np.arange(len(weights)) + 0.5) / len(weights)
+    return stored._replace(
+        weights=weights,
+        mistake_weights=weights[wrong][np.argsort(mistakes)],
+        entropies=np.quantile(entropies, shares, weights=weights, method="inverted_cdf"),
+    )
 
 
-def open_nodes(problem: Problem, *known: Ints) -> Ints:
-    """The nodes that the bound on errors is for: those without a known label, or else all."""
-    unknown = all_but(problem.num_nodes, problem.labels.index, problem.role("train"), *known)
-    return unknown if len(unknown) else np.arange(problem.num_nodes)
+def confidence_if_alone(probs: Floats, sets: Bools) -> Floats:
+    """−∞ where the set holds a second class, since such a node must not be decided.
 
-
-def with_decisions(
-    nodes: NodeTable, stored: StoredCalibration, asked: Ints, max_error: float
-) -> NodeTable:
-    """With ``decided``, whose bound holds for the nodes ``asked``, and ``unusual``.
-
-    The score for ``unusual`` is fixed, as there are no labelled outliers to choose one by. It reads
-    the user's own prediction, because a refiner makes an odd node look like its neighbours.
+    So a class's coverage also bounds the share of it that is decided as another class.
     """
-    if stored.mistakes is None or stored.entropies is None:
-        return nodes
-    confidence, count = nodes.prediction.max(axis=1), len(stored.entropies)
-    least = least_confidence(stored.mistakes, count, confidence[asked], max_error)
-    ranks = rank_from_above(stored.entropies, entropy(nodes.problem.prediction))
-    return replace(nodes, decided=confidence >= least, unusual=ranks / (count + 1))
+    return np.where(np.count_nonzero(sets, axis=1) == 1, probs.max(axis=1), -np.inf)
+
+
+def decision_threshold(
+    stored: StoredCalibration, asked: Floats, max_error: float, weights: Floats | None = None
+) -> float:
+    """The confidence from which nodes are decided. ``asked`` is that of the nodes to score."""
+    assert stored.mistakes is not None
+    assert stored.entropies is not None
+    count = len(stored.entropies) if stored.weights is None else float(stored.weights.sum())
+    return least_confidence(
+        stored.mistakes, count, asked, max_error, stored.mistake_weights, weights
+    )
+
+
+def unusual(stored: StoredCalibration, problem: Problem) -> Floats:
+    """The score is fixed, as there are no labelled outliers to choose one by.
+
+    It reads the user's own prediction, because a refiner makes an odd node look like its
+    neighbours.
+    """
+    assert stored.entropies is not None
+    ranks = rank_from_above(stored.entropies, entropy(problem.prediction))
+    return ranks / (len(stored.entropies) + 1)

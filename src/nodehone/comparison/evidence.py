@@ -10,10 +10,10 @@ from nodehone.comparison.goal import Goal
 from nodehone.comparison.node_table import NodeTable
 from nodehone.conformal.quantile import nodes_needed
 from nodehone.core.errors import listed
+from nodehone.core.objective import ACCURACY
 from nodehone.core.roles import Labels
-from nodehone.core.types import Bools, Floats, Ints
+from nodehone.core.types import Bools, Floats
 from nodehone.report.advice import change_text, metric_name
-from nodehone.stats.nodes import rate_difference
 from nodehone.store.recommendation import ClassFigures, Curve, Measure
 
 _POINTS = 100
@@ -48,15 +48,23 @@ class Evidence:
             return Measure(name, old, new, *goal.difference(name, after, before, truth)[1:])
 
         if goal.rare is None:
-            r2 = Measure("r2", *(metrics.r2(rows, truth.values) for rows in (before, after)))
+            r2 = Measure(
+                "r2", *(metrics.r2(rows, truth.values, truth.weight) for rows in (before, after))
+            )
             return [paired(goal.name), r2]
         rare = ["balanced_accuracy", "average_precision"] * goal.uneven
         found = list(map(paired, dict.fromkeys([goal.name, "accuracy", "roc_auc", *rare])))
         if goal.uneven and (is_rare := truth.values == goal.rare).any():
-            old, new = (rows[is_rare].argmax(axis=1) == goal.rare for rows in (before, after))
-            interval = rate_difference(new, old)[1:]
-            found.append(Measure("recall", float(old.mean()), float(new.mean()), *interval))
-        ece = Measure("ece15", *(metrics.ece(rows, truth.values, 15) for rows in (before, after)))
+            rare_labels = truth[is_rare]
+            old, new = (
+                goal.estimate(ACCURACY, r[is_rare], rare_labels)[0] for r in (before, after)
+            )
+            interval = goal.difference(ACCURACY, after[is_rare], before[is_rare], rare_labels)[1:]
+            found.append(Measure("recall", old, new, *interval))
+        ece = Measure(
+            "ece15",
+            *(metrics.ece(rows, truth.values, 15, truth.weight) for rows in (before, after)),
+        )
         return [*found, *[paired("nll")] * (goal.name != "nll"), ece]
 
     @cached_property
@@ -65,41 +73,45 @@ class Evidence:
         if not (names := nodes.problem.classes):
             return []
         assert nodes.regions is not None
-        assert nodes.decided is not None
+        assert nodes.sure is not None
         old, new = nodes.problem.prediction.argmax(axis=1), nodes.prediction.argmax(axis=1)
 
-        def shares(marks: Bools, classes: Ints) -> list[float | None]:
-            sums, counts = (np.bincount(classes, w, len(names)) for w in (marks, None))
+        def shares(marks: Bools, labels: Labels) -> list[float | None]:
+            weights = _weights(labels)
+            sums, counts = (
+                np.bincount(labels.values, w, len(names)) for w in (weights * marks, weights)
+            )
             return [float(s / n) if n else None for s, n in zip(sums, counts, strict=True)]
 
         counted = (old[nodes.problem.untrained], new[nodes.problem.untrained], test.values)
         columns = [
             *(np.bincount(classes, minlength=len(names)).tolist() for classes in counted),
-            *(shares(given[test.index] == test.values, test.values) for given in (old, new)),
-            shares(nodes.regions[val.index, val.values], val.values),
-            shares(nodes.decided[val.index] & (new[val.index] != val.values), val.values),
+            *(shares(given[test.index] == test.values, test) for given in (old, new)),
+            shares(nodes.regions[val.index, val.values], val),
+            shares(nodes.sure[val.index] & (new[val.index] != val.values), val),
         ]
         return [ClassFigures(*row) for row in zip(names, *columns, strict=True)]
 
     def curves(self) -> list[Curve]:
         found, labels, rare = [], self.test.values, self.goal.rare
+        weights = _weights(self.test)
         for series, rows in self._rows.items():
             if rare is None:
-                errors = np.sort(np.abs(rows[:, 0] - labels))
-                lines = {"errors": _thinned(errors, np.arange(1, len(errors) + 1) / len(errors))}
+                errors = np.abs(rows[:, 0] - labels)
+                within = weights[np.argsort(errors)].cumsum() / len(labels)
+                lines = {"errors": _thinned(np.sort(errors), within)}
             else:
-                flagged, wrong = _from_the_top(rows.max(axis=1), rows.argmax(axis=1) != labels)
+                is_wrong = rows.argmax(axis=1) != labels
+                flagged, wrong = _from_the_top(rows.max(axis=1), is_wrong, weights)
                 lines = {"decisions": _thinned(flagged / len(labels), wrong / flagged)}
                 if (self.goal.uneven or rows.shape[1] == 2) and 0 < np.mean(labels == rare) < 1:
-                    flagged, true = _from_the_top(rows[:, rare], labels == rare)
+                    flagged, true = _from_the_top(rows[:, rare], labels == rare, weights)
                     false, recall = np.append(0, flagged - true), np.append(0, true / true[-1])
                     lines["roc"] = _thinned(false / false[-1], recall)
                     lines["precision_recall"] = _thinned(recall[1:], true / flagged)
-                bins = metrics.reliability(rows, labels, _BINS)
-                parts = (bins.confidence, bins.accuracy, bins.count.astype(float))
-                found.append(
-                    Curve("reliability", series, *(p[bins.count > 0].tolist() for p in parts))
-                )
+                bins = metrics.reliability(rows, labels, _BINS, weights)
+                parts = (bins.confidence, bins.accuracy, bins.count)
+                found.append(Curve("reliability", series, *(part.tolist() for part in parts)))
             found += [Curve(name, series, x, y, []) for name, (x, y) in lines.items()]
         return found
 
@@ -136,7 +148,9 @@ class Evidence:
     def _vanishing(self) -> list[str]:
         if not self.by_class:
             return []
-        shares = np.bincount(self.val.values, minlength=len(self.by_class)) / len(self.val)
+        shares = np.bincount(self.val.values, _weights(self.val), len(self.by_class)) / len(
+            self.val
+        )
         counts = shares * len(self.nodes.problem.untrained)
         gone = [
             each
@@ -160,7 +174,8 @@ class Evidence:
         if (own.recall or 0) < (own.recall_before or 0) - _LOST_RECALL and own.predicted_before:
             risk = self.nodes.prediction[:, rare]
             cut = np.sort(risk[self.nodes.problem.untrained])[-own.predicted_before]
-            recall = np.mean(risk[self.test.index[self.test.values == rare]] >= cut)
+            of_class = self.test[self.test.values == rare]
+            recall = np.average(risk[of_class.index] >= cut, weights=of_class.weight)
             found.append(
                 f'The recall of the class "{own.name}" falls from {own.recall_before:.0%} to '
                 f"{own.recall:.0%}, as {own.predicted:,} nodes are given it in place of "
@@ -171,16 +186,21 @@ class Evidence:
             found.append(
                 f'The decided nodes include {own.wrongly_decided:.0%} of the class "{own.name}", '
                 "under another class: the bound is on all errors together. If those are the nodes "
-                "that matter, lower `max_error`."
+                "that matter, turn `classwise` on."
             )
         return found
 
 
-def _from_the_top(scores: Floats, marks: Bools) -> tuple[Ints, Ints]:
-    """At each distinct score, the nodes that have it or more, and how many of those are marked."""
+def _weights(labels: Labels) -> Floats:
+    """With a mean of 1."""
+    return np.ones(len(labels)) if labels.weight is None else labels.weight / labels.weight.mean()
+
+
+def _from_the_top(scores: Floats, marks: Bools, weights: Floats) -> tuple[Floats, Floats]:
+    """At each distinct score, the weight of the nodes that reach it, and of the marked ones."""
     order = np.argsort(-scores, kind="stable")
     ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    return ends + 1, np.cumsum(marks[order], dtype=np.int64)[ends]
+    return weights[order].cumsum()[ends], (weights * marks)[order].cumsum()[ends]
 
 
 def _thinned(x: Floats, y: Floats) -> tuple[list[float], list[float]]:

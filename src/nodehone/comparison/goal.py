@@ -9,7 +9,7 @@ from scipy.special import entr
 from nodehone.core.objective import ACCURACY, Objective
 from nodehone.core.roles import Labels
 from nodehone.core.target import Target
-from nodehone.core.types import Array, Floats, Ints
+from nodehone.core.types import Array, Floats
 from nodehone.pipeline.objectives import OBJECTIVES, objective_for
 from nodehone.stats import nodes as node_stats
 from nodehone.stats.influence import terms
@@ -24,7 +24,7 @@ class Goal:
     """Average precision is that of the ``rare`` class, whichever column that is.
 
     Attributes:
-        rare: The class with the fewest labels; for values, None.
+        rare: The class with the smallest share among the nodes to score; for values, None.
         uneven: Whether the classes are so uneven that accuracy would hide the rare ones.
     """
 
@@ -39,15 +39,17 @@ class Goal:
         name, classes = objective_for(asked, target, "`objective`").name, target.classes
         if target.is_values:
             return cls(name, "the labels are values")
-        counts = np.bincount(val.values, minlength=len(classes))
+        counts = np.bincount(val.values, val.weight, len(classes))
+        counts = counts * (val.effective_size / counts.sum())
         rare = int(np.where((counts > 0) | (len(classes) == 2), counts, np.inf).argmin())
-        uneven, share = _is_uneven(counts), counts[rare] / len(val)
+        uneven, share = _is_uneven(counts), counts[rare] / counts.sum()
         if asked:
             reason = "you asked for it"
         elif uneven:
             name = "roc_auc" if len(classes) == 2 else "balanced_accuracy"
             shown = f"only {share:.0%}" if share >= 0.01 else "under 1%"
-            reason = f'the class "{classes[rare]}" has {shown} of the labels'
+            whole = "labels" if val.weight is None else "nodes to score"
+            reason = f'the class "{classes[rare]}" has {shown} of the {whole}'
         else:
             reason = "the labels show no rare class"
         return cls(name, reason, rare, uneven)
@@ -105,7 +107,7 @@ def sign_of(metric: str) -> int:
     return 1 if OBJECTIVES[metric].maximize else -1
 
 
-def _is_uneven(counts: Ints) -> bool:
+def _is_uneven(counts: Array) -> bool:
     """Two classes are if one has under a third of the labels.
 
     More are if their evenness, the entropy over its largest value, is clearly below that of such

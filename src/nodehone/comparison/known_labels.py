@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from nodehone.comparison.inputs import inputs_of
-from nodehone.comparison.sampling import TEST_SHARE
 from nodehone.core.dataset import labelled
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
@@ -14,6 +13,7 @@ from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng, edge_hash
 from nodehone.core.target import UNLABELLED
 from nodehone.core.types import Array, Ints
+from nodehone.pipeline.periods import NEVER, Periods
 from nodehone.store.fitted_chain import ByNode, FittedChain
 
 _HASHED_EDGES = 1_000
@@ -21,7 +21,6 @@ _FEWEST_CHECKED = 10
 _FEWEST_PRESENT = 0.5
 _FEWEST_EDGES_LEFT = 0.25
 _MOST_CONTRADICTED = 0.25
-_ENOUGH_CALIBRATION = 100
 
 
 def hashed_edges(problem: Problem, nodes: Ints) -> ByNode:
@@ -96,31 +95,69 @@ def _edges_left(chain: FittedChain, problem: Problem) -> tuple[int, int]:
     return round(checked - chance), max(round(found - chance), 0)
 
 
-def calibrating(chain: FittedChain, problem: Problem, unseen: Ints) -> Ints:
-    """Those of the labelled nodes ``unseen`` that set the threshold, so that the rest can spread.
+def roles_in(chain: FittedChain, problem: Problem) -> dict[str, Ints]:
+    """The nodes here whose labels trained the model or are spread, and those that chose."""
+    parts = np.split(problem.numbers_of(chain.seen), [chain.trained])
+    return {role: nodes[nodes >= 0] for role, nodes in zip(("train", "val"), parts, strict=True)}
 
-    Nodes that calibrated before do so again. Of the new ones 30% do, or half of a few.
+
+def taking_in(chain: FittedChain, problem: Problem, spread: Ints) -> FittedChain:
+    """With the problem's labels at ``spread``, as training labels, and its training nodes.
+
+    A node that the chain knows keeps its role, and takes the new label.
     """
-    again = np.intersect1d(unseen, problem.numbers_of(chain.calibration.ids))
-    new = derive_rng("new labels", chain.seed).permutation(np.setdiff1d(unseen, again))
-    wanted = min(-(-len(new) // 2), _ENOUGH_CALIBRATION - len(again))
-    return np.union1d(again, new[: max(round(TEST_SHARE * len(new)), wanted)])
+    seen = problem.numbers_of(chain.seen)
+    new = np.setdiff1d(np.append(spread, problem.role("train")), seen)
+    if (periods := chain.periods) is not None:  # they come after the validation labels
+        latest = np.full((2, len(new)), periods[0, chain.trained :].max() + 1)
+        periods = np.hstack([latest, periods])
+    ids = [*problem.ids_of(new), *chain.seen]
+    chain = replace(chain, seen=ids, trained=chain.trained + len(new), periods=periods)
+    if not len(spread):
+        return chain
+    labels, given = dict(chain.labels), to_stored(problem, problem.label_of_node)
+    ids, values = labels.setdefault("train", ByNode([], given[:0]))
+    numbers = {role: problem.numbers_of(each.ids) for role, each in labels.items()}
+    added = np.setdiff1d(spread, np.concatenate(list(numbers.values())))
+    labels["train"] = ByNode([*ids, *problem.ids_of(added)], np.append(values, given[added]))
+    numbers["train"] = np.append(numbers["train"], added)
+    for role, nodes in numbers.items():
+        values = np.where(np.isin(nodes, spread), given[nodes], labels[role].values)
+        labels[role] = labels[role]._replace(values=values)
+    hashes = hashed_edges(problem, roles_in(chain, problem)["val"])
+    return replace(chain, labels=labels, edge_hashes=hashes)
 
 
-def inputs_with_labels(chain: FittedChain, problem: Problem, further: Ints) -> Inputs:
-    """The stored labels, and the problem's own at ``further``, which count as training labels."""
-    stored = {role: stored_labels(chain, role, problem) for role in ("train", "val")}
-    train, val = (known[known.index >= 0] for known in stored.values())
-    folds = chain.folds[stored["val"].index >= 0]  # a node stays in its fold if others have gone
+def with_stored(chain: FittedChain, problem: Problem, *, alone: bool = False) -> Problem:
+    """``problem`` with the labels that the chain spreads, beside its own or ``alone``."""
     labels = np.full(problem.num_nodes, problem.target.unlabelled)
-    labels[train.index], labels[val.index] = train.values, val.values
-    labels[further] = problem.label_of_node[further]
-    known, order = labelled(labels), np.argsort(val.index)
-    roles = {"train": np.setdiff1d(np.append(train.index, further), val.index)}
-    problem = replace(problem, labels=Labels(known, labels[known]), roles=roles)
-    inputs = inputs_of(problem, val.index[order], chain.seed, folds[order])
-    for role in stored.keys() & chain.labels.keys():
+    for known in (stored_labels(chain, role, problem) for role in chain.labels):
+        labels[known.index[known.index >= 0]] = known.values[known.index >= 0]
+    if not alone:
+        labels[problem.labels.index] = problem.labels.values
+    known_nodes = labelled(labels)
+    return replace(problem, labels=Labels(known_nodes, labels[known_nodes]))
+
+
+def inputs_with_labels(chain: FittedChain, problem: Problem) -> Inputs:
+    """With the stored labels in their roles, folds and periods, and no others."""
+    train, val = (stored_labels(chain, role, problem).index for role in ("train", "val"))
+    folds, val = (
+        chain.folds[val >= 0],
+        val[val >= 0],
+    )  # a node stays in its fold if others have gone
+    order = np.argsort(val)
+    known = replace(
+        with_stored(chain, problem, alone=True), roles={"train": np.setdiff1d(train, -1)}
+    )
+    inputs = inputs_of(known, val[order], chain.seed, folds[order])
+    for role in chain.labels:
         if f"{role}_index" not in inputs:
             reason = "none of those nodes is in the predictions"
             inputs = inputs.without(role, f"{role}_index", reason=reason)
-    return inputs
+    if chain.periods is None:
+        return inputs
+    seen = problem.numbers_of(chain.seen)
+    periods = np.repeat([[chain.periods[0].max() + 1], [NEVER]], problem.num_nodes, axis=1)
+    periods[:, seen[seen >= 0]] = chain.periods[:, seen >= 0]
+    return inputs.with_values(periods=Periods(*periods))

@@ -2,22 +2,18 @@
 
 import numpy as np
 
-from nodehone.comparison.sampling import ENOUGH_TEST
+from nodehone.comparison.division import ENOUGH_TEST
 from nodehone.conformal.quantile import nodes_needed
-from nodehone.core.dataset import all_but
 from nodehone.core.errors import InputError, listed
 from nodehone.core.problem import Problem
 from nodehone.core.roles import Labels
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Ints
 from nodehone.metrics import balanced_accuracy
-from nodehone.metrics.classification import area_under_roc
 from nodehone.stats.nodes import estimate
 
 FEWEST_LABELS = 30
 _FEW_LABELS = 200
 _CHANCE_RANK = 0.5  # a model may never name a rare class, and still rank it well
-_SUSPECT_P = 1e-3
-_SUSPECT_RANK = 0.53  # the chance that a labelled node is surer than an unlabelled one
 _SUSPECT_ACCURACY = 0.99
 _SUSPECT_RECALL = 0.95  # where a class is very rare, any model is that accurate
 
@@ -60,24 +56,12 @@ def label_warnings(problem: Problem, known: Labels) -> list[str]:
     probs, nodes, labels = problem.prediction, known.index, known.values
     predicted = probs[nodes].argmax(axis=1)
     accuracy = float(np.mean(predicted == labels))
-    unlabelled = all_but(len(probs), problem.labels.index, problem.role("train"))
-    labelled_confidence, confidence = probs[nodes].max(axis=1), probs[unlabelled].max(axis=1)
     found = []
-    sign = None
-    if _is_surer(labelled_confidence, confidence):
-        sign = (
-            f"it is surer of them ({labelled_confidence.mean():.0%} on average) than of the "
-            f"unlabelled nodes ({confidence.mean():.0%})"
-        )
-    elif (
-        accuracy >= _SUSPECT_ACCURACY and balanced_accuracy(probs[nodes], labels) >= _SUSPECT_RECALL
-    ):
-        sign = f"it gets {accuracy:.1%} of them right"
-    if sign:
+    if accuracy >= _SUSPECT_ACCURACY and balanced_accuracy(probs[nodes], labels) >= _SUSPECT_RECALL:
         found.append(
-            f"The labelled nodes look like the model's own training nodes: {sign}. If some are, "
-            "mark them with `train`; until then, neither the figures nor the coverage carry over "
-            "to other nodes."
+            f"The labelled nodes look like the model's own training nodes: it gets {accuracy:.1%} "
+            "of them right. If some are, mark them with `train`; until then, neither the figures "
+            "nor the coverage carry over to other nodes."
         )
     shares = [np.bincount(c, minlength=probs.shape[1]) / len(nodes) for c in (predicted, labels)]
     chance = float(shares[0] @ shares[1])
@@ -109,12 +93,3 @@ def few_calibration_warnings(count: int, miscoverage: float) -> list[str]:
         f"{needed} nodes to set the threshold, and there are {count}. Label more nodes, or raise "
         "`miscoverage`."
     ]
-
-
-def _is_surer(first: Floats, second: Floats) -> bool:
-    """A one-sided Mann-Whitney test, which also asks for a difference large enough to matter."""
-    if not area_under_roc(np.sort(second), np.sort(first)) > _SUSPECT_RANK:
-        return False
-    from scipy.stats import mannwhitneyu  # it is slow to import
-
-    return bool(mannwhitneyu(first, second, alternative="greater").pvalue < _SUSPECT_P)

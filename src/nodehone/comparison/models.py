@@ -6,12 +6,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from nodehone.comparison.division import Division
+from nodehone.comparison.examination import examine
+from nodehone.comparison.options import CompareOptions
+from nodehone.comparison.promises import withheld
 from nodehone.comparison.recommend import Advice, Progress, recommend
+from nodehone.comparison.sample import Sample, open_nodes
+from nodehone.comparison.sampling import Sampling
 from nodehone.comparison.setup import Setup
+from nodehone.comparison.survey import Doubt, survey
+from nodehone.core.problem import Problem
+from nodehone.core.promise import BY_ATTRIBUTES
+from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.recommendation import CHOSEN, LOST, TIED, ModelFigures
 
 
-def best_model(setups: Mapping[str, Setup], progress: Progress) -> tuple[str, Advice]:
+def best_model(
+    setups: Mapping[str, Setup], examined: str, progress: Progress
+) -> tuple[str, Advice]:
     """The model that is best under cross-validation. All get equal shares of any time limit."""
     first = next(iter(setups.values()))
     advices, end = {}, time.monotonic() + (first.options.seconds or math.inf)
@@ -28,9 +40,34 @@ def best_model(setups: Mapping[str, Setup], progress: Progress) -> tuple[str, Ad
     )
     best = advices[name]
     models = [_figures(model, advice, best) for model, advice in advices.items()]
-    return name, replace(
-        best, recommendation=replace(best.recommendation, model=name, models=models)
-    )
+    recommendation = replace(best.recommendation, model=name, models=models)
+    return name, replace(best, recommendation=recommendation, chain=_portable(best, name, examined))
+
+
+def examined_models(
+    problems: Mapping[str, Problem], options: CompareOptions
+) -> tuple[str, Sampling]:
+    """The labels may follow any one model's scores, so the gravest finding holds for all."""
+    division = Division(options.seed, options.miscoverage, options.max_error)
+    found = {name: examine(each, options.sampled, division) for name, each in problems.items()}
+    return max(found.items(), key=lambda item: _gravity(item[1]))
+
+
+def _gravity(sampling: Sampling) -> tuple[bool, ...]:
+    findings = (sampling.stands_for_none, sampling.doubt, sampling.overlap, sampling.is_estimate)
+    return tuple(map(bool, findings))
+
+
+def _portable(best: Advice, name: str, examined: str) -> FittedChain:
+    """``apply`` gets one model's predictions, so the chain cannot lean on another's."""
+    chain, problem = best.chain, best.setup.problem
+    if name == examined or chain.refined_overlap is None:
+        return chain
+    sample = Sample(problem, replace(problem.unseen, weight=None), open_nodes(problem))
+    overlap = survey(sample, BY_ATTRIBUTES).overlap
+    doubt = Doubt(f'The labels were weighted by the model "{examined}", which the chain lacks.')
+    promise = withheld(chain.promise, problem, doubt)
+    return replace(chain, promise=promise, refined_overlap=overlap, promised_overlap=overlap)
 
 
 def _tell(

@@ -1,8 +1,8 @@
 """What a chain says of each node, under the user's own ids and class names."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ import pyarrow as pa
 
 from nodehone.core.files import write_text
 from nodehone.core.problem import Problem
-from nodehone.core.promise import Promise
+from nodehone.core.promise import AUDIT_SIZE, TO_LABEL, Promise
+from nodehone.core.roles import NO_NODES
+from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.report.tables import as_csv
 
@@ -25,7 +27,11 @@ _MOST_CLASS_COLUMNS = 20
 class NodeTable:
     """In the problem's numbering. ``regions`` are the sets or intervals, if the chain has any.
 
-    ``decided`` and ``unusual`` come from :mod:`nodehone.comparison.decisions`.
+    Attributes:
+        roles: The nodes whose labels the chain has used, by their role.
+        to_score: The nodes that have neither a label nor a role.
+        promised: Those of them for which the ``promise`` holds.
+        sure: The nodes that pass the threshold for ``decided``, labelled ones too.
     """
 
     problem: Problem
@@ -33,8 +39,19 @@ class NodeTable:
     promise: Promise
     regions: Array | None = None
     ood_scores: Floats | None = None
+    roles: Mapping[str, Ints] = field(default_factory=dict)
+    to_score: Ints = field(default_factory=lambda: NO_NODES)
+    promised: Bools | None = None
+    sure: Bools | None = None
     decided: Bools | None = None
     unusual: Floats | None = None
+
+    @cached_property
+    def to_label(self) -> list[str]:
+        """The ids of random nodes to score, if an audit of them would mend the promise."""
+        if not self.promise.wants_audit:
+            return []
+        return self.problem.ids_of(derive_rng("audit").permutation(self.to_score)[:AUDIT_SIZE])
 
     def as_given(self, matrix: Any) -> Any:
         """``matrix`` with the rows and columns of the user's predictions."""
@@ -65,9 +82,25 @@ class NodeTable:
                 columns |= {"decided": self.decided[rows], "unusual": self.unusual[rows]}
                 headings = _probability_headings(self.problem.classes)
                 columns |= {name: self.prediction[rows, c] for c, name in enumerate(headings)}
+        if self.promised is not None:
+            columns |= {"label": self._labels(), "role": self._roles()}
+            columns["promised"] = self.promised[rows]
         if self.ood_scores is not None:
             columns["ood_score"] = self.ood_scores[rows]
         return pa.table(columns)
+
+    def _labels(self) -> pa.Array:
+        labels = self.problem.label_of_node
+        if self.problem.target.is_values:
+            return pa.array(labels[self.problem.layout.rows], from_pandas=True)
+        return self.class_names(labels)
+
+    def _roles(self) -> pa.Array:
+        numbers = np.full(self.problem.num_nodes, -1)
+        for number, nodes in enumerate(self.roles.values()):
+            numbers[nodes] = number
+        given = numbers[self.problem.layout.rows]
+        return pa.array(list(self.roles)).take(pa.array(given, mask=given < 0))
 
     def _set_lists(self, sets: Bools) -> pa.Array:
         """A set lists its classes from the likeliest down."""
@@ -90,6 +123,12 @@ class NodeTable:
         if "set" in frame:
             frame["set"] = frame["set"].map(json.JSONEncoder(ensure_ascii=False).encode)
         write_text(path, as_csv(frame))
+
+    def write(self, folder: Path) -> None:
+        """The predictions, and the nodes to label if there are any."""
+        self.write_csv(folder / PREDICTIONS_CSV)
+        if self.to_label:
+            write_text(folder / TO_LABEL, as_csv(pd.DataFrame({"node": self.to_label})))
 
 
 def _probability_headings(classes: Sequence[str]) -> list[str]:

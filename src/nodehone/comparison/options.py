@@ -8,6 +8,7 @@ from nodehone.core.chain import Step
 from nodehone.core.method import METHODS, UNTOUCHED, Method, method_of
 from nodehone.core.options import default_options
 from nodehone.core.problem import Problem
+from nodehone.core.promise import Sampled
 from nodehone.core.traits import Trait
 from nodehone.core.types import Count, OpenFraction, Positive, TrialCount
 from nodehone.pipeline.objectives import ObjectiveName
@@ -32,6 +33,7 @@ class CompareOptions:
     objective: ObjectiveName | None
     classwise: bool | None
     max_error: OpenFraction
+    sampled: Sampled
 
     def trials_for(self, slot: str, step_size: int) -> int:
         """A search makes √trials runs, so on a huge graph their number falls as its size grows."""
@@ -72,7 +74,7 @@ def rivals_with(trait: Trait) -> list[Rival]:
     return [Rival(Step(m)) for m in METHODS.entries().values() if trait in m.traits]
 
 
-def rivals_for(slot: str, named: Sequence[str], problem: Problem, val_nodes: int) -> list[Rival]:
+def rivals_for(slot: str, named: Sequence[str], problem: Problem, val_nodes: float) -> list[Rival]:
     """The baseline, and then the ``named`` methods, or else all that are quick enough."""
     regression = problem.target.is_values
     for name in named:

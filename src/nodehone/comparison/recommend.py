@@ -2,25 +2,24 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-import numpy as np
-
 from nodehone.comparison import label_checks
 from nodehone.comparison.attempts import Attempt, Search
-from nodehone.comparison.decisions import open_nodes
+from nodehone.comparison.backtest import Backtest
 from nodehone.comparison.evidence import Evidence
 from nodehone.comparison.node_table import NodeTable
 from nodehone.comparison.options import SLOTS, rivals_for
+from nodehone.comparison.outcome import outcome_of
 from nodehone.comparison.regions import choose_score, regions_of, size_of
-from nodehone.comparison.reuse import node_table, reusable
+from nodehone.comparison.reuse import reusable
 from nodehone.comparison.selection import Round, Selection
 from nodehone.comparison.setup import Setup
 from nodehone.conformal.chains import CLASSWISE
 from nodehone.core.method import UNTOUCHED
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Floats
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.pipeline.search import Budget
 from nodehone.store.fitted_chain import FittedChain
@@ -28,6 +27,7 @@ from nodehone.store.recommendation import (
     NOTHING_HELPS,
     OUT_OF_TIME,
     TOO_FEW_LABELS,
+    UNLIKE,
     USE_THIS,
     Candidate,
     Recommendation,
@@ -37,6 +37,7 @@ from nodehone.store.recommendation import (
 Progress = Callable[[str, int, int], None]
 
 _CLOSING_PASSES = 25
+_RESCALED = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,19 +66,17 @@ def recommend(setup: Setup, deadline: float, progress: Progress) -> Advice:
     assert winner.pipeline is not None
 
     unweighted, output = rounds["refine"].winner.rival.unweighted, winner.output
+    backtest = Backtest.of(setup, output)
+    sampling = setup.sampling.doubting(backtest.doubt)
     chain = reusable(
-        winner.pipeline,
-        winner.inputs,
-        problem,
-        split.test,
-        split.val,
-        options.max_error,
-        unweighted,
+        winner.pipeline, winner.inputs, problem, sampling, split.val, options.max_error, unweighted
     )
-    asked = open_nodes(problem)
-    nodes = node_table(problem, output, output.calibration(setup.test), chain, asked)
+    roles = {"test": split.test, "train": problem.role("train"), "val": split.val}
+    calibration, unlike = output.calibration(setup.test), setup.inputs.get("unlike")
+    nodes = outcome_of(problem, output, calibration, chain, roles, unlike)
+    assert nodes.regions is not None
 
-    evidence = Evidence(nodes, setup.goal, setup.val, setup.test)
+    evidence = Evidence(nodes, setup.goal, sampling.judges or setup.val, setup.test)
     classwise = CLASSWISE in winner.pipeline.fits
     recommendation = Recommendation(
         chain=chain.name,
@@ -86,12 +85,17 @@ def recommend(setup: Setup, deadline: float, progress: Progress) -> Advice:
         score=winner.name,
         verdict=verdict,
         promise=chain.promise,
+        sampling=sampling.account,
+        carries_over=sampling.doubt is None,
+        has_model=problem.has_model,
+        periods=backtest.periods,
         classwise=classwise,
         learned=chain.pipeline.described(problem.classes),
         **_figures(setup, evidence, winner),
-        **_sizes(setup, nodes, rounds["score"], asked),
+        **_sizes(setup, nodes, rounds["score"]),
         warnings=[
             *problem.warnings,
+            *sampling.warnings,
             *label_checks.label_warnings(problem, problem.unseen),
             *evidence.warnings(classwise=classwise, miscoverage=options.miscoverage),
             *label_checks.stopping_warnings(problem, split.test),
@@ -103,16 +107,18 @@ def recommend(setup: Setup, deadline: float, progress: Progress) -> Advice:
             *problem.notes,
             *output.notes,
             *_chain_notes(chain),
+            *_unlike_notes(setup, nodes),
             *evidence.notes(chain.max_error),
         ],
     )
+    nodes = replace(nodes, regions=backtest.in_order(setup, nodes.regions))
     return Advice(setup, rounds, recommendation, chain, nodes)
 
 
 def _choose(setup: Setup, deadline: float, progress: Progress) -> tuple[dict[str, Round], str]:
     """A refiner and a calibrator, then a conformal score; and the verdict on the first two."""
-    problem = setup.problem
-    rivals = {s: rivals_for(s, setup.options.methods, problem, len(setup.val)) for s in SLOTS}
+    problem, val_nodes = setup.problem, setup.val.effective_size
+    rivals = {s: rivals_for(s, setup.options.methods, problem, val_nodes) for s in SLOTS}
     total, done = sum(map(len, rivals.values())) - problem.target.is_values, count()
 
     def on_start(label: str) -> None:
@@ -125,6 +131,8 @@ def _choose(setup: Setup, deadline: float, progress: Progress) -> tuple[dict[str
     scoring = choose_score(search, rivals["score"], calibration.winner)
     if calibration.winner.label != UNTOUCHED:
         verdict = USE_THIS
+    elif setup.sampling.stands_for_none:
+        verdict = UNLIKE
     elif any(attempt.cut_short for attempt in (*refinement.attempts, *calibration.attempts)):
         verdict = OUT_OF_TIME
     else:
@@ -163,10 +171,10 @@ def _figures(setup: Setup, evidence: Evidence, winner: Attempt) -> dict[str, Any
     }
 
 
-def _sizes(setup: Setup, nodes: NodeTable, scoring: Round, asked: Ints) -> dict[str, Any]:
+def _sizes(setup: Setup, nodes: NodeTable, scoring: Round) -> dict[str, Any]:
     """The size before is that of the plainest score on the user's own predictions."""
     assert nodes.regions is not None
-    options, untrained = setup.options, setup.problem.untrained
+    options, untrained = setup.options, setup.sized
     plain = [s for s in scoring.attempts[0].chain if s.method.slot in ("score", "conformal")]
     own = Pipeline(miscoverage=options.miscoverage).extend(tuple(plain), setup.inputs, Budget())
     sizes = {
@@ -174,12 +182,13 @@ def _sizes(setup: Setup, nodes: NodeTable, scoring: Round, asked: Ints) -> dict[
         "set_size": size_of(nodes.regions[untrained]),
         "set_size_before": size_of(regions_of(own.apply(setup.inputs), setup.test)[untrained]),
     }
+    if len(asked := nodes.to_score) and nodes.promised is not None:
+        sizes["promised_share"] = float(nodes.promised[asked].mean())
     if nodes.decided is None:
         return sizes
     return sizes | {
-        "empty_sets": int(np.count_nonzero(~nodes.regions.any(axis=1))),
         "max_error": options.max_error,
-        "decided_share": float(nodes.decided[asked].mean()),
+        "decided_share": float(nodes.decided[asked].mean()) if len(asked) else None,
     }
 
 
@@ -190,6 +199,22 @@ def _chain_notes(chain: FittedChain) -> list[str]:
     if any(params.get("smoothed") for _, params in chain.steps):
         notes.append("Many nodes share a score, so ties at the threshold are broken at random.")
     return notes
+
+
+def _unlike_notes(setup: Setup, nodes: NodeTable) -> list[str]:
+    """Where the chain rescales the probabilities, they do not rank with those that it left."""
+    unlike, rare = setup.inputs.get("unlike"), setup.goal.rare
+    if unlike is None or not setup.goal.uneven or not unlike.any():
+        return []
+    before, after = (
+        p[setup.sized, rare].mean() for p in (setup.problem.prediction, nodes.prediction)
+    )
+    if max(before, after) < _RESCALED * min(before, after):
+        return []
+    return [
+        f"The chain moves the rare class's mean probability from {before:.2g} to {after:.2g}, "
+        "but not at the nodes that keep your prediction. Rank those apart from the others."
+    ]
 
 
 def _setbacks(attempts: list[Attempt], seconds: float | None) -> list[str]:

@@ -11,6 +11,7 @@ from nodehone.comparison.options import Rival
 from nodehone.comparison.selection import Round, after, candidate_of
 from nodehone.comparison.setup import Setup
 from nodehone.conformal.chains import CLASSWISE, SPLIT
+from nodehone.conformal.procedure import Calibration
 from nodehone.conformal.quantile import CalibrationSizeWarning
 from nodehone.conformal.scores import Band
 from nodehone.core.chain import Chain, Step
@@ -18,7 +19,7 @@ from nodehone.core.method import METHODS
 from nodehone.core.roles import Labels
 from nodehone.core.target import Target
 from nodehone.core.threads import ignoring_warnings
-from nodehone.core.types import Array, Floats, Ints
+from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.pipeline.output import Output
 from nodehone.stats import nodes as node_stats
 from nodehone.store.recommendation import CHOSEN, LOST, TIED
@@ -29,16 +30,46 @@ _SURE = 1e-6  # ties at so low a score make no set larger
 
 
 def regions_of(output: Output, calibration: Labels, nodes: Ints | None = None) -> Array:
-    """The caller words the warning for too few calibration nodes."""
+    return regions_from(output, output.calibration(calibration), nodes)
+
+
+def regions_from(
+    output: Output,
+    calibration: Calibration,
+    nodes: Ints | None = None,
+    with_prediction: bool = True,
+) -> Array:
+    """A set also holds the predicted class, which only adds to its coverage.
+
+    The caller words the warning for too few calibration nodes.
+    """
     with ignoring_warnings(CalibrationSizeWarning):
-        return output.regions(output.calibration(calibration), nodes)
+        regions = output.regions(calibration, nodes)
+    if with_prediction and regions.dtype == bool:
+        rows = output.prediction if nodes is None else output.prediction[nodes]
+        regions[np.arange(len(rows)), rows.argmax(axis=1)] = True
+    return regions
 
 
-def size_of(regions: Array) -> float:
+def without_limits(regions: Array, nodes: Bools) -> Array:
+    """A copy in which these nodes have a full set, or an infinite interval."""
+    return np.where(nodes[:, None], True if regions.dtype == bool else [-np.inf, np.inf], regions)
+
+
+def covers(regions: Array, labels: Array) -> Bools:
+    if regions.dtype == bool:
+        return regions[np.arange(len(labels)), labels]
+    return (regions[:, 0] <= labels) & (labels <= regions[:, 1])
+
+
+def size_of(regions: Array, weights: Floats | None = None) -> float:
     """The mean size of sets, or the median length of intervals, as in a study."""
     if regions.dtype == bool:
-        return np.count_nonzero(regions) / len(regions)
-    return float(np.median(np.maximum(regions[:, 1] - regions[:, 0], 0)))
+        return float(np.average(np.count_nonzero(regions, axis=1), weights=weights))
+    lengths = np.maximum(regions[:, 1] - regions[:, 0], 0)
+    if weights is None:
+        return float(np.median(lengths))
+    return float(np.quantile(lengths, 0.5, weights=weights, method="inverted_cdf"))
 
 
 def size_metric(target: Target) -> str:
@@ -49,8 +80,7 @@ def _procedure_for(setup: Setup, prediction: Floats) -> Chain:
     """Nothing for plain split conformal prediction."""
     if setup.problem.target.is_values:
         return ()
-    classwise = setup.goal.uneven if setup.options.classwise is None else setup.options.classwise
-    scored = setup.scorer.truth
+    classwise, scored = setup.is_classwise, setup.scorer.truth
     options = {"smoothed": True} if _has_ties(prediction[scored.index], scored) else {}
     if not classwise and not options:
         return ()
@@ -96,8 +126,8 @@ def _verdict(attempt: Attempt, winner: Attempt) -> tuple[str, str]:
 def _measured(setup: Setup, attempt: Attempt, *, plain: bool) -> Attempt:
     output, scored, test = attempt.output, setup.scorer.truth, setup.test
     scores, miscoverage = output.scores, setup.options.miscoverage
-    true, nodes = scores.of(test.index, test.values), setup.problem.untrained
-    if not plain:
+    true, nodes = scores.of(test.index, test.values), setup.sized
+    if not plain or test.weight is not None or test.group is not None:
         size = (size_of(regions_of(output, test)[nodes]), np.nan, np.nan)
     elif isinstance(scores, Band):
         width = float(np.median((scores.high - scores.low)[nodes]))
@@ -105,11 +135,10 @@ def _measured(setup: Setup, attempt: Attempt, *, plain: bool) -> Attempt:
         value, low, high = (max(width + 2 * radius, 0) for radius in radii)
         size = (value, low, high)
     else:
-        size = node_stats.set_size(scores.matrix[nodes], true, miscoverage)
-    regions, labels = regions_of(output, test, scored.index), scored.values
-    if isinstance(scores, Band):
-        covered = (regions[:, 0] <= labels) & (labels <= regions[:, 1])
-    else:
-        covered = regions[np.arange(len(labels)), labels]
-    val_size = size_of(regions_of(output, scored, scored.index))
-    return replace(attempt, sets=SetFigures(val_size, size, float(covered.mean())))
+        matrix = scores.matrix[nodes]
+        matrix[np.arange(len(nodes)), output.prediction[nodes].argmax(axis=1)] = -np.inf
+        size = node_stats.set_size(matrix, true, miscoverage)
+    covered = covers(regions_of(output, test, scored.index), scored.values)
+    val_size = size_of(regions_of(output, scored, scored.index), scored.weight)
+    coverage = float(np.average(covered, weights=scored.weight))
+    return replace(attempt, sets=SetFigures(val_size, size, coverage))

@@ -3,13 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-
 import nodehone
 from nodehone.comparison.attempts import Attempt
 from nodehone.comparison.inputs import fingerprints
-from nodehone.comparison.node_table import PREDICTIONS_CSV
 from nodehone.comparison.recommend import Advice
 from nodehone.comparison.regions import size_metric
 from nodehone.comparison.setup import Setup
@@ -35,7 +31,9 @@ _AS_GIVEN = Condition(severity=0.0, draw=0)
 def save(advice: Advice, results: Path, dataset: str, model: str) -> list[str]:
     """Write an experiment for each slot, with a job for each attempt. Return any notices."""
     setup, problem = advice.setup, advice.setup.problem
-    labels = (problem.labels.values, problem.labels.index, setup.split.train, setup.split.test)
+    labels = [problem.labels.values, problem.labels.index, setup.split.train, setup.split.test]
+    facts = (problem.labels.weight, problem.labels.time, problem.labels.group)
+    labels += [each for each in facts if each is not None]
     inputs = (fingerprints(problem, {"graph", "features"}), [part.tolist() for part in labels])
     identity = digest(inputs, vars(setup.options), nodehone.__version__)
     names = {"dataset": dataset, "backbone": model, "seed": setup.options.seed}
@@ -44,8 +42,8 @@ def save(advice: Advice, results: Path, dataset: str, model: str) -> list[str]:
         manifest = _manifest(slot, setup, entries)
         manifest.write(results / manifest.output)
     advice.chain.write(results / CHAIN)
-    advice.nodes.write_csv(results / PREDICTIONS_CSV)
-    write_recommendation(results, advice.recommendation, advice.candidates, _with_roles(advice))
+    advice.nodes.write(results)
+    write_recommendation(results, advice.recommendation, advice.candidates, advice.nodes.table)
     return build_database(results)
 
 
@@ -113,16 +111,3 @@ def _manifest(slot: str, setup: Setup, entries: list[Entry]) -> Manifest:
         "methods": [entry.method for entry in entries],
     }
     return Manifest(EXPERIMENTS[slot], task, list(dict.fromkeys(metrics)), config, entries)
-
-
-def _with_roles(advice: Advice) -> pa.Table:
-    """The predictions, with each node's label and role."""
-    problem, split, nodes = advice.setup.problem, advice.setup.split, advice.nodes
-    rows, role = problem.layout.rows, np.full(problem.num_nodes, None)
-    role[split.val], role[split.test], role[problem.role("train")] = "val", "test", "train"
-    if problem.target.is_values:
-        label = pa.array(problem.label_of_node[rows], from_pandas=True)
-    else:
-        label = nodes.class_names(problem.label_of_node)
-    table = nodes.table.append_column("label", label)
-    return table.append_column("role", pa.array(role[rows], pa.string()))

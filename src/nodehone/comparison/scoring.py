@@ -1,6 +1,6 @@
 """What the cross-validated rows say of the rivals: who gains, who harms, and who ties."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Floats, Ints
 from nodehone.report.advice import change_text, metric_name
-from nodehone.stats.nodes import Estimate, adjusted_p_values, mean
+from nodehone.stats.nodes import Estimate, adjusted_p_values, by_group, mean
 
 _NEGLIGIBLE = 1e-3  # with many labels, even a loss that matters to nobody is clear
 _OF_RANKS = ("roc_auc", "average_precision")
@@ -21,12 +21,16 @@ _OF_RANKS = ("roc_auc", "average_precision")
 
 @dataclass(frozen=True)
 class Scorer:
-    """All rows are those of the nodes of ``truth``, out of fold."""
+    """All rows are those of the nodes of ``truth``, out of fold.
+
+    ``judges`` are some of them, weighted to stand for the nodes to score, if ``truth`` does not.
+    """
 
     goal: Goal
     truth: Labels
     folds: Ints
     seed: int
+    judges: Labels | None = None
 
     @property
     def guarded(self) -> list[str]:
@@ -42,13 +46,17 @@ class Scorer:
         return [each for each in places if np.ptp(labels[each])] or [np.arange(len(labels))]
 
     def _merits(self, metric: str, rows: Floats) -> Floats:
-        """Ranks are taken within a fold. Each fold's rows come from another fit, so ranking them
+        """One for each node, or for each group.
+
+        Ranks are taken within a fold. Each fold's rows come from another fit, so ranking them
         together would count against any method that is fitted, even one that keeps the order.
         """
+        goal, truth = self.goal, self.truth
         if metric not in _OF_RANKS:
-            return self.goal.merits(metric, rows, self.truth)
+            return by_group(goal.merits(metric, rows, truth), truth.group)
         folds = self._ranked_folds
-        return np.concatenate([self.goal.merits(metric, rows[f], self.truth[f]) for f in folds])
+        merits = np.concatenate([goal.merits(metric, rows[f], truth[f]) for f in folds])
+        return by_group(merits, truth[np.concatenate(folds)].group)
 
     def merit(self, metric: str, rows: Floats) -> float:
         return float(self._merits(metric, rows).mean())
@@ -64,7 +72,7 @@ class Scorer:
     def tempered(self, rows: Floats) -> Floats:
         """At the best temperature, so that a refiner is not judged on what a calibrator mends."""
         logits = floored_log(rows)
-        return softmax(logits / best_temperature(logits, self.truth.values))
+        return softmax(logits / best_temperature(logits, self.truth.values, self.truth.weight))
 
     def p_values(self, metric: str, rivals: Sequence[Floats], baseline: Floats) -> Floats:
         """For each rival: might it be no better than ``baseline``? Trying many is paid for."""
@@ -73,10 +81,15 @@ class Scorer:
         gains[np.abs(gains) < 1e-6] = 0  # a search runs in float32
         return adjusted_p_values(gains, derive_rng("choice", metric, self.seed))
 
-    def shortfall(self, metrics: Iterable[str], rows: Floats, baseline: Floats) -> str | None:
+    def shortfall(self, metrics: Sequence[str], rows: Floats, baseline: Floats) -> str | None:
         """The first of ``metrics`` in which ``rows`` are clearly worse, in words."""
         for metric in metrics:
             gain, _, high = self.gain(metric, rows, baseline)
             if high < 0 and gain < -_NEGLIGIBLE * abs(self.merit(metric, baseline)):
                 return f"{metric_name(metric)} is worse by {change_text(-gain, metric)}"
-        return None
+        if not self.judges:
+            return None
+        places = self.truth.index.searchsorted(self.judges.index)
+        alone = Scorer(self.goal, self.judges, self.folds[places], self.seed)
+        found = alone.shortfall(metrics, rows[places], baseline[places])
+        return found and f"{found} on the nodes to score"

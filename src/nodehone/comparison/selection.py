@@ -29,6 +29,7 @@ _OF_CONFIDENCE = ("nll", "brier")
 _OF_COUNTS = ("accuracy", "balanced_accuracy", "macro_f1")
 _WORTH_KNOWING = 0.05  # a gain, in a rate or relative to a loss, that labels should rule out
 _FEW_OF_A_CLASS = 20
+_ENOUGH_TO_PROVE = 300  # labels of a rare class; with fewer, 4 points of ROC AUC are often unclear
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,8 @@ class Selection:
         attempts = self._refiners(self._with_enough_labels(refiners))
         harms = {a: self._harm(a.held_out, tempered=True) for a in _finished(attempts)[1:]}
         p_values, ranked = self._ranked(_finished(attempts), harms, rescaled)
+        if favourite := self._favourite(harms, ranked[0]):
+            ranked = [favourite, *(attempt for attempt in ranked if attempt is not favourite)]
         for refiner in ranked:
             calibration = self._calibration(
                 refiner.continued(), self._with_enough_labels(calibrators)
@@ -98,14 +101,20 @@ class Selection:
         why = f"No refiner clearly improves {metric_name(goal)} without harm."
         if refiner.name != UNTOUCHED:
             why = f"The best {metric_name(goal)} of those that clearly beat your predictions."
-            if p_values[refiner] > CLEAR:
+            if refiner is favourite:
+                why = (
+                    f"Ahead in {metric_name(goal)} and in NLL. The rare class has too few labels "
+                    "to ask for more."
+                )
+            elif p_values[refiner] > CLEAR:
                 why = f"Better in {metric_name(goal)}, and clearly better in NLL."
         return self._round("refine", goal, attempts, refiner, why, harms, p_values), calibration
 
     def cannot_tell(self, refinement: Round) -> bool:
         """Whether the labels are too few to rule out a gain that would matter."""
         goal, truth = self.setup.goal, self.scorer.truth
-        if len(truth) < FEW_LABELS / 2 or (goal.uneven and self._rare_labels < _FEW_OF_A_CLASS):
+        few_rare = goal.uneven and self._rare_labels < _FEW_OF_A_CLASS
+        if truth.effective_size < FEW_LABELS / 2 or few_rare:
             return True
         scale = abs(min(self.scorer.merit(goal.name, self._own), 0)) or 1
         tied = [c.verdict == TIED for c in refinement.candidates]
@@ -120,11 +129,15 @@ class Selection:
         return int(np.count_nonzero(self.scorer.truth.values == self.setup.goal.rare))
 
     def _with_enough_labels(self, rivals: list[Rival]) -> list[Rival]:
-        if self.setup.goal.name not in FOR_TWO_CLASSES or self._rare_labels >= FOLDS:
-            return rivals
         skip_reason = (
             f"The rare class has {self._rare_labels} validation labels, too few to judge by."
         )
+        if self.setup.sampling.stands_for_none:
+            skip_reason = (
+                "The labelled nodes are unlike the nodes to score, so they cannot judge it."
+            )
+        elif self.setup.goal.name not in FOR_TWO_CLASSES or self._rare_labels >= FOLDS:
+            return rivals
         return [rivals[0], *(replace(rival, skip_reason=skip_reason) for rival in rivals[1:])]
 
     def _refiners(self, rivals: list[Rival]) -> list[Attempt]:
@@ -168,7 +181,7 @@ class Selection:
         blind = max([rows[baseline], *rescaled], key=partial(scorer.merit, goal))
         tested = scorer.p_values(goal, [rows[a] for a in rivals], blind)
         clear = tested <= CLEAR
-        if goal in _OF_COUNTS and len(scorer.truth) < FEW_LABELS:
+        if goal in _OF_COUNTS and scorer.truth.effective_size < FEW_LABELS:
             # A count of hits throws away how near each miss was, which few labels cannot afford.
             own, *tempered = (scorer.tempered(a.held_out) for a in attempts)
             ahead = np.array([merits[a] > merits[baseline] for a in rivals], bool)
@@ -176,6 +189,28 @@ class Selection:
         gaining = [a for a, gains in zip(rivals, clear, strict=True) if gains and not harms[a]]
         gaining.sort(key=lambda attempt: -merits[attempt])
         return dict(zip(rivals, tested.tolist(), strict=True)), [*gaining, baseline]
+
+    def _favourite(self, harms: dict[Attempt, str | None], leader: Attempt) -> Attempt | None:
+        """A learner that takes the ``leader``'s place, where a rare class has few labels.
+
+        Those labels would leave most real gains unproven, and they are worth the most to a refiner
+        that spreads them. So it need only be ahead of a recalibration, in the objective and in
+        NLL, and not clearly behind the leader.
+        """
+        scorer, goal = self.scorer, self.setup.goal.name
+        learners = [a for a, harm in harms.items() if not harm and a.rival.step.method.learns]
+        is_short = self.setup.goal.uneven and self._rare_labels < _ENOUGH_TO_PROVE
+        if goal not in FOR_TWO_CLASSES or not is_short or not learners or leader in learners:
+            return None
+        best = max(learners, key=lambda attempt: scorer.merit(goal, attempt.held_out))
+        blind = [self._own, *self._rescaled(rivals_with(Trait.GRAPH_FREE_CONTROL))]
+        is_ahead = all(
+            scorer.merit(metric, scorer.tempered(best.held_out))
+            > max(scorer.merit(metric, scorer.tempered(rows)) for rows in blind)
+            for metric in (goal, "nll")
+        )
+        is_behind = scorer.shortfall([goal], best.held_out, leader.held_out)
+        return best if is_ahead and not is_behind else None
 
     def _rescaled(self, calibrators: list[Rival]) -> list[Floats]:
         """What a recalibration gains without the graph. A refiner must clearly gain more."""

@@ -15,6 +15,7 @@ from nodehone.core.inputs import Inputs
 from nodehone.core.problem import Problem
 from nodehone.core.roles import Labels, Split
 from nodehone.core.seeds import derive_rng
+from nodehone.core.types import Ints
 from nodehone.pipeline.inputs import with_roles
 
 _MOST_SCORED = 20_000  # a search keeps their rows for every depth, and more would not move it
@@ -30,14 +31,16 @@ class Setup:
 
     @classmethod
     def of(cls, problem: Problem, sampling: Sampling, options: CompareOptions) -> Self:
-        problem = replace(problem, labels=replace(problem.labels, weight=sampling.weights(problem)))
+        problem = sampling.applied_to(problem)
         split = sampling.divide(problem)
-        goal = Goal.of(options.objective, problem.target, problem.labels_of(split.val))
+        goal = Goal.of(
+            options.objective, problem.target, sampling.judges or problem.labels_of(split.val)
+        )
         return cls(problem, sampling, split, goal, options)
 
     def for_model(self, problem: Problem) -> Self:
         """The same roles and objective, for another model of the same nodes."""
-        return replace(self, problem=replace(problem, labels=self.problem.labels))
+        return replace(self, problem=self.sampling.applied_to(problem))
 
     @cached_property
     def val(self) -> Labels:
@@ -51,14 +54,32 @@ class Setup:
     def inputs(self) -> Inputs:
         """As in a study, no method sees a label of the test nodes."""
         folds = self.sampling.folds(self.val)
-        return inputs_of(self.problem, self.split.val, self.options.seed, folds)
+        return self.sampling.marked(
+            inputs_of(self.problem, self.split.val, self.options.seed, folds)
+        )
+
+    @cached_property
+    def sized(self) -> Ints:
+        """The nodes over which the size of the sets is reported."""
+        nodes, unlike = self.problem.untrained, self.inputs.get("unlike")
+        return nodes if unlike is None else nodes[~unlike[nodes]]
+
+    @property
+    def is_classwise(self) -> bool:
+        return self.goal.uneven if self.options.classwise is None else self.options.classwise
 
     @cached_property
     def scorer(self) -> Scorer:
         """Over the validation nodes on which rivals are searched and compared."""
         order = derive_rng("judges", self.options.seed).permutation(len(self.val))
+        if judges := self.sampling.judges:
+            order = order[np.argsort(~np.isin(self.val.index[order], judges.index), kind="stable")]
         scored = self.val[np.sort(order[:_MOST_SCORED])]
-        return Scorer(self.goal, scored, self.sampling.folds(scored), self.options.seed)
+        periods = self.sampling.periods
+        folds = self.sampling.folds(scored) if periods is None else periods.of_row[scored.index]
+        return Scorer(
+            self.goal, scored, folds, self.options.seed, judges and judges.at(scored.index)
+        )
 
     def scored_only(self, inputs: Inputs) -> Inputs:
         """``inputs`` with the scorer's nodes alone as validation nodes."""

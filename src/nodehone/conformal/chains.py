@@ -31,6 +31,12 @@ def completed(chain: Sequence[Step], *, regression: bool, procedure: str = SPLIT
     return tuple(steps)
 
 
+def procedure_traits(methods: Sequence[Method]) -> tuple[str, ...]:
+    """Those of the procedure among a chain's ``methods``, or else of the default one."""
+    procedures = (method for method in methods if method.slot in ("conformal", "growth"))
+    return next(procedures, METHODS.get(SPLIT)).traits
+
+
 def suits(method: Method, regression: bool) -> bool:
     """Whether it can take values, if the task is a ``regression``, or else classes."""
     if not regression:

@@ -42,15 +42,19 @@ def least_confidence(
     return np.inf
 
 
-def weight_of_a_mistake(labels: Labels, wrong: Bools) -> float:
+def weight_of_a_mistake(labels: Labels, wrong: Bools, confidence: Floats) -> float:
     """What a wrongly decided node would weigh among the calibration ``labels``.
 
-    It is like their mistakes. One node of the usual kind is added, in case those are few.
+    It is like the surest quarter of their mistakes. One node of the usual kind is added, in case
+    those are few.
     """
     weights = np.ones(len(labels)) if labels.weight is None else labels.weight
-    usual, summed = unit_weight(weights, labels.group), weights[wrong].sum()
-    own = unit_weight(weights[wrong], labels[wrong].group) if summed else 0
-    return float(np.average([own, usual], weights=[summed, weights.mean()]))
+    usual = unit_weight(weights, labels.group)
+    if not wrong.any():
+        return usual
+    surest = wrong & (confidence >= np.quantile(confidence[wrong], 0.75))
+    own = unit_weight(weights[surest], labels[surest].group)
+    return float(np.average([own, usual], weights=[weights[surest].sum(), weights.mean()]))
 
 
 @procedure("decide", traits=(Trait.NO_GUARANTEE, Trait.READS_LABELS))

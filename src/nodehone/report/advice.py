@@ -8,13 +8,14 @@ from typing import NamedTuple
 from nodehone.core.escapes import escaped
 from nodehone.core.method import UNTOUCHED
 from nodehone.metrics.catalog import METRICS
-from nodehone.report.numbers import decimal_text
+from nodehone.report.numbers import decimal_text, significant_text
 from nodehone.store.recommendation import (
     CHOSEN,
     NOTHING_HELPS,
     OUT_OF_TIME,
     TIED,
     TOO_FEW_LABELS,
+    UNLIKE,
     Measure,
     ModelFigures,
     Recommendation,
@@ -35,6 +36,7 @@ _MEANINGS = {
     "rmse": "the typical size of an error; lower is better",
     "r2": "the share of the labels' variance that is explained",
 }
+_NO_MODEL = "There was no model, so the gain is over guessing without the graph and the features."
 _NAMES = {"recall": "recall", "ece15": "ECE", "brier": "Brier score"}
 _METHODS = {
     "stack": "learns from your labels how a node's class depends on its neighbourhood",
@@ -71,10 +73,15 @@ def value_text(value: float | None, metric: str) -> str:
     return f"{decimal_text(100 * value, 1)}%" if _is_rate(metric) else _number(value)
 
 
+def percent(share: float) -> str:
+    """A share that is neither 0 nor 1 is never rounded to one of those."""
+    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def _number(value: float, sign: str = "") -> str:
     """Values may be of any size."""
     usual = not value or 0.01 <= abs(value) < 100
-    return decimal_text(value, 3, sign) if usual else f"{value:{sign},.4g}"
+    return decimal_text(value, 3, sign) if usual else significant_text(value, 4, sign)
 
 
 def signed_text(change: float | None, metric: str) -> str:
@@ -115,6 +122,8 @@ def headline(advice: Recommendation) -> str:
         text = "The time ran out before anything was shown to help."
     elif advice.verdict == TOO_FEW_LABELS:
         text = "Too few labels to tell whether anything helps."
+    elif advice.verdict == UNLIKE:
+        text = "Keep your predictions: the labelled nodes are unlike the nodes to score."
     else:
         text = f"Use {advice.chain}." + " No refinement clearly helps." * (
             advice.refiner == UNTOUCHED
@@ -128,6 +137,8 @@ def plain_words(advice: Recommendation) -> str:
     """What the headline means, for someone who knows none of the methods."""
     if advice.verdict == TOO_FEW_LABELS:
         return "Keep your predictions for now. The labels can neither show a gain nor rule one out."
+    if advice.verdict == UNLIKE:
+        return "What such labels teach could harm the other nodes, so no method was tried."
     if advice.verdict == OUT_OF_TIME:
         return "Keep your predictions for now. Some methods were cut short or never tried."
     if advice.verdict == NOTHING_HELPS:
@@ -140,7 +151,8 @@ def plain_words(advice: Recommendation) -> str:
         steps.append(
             f"`{advice.calibrator}` adjusts the probabilities so that they can be believed."
         )
-    return " ".join(["Take the new predictions in place of your model's.", *steps])
+    take = "Take the new predictions in place of your model's." if advice.has_model else _NO_MODEL
+    return " ".join([take, *steps])
 
 
 def plain_gain(advice: Recommendation) -> str:
@@ -150,7 +162,7 @@ def plain_gain(advice: Recommendation) -> str:
     name, (before, after) = metric_name(metric), (measure.before, measure.after)
     return (
         f"{name[0].upper()}{name[1:]} ({meaning(metric)}) goes from {value_text(before, metric)} "
-        f"to {value_text(after, metric)}."
+        f"to {value_text(after, metric)}{'' if advice.carries_over else ' on the labelled nodes'}."
     )
 
 
@@ -166,7 +178,11 @@ def next_steps(advice: Recommendation) -> list[str]:
         "For new predictions, run "
         "`nodehone apply --chain THIS_FOLDER --predictions NEW --edges EDGES --out applied`."
     )
-    if advice.verdict == TOO_FEW_LABELS:
+    if not advice.promise.coverage:
+        columns = "and a `set` of plausible classes" if advice.classes else "and an interval"
+        columns += ", for which nothing is promised"
+        again = "Do what the box below says, and run `nodehone compare` again."
+    elif advice.verdict == TOO_FEW_LABELS:
         again = (
             "Label a few hundred more nodes, picked at random, and run `nodehone compare` again."
         )
@@ -193,6 +209,9 @@ def _refinement(advice: Recommendation) -> Finding:
     if advice.refiner == UNTOUCHED and not abs(advice.gain or 0) > 0:  # it may be NaN
         timed_out = advice.verdict == OUT_OF_TIME
         detail = "no gain was found in time" if timed_out else "no refiner clearly improves it"
+        detail = "no refiner was tried" if advice.verdict == UNLIKE else detail
+    elif not advice.carries_over:
+        detail = f"{change_text(gain, metric, signed=True)} on the labelled nodes only"
     elif advice.refiner != UNTOUCHED and not (advice.gain_low or 0) > 0:
         detail += "; the test nodes do not confirm a gain"
     return Finding("Refinement", advice.refiner, _moved(advice, advice.measure(metric)), detail)
@@ -215,13 +234,16 @@ def _coverage(advice: Recommendation) -> str:
     if not advice.promise.coverage:
         return "no coverage is promised"
     whose = " of each class" * advice.classwise
-    return f"{100 * (1 - advice.miscoverage):g}% coverage{whose} on average"
+    where = ""
+    if advice.promised_share is not None and advice.promised_share < 1:
+        where = f" among the promised nodes, which are {percent(advice.promised_share)}"
+    return f"{100 * (1 - advice.miscoverage):g}% coverage{whose} on average{where}"
 
 
 def _sets(advice: Recommendation) -> Finding:
     detail = _coverage(advice)
     covered = [(each.name, each.coverage) for each in advice.by_class if each.coverage is not None]
-    if covered and (advice.classwise or advice.rare_class):
+    if covered and advice.promise.coverage and (advice.classwise or advice.rare_class):
         few = len(covered) <= _CLASSES_LISTED
         shown = covered if few else [min(covered, key=lambda pair: pair[1])]
         listing = ", ".join(f'"{name}" {coverage:.0%}' for name, coverage in shown)
@@ -261,11 +283,18 @@ def aim(advice: Recommendation) -> str:
     )
 
 
+def trust(advice: Recommendation) -> str:
+    """How the labels were chosen, and what can therefore be promised."""
+    return f"{advice.sampling} {advice.promise}".strip()
+
+
 def basis(advice: Recommendation) -> str:
+    caveat = ", so the figures may not hold for other nodes" * (not advice.carries_over)
+    fitting = f"{advice.val_nodes:,} other labelled nodes fitted the methods and chose among them. "
     return (
-        f"Measured on {advice.test_nodes:,} held-out nodes. "
-        f"{advice.val_nodes:,} other labelled nodes fitted the methods and "
-        f"chose among them. The graph has {advice.nodes:,} nodes and {advice.edges:,} edges."
+        f"Measured on {advice.test_nodes:,} held-out nodes{caveat}. "
+        f"{fitting * (advice.verdict != UNLIKE)}"
+        f"The graph has {advice.nodes:,} nodes and {advice.edges:,} edges."
     )
 
 
@@ -291,6 +320,8 @@ def summary(advice: Recommendation) -> str:
         [wrapped(headline(advice))],
         lines,
         models,
+        [wrapped(_NO_MODEL)] * (not advice.has_model),
+        [wrapped(trust(advice))],
         [wrapped(f"{aim(advice)} {basis(advice)}")],
         [wrapped(" ".join(advice.learned))] * bool(advice.learned),
     ]

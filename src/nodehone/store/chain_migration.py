@@ -44,11 +44,15 @@ def as_version_3(header: Options, arrays: Arrays) -> tuple[Options, Arrays]:
             new |= _nest_stack(numbers, new, f"step{step}/")
         elif (method := METHODS.entries().get(name)) and Trait.NO_GUARANTEE in method.traits:
             promise = replace(promise, coverage=False, reason=f"{name} has no coverage guarantee.")
-    added = {
+    trained = dict.fromkeys(ids.get("train", ()))
+    added: Options = {
         "input_schema": {},
         "feature_names": None,
         "rescales_weights": False,
-        "seen": arrays["seen"].tolist(),
+        "sets_hold_prediction": False,
+        "seen": [*trained, *(node for node in arrays["seen"].tolist() if node not in trained)],
+        "trained": len(trained),
+        "overlaps": {},
     }
     return header | added | {"ids": ids, "promise": vars(promise)}, new
 

@@ -10,7 +10,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel
 
-from nodehone.conformal.quantile import nodes_needed, split_threshold
+from nodehone.conformal.procedure import Calibration
+from nodehone.conformal.quantile import nodes_needed, weighted_quantile
+from nodehone.conformal.shift.attributes import Attribute
+from nodehone.conformal.shift.density_ratio import DensityRatio, Overlap
 from nodehone.core.errors import ArtifactError, InputError
 from nodehone.core.files import atomic_path
 from nodehone.core.promise import Promise
@@ -24,6 +27,7 @@ from nodehone.store.versions import check_version
 VERSION = 3
 CHAIN = "chain.npz"
 _KIND = "fitted chain"
+_OVERLAPS = ("refined_overlap", "promised_overlap")
 
 
 class ByNode(NamedTuple):
@@ -42,6 +46,9 @@ class StoredCalibration(NamedTuple):
         labels: Those of the ``scores``, if the procedure reads them.
         mistakes: For ``decided``: the chain's confidence at the nodes where it is wrong.
         entropies: For ``unusual``: those of the user's own prediction.
+        weights, groups: Those of the ``scores``, unless the labels were a uniform sample.
+        mistake_weights: Those of the ``mistakes``. All are on the scale on which a node that is
+            wrongly decided weighs 1.
     """
 
     ids: list[str]
@@ -49,6 +56,9 @@ class StoredCalibration(NamedTuple):
     labels: Array | None = None
     mistakes: Floats | None = None
     entropies: Floats | None = None
+    weights: Floats | None = None
+    groups: Ints | None = None
+    mistake_weights: Floats | None = None
 
 
 class _Header(BaseModel):
@@ -67,6 +77,8 @@ class _Header(BaseModel):
     promise: Promise
     fingerprints: dict[str, str]
     seen: list[str]
+    trained: Count
+    sets_hold_prediction: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +98,14 @@ class FittedChain:
         fingerprints: Digests of the inputs on which the calibration nodes were scored.
         labels: By role, the labels that its steps read. A class is its place in ``classes``.
         folds: The fold of each of its validation labels.
-        seen: The ids of the nodes that trained, tuned or chose, and so can never calibrate.
+        seen: The ids of the nodes that trained, tuned or chose, and so can never calibrate. The
+            first ``trained`` of them have the role `train`.
+        periods: If the labels have times, those of the nodes ``seen`` and of their labels, [2, n].
+        profiles: The spread of each input when the thresholds were set, by which drift shows.
+        refined_overlap: Tells the nodes that keep the model's own prediction.
+        promised_overlap: Tells the nodes that get no promise.
+        sets_hold_prediction: False for thresholds from format version 1 or 2. Their sets and
+            decisions stay as they were.
         edge_hashes: If it spreads labels, a one-byte hash of an edge each of some labelled nodes.
             They show whether the ids still mean the same nodes, and do not reveal the edges.
     """
@@ -107,7 +126,13 @@ class FittedChain:
     folds: Ints = field(repr=False)
     seen: list[str] = field(repr=False)
     edge_hashes: ByNode = field(repr=False)
+    trained: int
+    periods: Ints | None = field(repr=False)
+    profiles: dict[str, Floats] = field(repr=False)
+    refined_overlap: Overlap | None = field(repr=False)
+    promised_overlap: Overlap | None = field(repr=False)
     rescales_weights: bool = True
+    sets_hold_prediction: bool = True
 
     @property
     def name(self) -> str:
@@ -129,8 +154,13 @@ class FittedChain:
     @property
     def threshold(self) -> float:
         """That of split conformal prediction; infinite if too few nodes calibrated."""
-        enough = self.calibration_nodes >= nodes_needed(self.miscoverage)
-        return split_threshold(self.calibration.scores, self.miscoverage) if enough else np.inf
+        stored = self.calibration
+        if self.calibration_nodes < nodes_needed(self.miscoverage):
+            return np.inf
+        nodes = np.arange(self.calibration_nodes)
+        found = Calibration.sorted(nodes, stored.scores, None, stored.weights, stored.groups)
+        quantile = weighted_quantile(found.scores[0], found.weights_of(0), 1.0, self.miscoverage)
+        return float(quantile.value)
 
     def write(self, path: str | Path) -> None:
         by_node = {**self.labels, "edge_hashes": self.edge_hashes}
@@ -139,13 +169,20 @@ class FittedChain:
         calibration = {k: v for k, v in self.calibration._asdict().items() if v is not None}
         ids["calibration"] = calibration.pop("ids")
         arrays |= {"folds": self.folds, **dict(grouped("calibration", calibration))}
+        arrays |= grouped("profiles", self.profiles)
+        arrays |= {} if self.periods is None else {"periods": self.periods}
+        overlaps = {}
+        for name in _OVERLAPS:
+            if (overlap := getattr(self, name)) is not None:
+                overlaps[name] = {"attributes": overlap.ratio.attributes, "limit": overlap.limit}
+                arrays |= {f"{name}/{n}": points for n, points in enumerate(overlap.ratio.points)}
         steps = []
         for number, (method, params) in enumerate(self.steps):
             numbers, learned = split_arrays(params)
             arrays |= grouped(f"step{number}", learned)
             steps.append([method, numbers])
         header = {name: getattr(self, name) for name in _Header.model_fields}
-        header |= {"chain_version": VERSION, "steps": steps, "ids": ids}
+        header |= {"chain_version": VERSION, "steps": steps, "ids": ids, "overlaps": overlaps}
         header["promise"] = vars(self.promise)
         with atomic_path(Path(path)) as partial:
             checksum = _checksum(header, arrays)
@@ -190,12 +227,18 @@ class FittedChain:
         by_node = {name: ByNode(ids[name], arrays[name]) for name in ids.keys() - {"calibration"}}
         calibration = StoredCalibration(ids["calibration"], **group("calibration"))
         settings |= {"edge_hashes": by_node.pop("edge_hashes"), "folds": arrays["folds"]}
+        settings |= {"periods": arrays.get("periods"), "profiles": group("profiles")}
+        settings |= dict.fromkeys(_OVERLAPS)
+        for name, stored in header["overlaps"].items():
+            names = [Attribute(*each) for each in stored["attributes"]]
+            points = [arrays[f"{name}/{number}"] for number in range(len(names))]
+            settings[name] = Overlap(DensityRatio(names, points), stored["limit"])
         chain = cls(pipeline, calibration=calibration, labels=by_node, **settings)
         chain._check_arrays()
         return chain
 
     def _check_arrays(self) -> None:
-        _, scores, labels, mistakes, entropies = self.calibration
+        _, scores, labels, mistakes, entropies, *_ = self.calibration
         numbers = [array for array in (scores, mistakes, entropies) if array is not None]
         val = self.labels["val"].ids if "val" in self.labels else []
         paired: list[tuple[Sized, Array]] = [

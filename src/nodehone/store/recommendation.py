@@ -25,7 +25,7 @@ EXPERIMENTS = {
     "score": "compare_conformal",
 }
 USE_THIS, NOTHING_HELPS, TOO_FEW_LABELS = "use this", "nothing helps", "too few labels to tell"
-OUT_OF_TIME = "out of time"
+OUT_OF_TIME, UNLIKE = "out of time", "labels unlike the rest"
 CHOSEN, TIED, LOST, HARMFUL, NOT_TRIED = "chosen", "tied", "lost", "harmful", "not tried"
 
 
@@ -110,6 +110,24 @@ class ModelFigures:
 
 
 @dataclass(frozen=True)
+class PeriodFigures:
+    """The labels from ``start`` to ``end``, and the objective on them before and after the chain.
+
+    The other figures are under the thresholds of the period before. The first periods have none.
+    """
+
+    start: str
+    end: str
+    labels: int
+    before: float | None
+    after: float | None
+    coverage: float | None = None
+    rare_coverage: float | None = None
+    decided: float | None = None
+    errors: float | None = None
+
+
+@dataclass(frozen=True)
 class Curve:
     """A line on the test nodes; ``series`` is ``before`` or ``after``."""
 
@@ -128,10 +146,14 @@ class Recommendation:
         gain: In the ``objective``, so that more is better; a rate's gain is a fraction.
         set_size: The mean, training nodes aside; for values, the intervals' median length.
         promise: Whether the coverage and the bound on errors hold.
-        verdict: "use this", "nothing helps", "too few labels to tell" or "out of time".
+        verdict: "use this", "nothing helps", "too few labels to tell", "out of time" or "labels
+            unlike the rest".
+        sampling: How the labels were found to have been chosen, in sentences.
+        carries_over: Whether the figures on the test nodes stand for the nodes to score.
+        promised_share: Of the nodes to score, those for which the promise holds.
         positive_class: The class that the ROC and precision-recall curves are about.
-        rare_class: The class with the fewest labels, if the classes are uneven.
-        empty_sets: The number of nodes whose set holds no class.
+        rare_class: The class with the smallest share, if the classes are uneven.
+        empty_sets: The number of nodes whose set holds no class; 0 from format version 3 on.
         decided_share: Of the unlabelled nodes, with at most ``max_error`` wrong on average.
         model: The name of the best, if there were several ``models``.
         learned: What the refiner says that it learned, in sentences.
@@ -171,11 +193,16 @@ class Recommendation:
     empty_sets: int = 0
     max_error: float | None = None
     decided_share: float | None = None
+    promised_share: float | None = None
+    sampling: str = ""
+    carries_over: bool = True
+    has_model: bool = True
     model: str | None = None
     learned: list[str] = field(default_factory=list)
     measures: list[Measure] = field(default_factory=list)
     by_class: list[ClassFigures] = field(default_factory=list, repr=False)
     models: list[ModelFigures] = field(default_factory=list)
+    periods: list[PeriodFigures] = field(default_factory=list, repr=False)
     curves: list[Curve] = field(default_factory=list, repr=False)
 
     def measure(self, metric: str) -> Measure | None:
@@ -202,7 +229,13 @@ class Recommendation:
         return cls(**values)
 
 
-_ROWS = {"measures": Measure, "by_class": ClassFigures, "models": ModelFigures, "curves": Curve}
+_ROWS = {
+    "measures": Measure,
+    "by_class": ClassFigures,
+    "models": ModelFigures,
+    "periods": PeriodFigures,
+    "curves": Curve,
+}
 _PLAIN = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 

@@ -10,8 +10,13 @@ import typer
 
 from nodehone.cli import own_files
 from nodehone.cli.startup import importing
+from nodehone.core.promise import Sampled
 
 _LISTS = ("predictions", "edges", "links")
+SampledOption = Annotated[
+    Sampled,
+    typer.Option(help="How the labels were chosen. By default that is found, and reported."),
+]
 
 
 def command(
@@ -31,12 +36,18 @@ def command(
     stopped: Annotated[
         Path | None, typer.Option(help="The nodes that stopped your model's training early.")
     ] = None,
+    audit: own_files.AuditOption = None,
+    sampled: SampledOption = "auto",
+    label_weight: own_files.LabelWeightOption = None,
+    label_time: own_files.LabelTimeOption = None,
+    label_group: own_files.LabelGroupOption = None,
     features: own_files.FeaturesOption = None,
     kind: own_files.KindOption = None,
     columns: own_files.ColumnsOption = None,
     drop_unknown: own_files.DropUnknownOption = False,
     unlabelled: own_files.UnlabelledOption = None,
     encoding: own_files.EncodingOption = None,
+    date_format: own_files.DateFormatOption = None,
     classes: Annotated[
         str, typer.Option(help="The classes' names in the order of the columns, as in cat,dog.")
     ] = "",

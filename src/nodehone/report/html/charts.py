@@ -83,8 +83,7 @@ def gains_exhibit(rows: pd.DataFrame, metric: Metric) -> Exhibit:
     axes.axvline(0, color=_INK, linewidth=0.8)
     name = metric_name(metric.name)
     axes.set(xlabel=f"Change in {name}{' (points)' * metric.is_rate}", ylim=(len(rows) - 0.5, -0.5))
-    caption = (
-        f"Each refiner's change in {name} on the test nodes, with its 95% interval. The chosen one "
-        "is blue, and harmful ones are orange."
-    )
+    caption = f"Each refiner's change in {name} on the test nodes, with its 95% interval."
+    caption += " The chosen one is blue." * (_BLUE in colors)
+    caption += " Harmful ones are orange." * (_RED in colors)
     return Exhibit("gains", caption, figure)

@@ -13,7 +13,7 @@ from nodehone.report.html.charts import curve_exhibits, gains_exhibit
 from nodehone.report.html.section import Section, blocks_of
 from nodehone.report.html.study import interval_text
 from nodehone.report.leaderboard import heading_of, number_text
-from nodehone.report.numbers import p_text
+from nodehone.report.numbers import p_text, significant_text
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.tables import Bold, Table, TableCell
 from nodehone.store.database import Connection
@@ -35,7 +35,7 @@ _STAGES = {
     "score": (
         "Sets and intervals",
         "Conformal scores, after the chosen refiner and calibrator",
-        "A score ranks a node's possible labels. All give the promised coverage; small is good.",
+        "A score ranks a node's possible labels. All aim at the same coverage; small is good.",
     ),
 }
 _SIZE_RULE = (
@@ -49,6 +49,8 @@ def comparison_sections(connection: Connection, found: Recommendation) -> Iterat
     if found.models:
         yield Section("Models", blocks_of([_models(found, reader.metric(found.objective))]))
     yield Section("Before and after", blocks_of([_measures(found), *curve_exhibits(found)]))
+    if found.periods:
+        yield Section("Periods", blocks_of([_periods(found, reader.metric(found.objective))]))
     if found.by_class:
         yield Section("Classes", blocks_of([_classes(found)]))
     for stage, (title, _, lead) in _STAGES.items():
@@ -150,9 +152,36 @@ def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
 def _settings(params: dict[str, Any]) -> str:
     """Numbers and words; learned arrays would say nothing here."""
     return ", ".join(
-        f"{name} {value:.3g}" if isinstance(value, float) else f"{name} {value}"
+        f"{name} {significant_text(value, 3) if isinstance(value, float) else value}"
         for name, value in params.items()
         if not isinstance(value, dict | list | bool) and not str(value).startswith("array [")
+    )
+
+
+def _periods(found: Recommendation, metric: Metric) -> Exhibit:
+    rates = {
+        "coverage": "Covered (%)",
+        "rare_coverage": "Rare class covered (%)",
+        "decided": "Decided (%)",
+        "errors": "Errors among them (%)",
+    }
+    shown = [name for name in rates if any(vars(p)[name] is not None for p in found.periods)]
+    rows: list[list[TableCell]] = [
+        [
+            *(each.start, each.end, str(each.labels)),
+            *(_number(value, metric) for value in (each.before, each.after)),
+            *(_number(vars(each)[name], _RATE) for name in shown),
+        ]
+        for each in found.periods
+    ]
+    header = ["From", "To", "Labels", f"{heading_of(metric)} before", "After"]
+    caption = (
+        "Each period is predicted from earlier labels only, so the first keeps your predictions. "
+        "Its sets and decisions use the thresholds of the period before. A promise is made only "
+        "if they held."
+    )
+    return Exhibit(
+        "periods", caption, Table("Periods", header + [rates[n] for n in shown], rows, 2)
     )
 
 
@@ -170,8 +199,13 @@ def _classes(found: Recommendation) -> Exhibit:
     caption = (
         "How many nodes are given each class, training nodes aside, and the share of its test "
         "nodes that is recognised. The last two columns are shares of its validation nodes, which "
-        f"set no threshold. {found.empty_sets:,} of {found.nodes:,} sets are empty."
+        "set no threshold."
     )
+    if not found.carries_over:
+        caption += " They may not hold for the nodes to score."
     if found.empty_sets:
-        caption += " No class is plausible enough there, so treat such a node as uncertain."
+        caption += (
+            f" {found.empty_sets:,} of {found.nodes:,} sets are empty. No class is plausible "
+            "enough there, so treat such a node as uncertain."
+        )
     return Exhibit("classes", caption, Table("Classes", header, rows))
