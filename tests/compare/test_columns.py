@@ -300,7 +300,7 @@ ADJACENT = networkx.to_dict_of_lists(graph())
         ({"edges": (".mat", lambda to: savemat(to, {"A": np.eye(3)}))}, "is a MATLAB file"),
         ({"edges": "\n".join(networkx.generate_adjlist(graph()))}, "an adjacency list"),
         ({"edges": pd.DataFrame({"a": list(ADJACENT), "b": ADJACENT.values()})}, "adjacency list"),
-        ({"edges": pd.DataFrame(DATA.graph.adjacency().toarray())}, "like an adjacency matrix"),
+        ({"edges": pd.DataFrame(DATA.graph.adjacency().toarray()[5:])}, "like an adjacency matrix"),
         ({"labels": L.assign(label=L.label + ";dog")}, "no multi-label targets"),
         ({"labels": ONE_HOT.assign(label_dog=1)}, "no multi-label targets"),
         ({"edges": NEAREST.to_csv(header=False)}, "an adjacency list"),
@@ -333,7 +333,8 @@ def test_a_warning_says_that_most_nodes_have_no_edge(read):
 
 
 def test_a_warning_names_the_order_of_classes_that_fits(read):
-    (warning,) = read(predictions=P.set_axis(["node", "fox", "cat", "dog"], axis=1)).warnings
+    stated = ["fox", "cat", "dog"]  # which is refused unless it is stated
+    (warning,) = read(predictions=P.set_axis(["node", *stated], axis=1), classes=stated).warnings
     assert "far better with its classes in the order cat,dog,fox" in warning
 
 

@@ -80,9 +80,10 @@ def test_dates_are_read_as_people_write_them(tmp_path, form):
 
 def test_an_ambiguous_day_and_month_is_refused_with_the_way_out():
     table = L.assign(date=["01/02/2024", "01/03/2024", "02/02/2024", "12/01/2024"])
-    with pytest.raises(InputError, match=r"\"01/02/2024\" may have the day .*'%d/%m/%Y'"):
+    with pytest.raises(InputError, match=r"\"01/02/2024\" may have the day .* day-first"):
         read(table)
-    assert read(table, {"date_format": "%d/%m/%Y"}).labels.time[1] == SECONDS[1]
+    for form in ("day-first", "%d/%m/%Y"):
+        assert read(table, {"date_format": form}).labels.time[1] == SECONDS[1]
 
 
 @pytest.mark.parametrize(
@@ -101,4 +102,5 @@ def test_a_faulty_time_or_weight_is_named(column, message):
 def test_a_column_that_could_be_a_time_or_a_group_is_not_dropped_in_silence():
     found = read(L.assign(reviewed=DAYS))
     assert found.labels.time is None
-    assert any('"reviewed"' in note and "time" in note for note in found.notes)
+    assert any('"reviewed"' in told and "labels.time=reviewed" in told for told in found.warnings)
+    assert "labels.group=by" in " ".join(read(L.assign(by=[*"xyzx"])).notes)

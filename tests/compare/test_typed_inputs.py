@@ -89,7 +89,7 @@ def test_a_hetero_data_gives_its_types_labels_and_features():
     found = read(PROBS, data, labels_of_data(data, []), train=mask_of(data, "train"))
     assert relations(found.graph) == {"author-writes-paper": {(0, 4), (1, 4), (3, 5)}}
     assert (found.graph.context, found.role("train").tolist()) == ({"author": 2}, [0])
-    assert found.features.toarray()[3:5].tolist() == [[1, 1, 0], [0, 0, 5]]
+    assert found.features[3:5].tolist() == [[1, 1], [5, 0]]
 
 
 def test_a_data_may_hold_its_edges_transposed():

@@ -1,6 +1,7 @@
 """Files, tables and graph objects, read as ``compare`` reads them but in their own order."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +14,10 @@ from nodehone.core.checks import as_numpy, is_dense, is_table
 from nodehone.core.errors import InputError
 from nodehone.core.outputs import Form, checked_output
 from nodehone.core.problem import Problem
-from nodehone.core.types import Options
+from nodehone.core.types import Ints, Options
+from nodehone.data.readers.cells import as_ids, positions
 from nodehone.data.readers.given import read_problem
+from nodehone.data.readers.objects import as_cells
 from nodehone.data.readers.sources import Given
 
 
@@ -29,8 +32,10 @@ def problem_of_tables(prediction: Any, form: Form, given: Options) -> Problem:
         output, is_logits = checked_output(prediction, form)
         source = replace(source, predictions=output, kind="logits")  # which reads it as it is
     problem = read_problem(source)
+    if declared:  # the first note is on the kind
+        kind = f"predictions: read as {'logits' if is_logits else 'probabilities'}."
+        problem = replace(problem, is_logits=is_logits, notes=[kind, *problem.notes[1:]])
     logging.getLogger("nodehone").info("\n".join([problem.summary, *problem.notes]))
-    problem = replace(problem, is_logits=is_logits) if declared else problem
     return replace(problem, warnings=[*warnings, *problem.warnings])
 
 
@@ -57,47 +62,55 @@ def _without_idle_indexes(prediction: Any, given: Options) -> tuple[Any, Options
     """Rows count by position where a pandas index cannot be what the other arguments refer to."""
     if not (is_dense(prediction) or isinstance(prediction, pd.Series | pd.DataFrame)):
         return prediction, given, []
-    ids: pd.Index[Any]
-    ids = rows = pd.RangeIndex(len(prediction))
-    idle = []
+    count, ids, idle = len(prediction), None, []
+    rows = pd.RangeIndex(count)
     if isinstance(prediction, pd.Series | pd.DataFrame) and not prediction.index.equals(rows):
-        ids, numbers = prediction.index, _numbers_of_nodes(given)
-        if not numbers.isin(rows).all() or numbers.astype(str).isin(ids.map(str)).all():
+        numbers, ids = _mentioned_rows(given, count), prediction.index
+        if numbers is None or _places(pd.Index(numbers), ids).min(initial=0) >= 0:
             return prediction, given, []
         prediction, idle = prediction.reset_index(drop=True), ["the prediction"]
-    elif isinstance(prediction, pd.DataFrame) and any(map(_may_be_ids, prediction.items())):
-        return prediction, given, []
+    elif isinstance(prediction, pd.DataFrame) and any(t.kind != "f" for t in prediction.dtypes):
+        return prediction, given, []  # a column may hold the ids
     changed = {}
     for name, table in given.items():
-        indexed = isinstance(table, pd.Series | pd.DataFrame) and name != "edge_index"
-        if not indexed or len(table) != len(rows):
+        indexed = isinstance(table, pd.Series | pd.DataFrame) and name not in (
+            "edge_index",
+            "links",
+        )
+        if not indexed or len(table) != count:
             continue
-        if ids is not rows and ids.is_unique and table.index.isin(ids).all():
-            changed[name] = table.set_axis(ids.get_indexer(table.index))
-        elif not table.index.isin(rows).all() and not _is_shuffled_from_one(table.index):
+        index = table.index
+        if ids is not None and ids.is_unique and (places := _places(index, ids)).min() >= 0:
+            changed[name] = table.set_axis(places)
+        elif not _is_within(index, 0, count - 1) and (
+            index.is_monotonic_increasing or not _is_within(index, 1, count)
+        ):
             changed[name] = table.set_axis(rows)
             idle.append(name)
     warning = f"The index of {' and '.join(idle)} was not used: nodes count by position, from 0."
     return prediction, given | changed, [warning] if idle else []
 
 
-def _may_be_ids(column: tuple[Any, "pd.Series[Any]"]) -> bool:
-    return column[1].dtype.kind != "f"
+def _places(index: "pd.Index[Any]", among: "pd.Index[Any]") -> Ints:
+    """Where each entry is ``among`` the others, or -1. pandas would compare text cell by cell."""
+    flat = (each if each.nlevels == 1 else each.to_flat_index().map(str) for each in (index, among))
+    return positions(*(as_ids(as_cells(each)) for each in flat))
 
 
-def _is_shuffled_from_one(index: "pd.Index[Any]") -> bool:
-    return bool(index.isin(range(1, len(index) + 1)).all() and not index.is_monotonic_increasing)
+def _is_within(index: "pd.Index[Any]", least: int, most: int) -> bool:
+    return index.dtype.kind in "iuf" and bool(least <= index.min() <= index.max() <= most)
 
 
-def _numbers_of_nodes(given: Options) -> "pd.Index[Any]":
-    """The nodes that arrays of integers mention."""
-    found = [np.empty(0, np.int64)]
+def _mentioned_rows(given: Options, count: int) -> Ints | None:
+    """The nodes that arrays of integers mention, unless one is beyond ``count`` rows."""
+    is_mentioned = np.zeros(count, bool)
     for name in ("edge_index", *INDICES):
         source = given.get(name)
-        if is_dense(source) or isinstance(source, pd.Index | pd.Series):
-            try:
-                array = as_numpy(source, name)
-            except InputError:  # names
-                continue
-            found += [np.unique(array).astype(np.int64)] * (array.dtype.kind in "iu")
-    return pd.Index(np.hstack(found))
+        is_numeric = isinstance(source, pd.Index | pd.Series) and source.dtype.kind in "iu"
+        with suppress(InputError):  # names
+            array = as_numpy(source if is_numeric or is_dense(source) else None, name)
+            if array.dtype.kind in "iu" and array.size:
+                if not 0 <= array.min() <= array.max() < count:
+                    return None
+                is_mentioned[array] = True
+    return np.flatnonzero(is_mentioned)

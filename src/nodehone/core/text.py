@@ -2,7 +2,8 @@
 
 import re
 
-_SPELT_AS_FLOAT = re.compile(r"-?\d+(\.\d+|(\.\d+)?e[-+]?\d{1,2})", re.A | re.I)
+SPELT_AS_FLOAT = r"-?\d+(\.\d+|(\.\d+)?e[-+]?\d{1,2})"
+_FLOAT = re.compile(SPELT_AS_FLOAT, re.A | re.I)
 
 
 def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
@@ -15,6 +16,6 @@ def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
 
 def plain_integer(text: str) -> str:
     """``12`` for ``12.0`` or ``1.2e1``, as float columns are saved; any other text unchanged."""
-    if _SPELT_AS_FLOAT.fullmatch(text) and (value := float(text)) % 1 == 0 and abs(value) < 2**53:
+    if _FLOAT.fullmatch(text) and (value := float(text)) % 1 == 0 and abs(value) < 2**53:
         return str(int(value))
     return text

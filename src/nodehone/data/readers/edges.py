@@ -1,193 +1,179 @@
-"""An edge list, or an adjacency matrix."""
+"""One source of edges: a list of them, an adjacency matrix, or links to things that nodes share."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
-from nodehone.core.checks import WEIGHT_RULE, as_numpy, first_faulty_weight
+from nodehone.core.checks import WEIGHT_RULE, checked_edge_weight
 from nodehone.core.errors import InputError, listed
-from nodehone.core.types import Floats, Ints
-from nodehone.data.readers.ends import ends_in, names_ends
-from nodehone.data.readers.formats import as_table, load, name_of
+from nodehone.core.typed import MOST_RELATIONS
+from nodehone.core.types import Ints
+from nodehone.data.readers.cells import TEXT, is_integer, is_number, positions
+from nodehone.data.readers.formats import load
+from nodehone.data.readers.matrix import matrix_of, refuse_values
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import Column, Table, is_unnamed, key_of
+from nodehone.data.readers.resolver import Resolver
+from nodehone.data.readers.table import Column, Columns, Table
 from nodehone.data.readers.text import adjacency_list_error
 
-KEYS = ("edge_index", "edges")
-WEIGHT_KEY = "edge_weight"
-_WEIGHT = re.compile(r"(edge_?)?weights?(_(int|long|float|double))?|w")
+_ENDS = ("source", "target")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Edges:
-    """The ids at the two ``ends`` of each edge, or else an adjacency matrix's ``pairs``.
+    """The ids at the two ``ends`` of each edge, and the ``origin`` that the summary gives.
 
-    ``origin`` says where they come from.
+    Attributes:
+        matrix: An adjacency matrix without ids, whose ``ends`` are its rows and columns.
+        relations: Each edge's relation as a number, or one for all, and each number's name.
+        kind: The type of the context nodes at the second end, if those are such.
     """
 
-    name: str
     origin: str
-    ends: Sequence[Column] = ()
-    pairs: Ints | None = None
+    ends: Columns
     weights: Any = None
-    relation: str | None = None
-    relations: tuple[Ints, list[str]] | None = None
-    kind: str | None = None
-    one_unit: bool = False
+    matrix: Resolver | None = None
+    relations: tuple[Any, list[str]] | None = None
+    kind: str = ""
 
     @property
-    def relation_names(self) -> list[str]:
-        return self.relations[1] if self.relations else [self.relation or "edges"]
-
-    def numbered(self, nodes: Nodes, reading: Reading) -> Ints:
-        """[2, E], with -1 for an end that is dropped."""
-        pairs = self.pairs
-        if pairs is None:
-            found = [nodes.listed.find(column, reading) for column in self.ends]
-            pairs = np.array(found, np.int32).reshape(2, -1)
-        return pairs if nodes.types is None else np.append(nodes.of_listed, -1)[pairs]
+    def mentions(self) -> Columns:
+        return () if self.matrix else self.ends[: 1 if self.kind else 2]
 
 
-def read_links(source: Any, nodes: Nodes, reading: Reading) -> list[Edges]:
-    """Each column beside the nodes' is a kind of context node, and a relation."""
-    table = as_table(load(source, "links", ("links",), reading), name_of(source, "links"))
-    table = table.below(0) if table.may_hold_header else table
-    named = reading.named(table, "links")
-    free = [c for c in range(table.width) if c not in (*named["ignore"], *table.find(is_unnamed))]
-    if len(free) < 2 or not table.header:
-        raise InputError(f"{table.name} needs a header such as account,device; add it.")
-    ids = (named["node"] or [c for c in free if nodes.share_in(table.text(c)) >= 0.5] or free)[0]
-    origin = f"{table.name}, with nodes in {table.title(ids)}"
-    return [
-        Edges(
-            table.name,
-            origin,
-            [table.text(ids), table.text(c)],
-            relation=table.header[c],
-            kind=table.header[c],
-        )
-        for c in free
-        if c != ids
-    ]
+def read_edges(source: Any, name: str, nodes: Nodes | None, reading: Reading) -> Edges:
+    table, ids = _as_matrix(load(source, "edges", reading))
+    resolver = Resolver(table, name, nodes, reading)
+    if len((table := resolver.table).columns) == 1 and table.columns[0].is_vector:
+        return _from_matrix(resolver, ids)
+    ends = _take_ends(resolver, nodes)
+    titles = f", {ends[0].title} and {ends[1].title}" * bool(table.header or len(table.columns) > 2)
+    edges = Edges(table.name + titles, ends, _weights(resolver))
+    reading.hints[table] = '; a column headed "weight" would count' * (edges.weights is None)
+    kinds = [c for c in resolver.free if c.headed("relation") and _names_relations(c)]
+    if not reading.is_old and (relation := _take_optional(resolver, "relation", kinds)):
+        edges.relations = types_in(relation, "relation")
+    return edges
 
 
-def load_edges(source: Any, reading: Reading) -> Any:
-    return load(source, "edges", KEYS, reading, long_rows=2)
+def _as_matrix(table: Table) -> tuple[Table, list[pa.Array]]:
+    """A square table as one column of vectors, and the ids in its first column and its header."""
+    excess, body = table.rows + bool(table.header) - len(table.columns), table
+    first = table.header or (table.row(0) if len(table.columns) > 4 else [])
+    if len(first) < 5 or abs(excess) > 1 or not all(c.is_numeric for c in table.columns[1:]):
+        return table, []
+    has_names = excess < 0 or (excess == 0 and not is_number(first[0]))
+    body = table.below(0) if not table.header and excess + has_names == 1 else table
+    ids = body.arrays[:has_names] + [pa.array(first[has_names:], TEXT)] * bool(body.header)
+    if len(first) - has_names != body.rows or _headed_ends(body.columns):
+        return table, []
+    return Table(table.name, [np.nan_to_num(matrix_of(body.columns[has_names:]))]), ids
 
 
-def read_edges(source: Any, nodes: Nodes, reading: Reading, weights: Any = None) -> Edges:
-    """``weights``, one for each edge as listed, overrule any that ``source`` holds."""
-    name, content = name_of(source, "edges"), load_edges(source, reading)
-    if isinstance(content, Table):
-        return _from_table(content, nodes, reading, weights)
-    if sparse.issparse(content) or content.shape == (len(nodes), len(nodes)) != (2, 2):
-        pairs, own = _entries_of_adjacency(content, nodes, name)
-        origin = f"{name}, an adjacency matrix"
-        return Edges(name, origin, pairs=pairs, weights=own if weights is None else weights)
-    if content.size == 0:
-        return Edges(name, name)
-    if content.ndim != 2 or 2 not in content.shape:
-        raise InputError(f"{name} has shape {list(content.shape)}; pass [2, edges].")
-    table = as_table(content.T if len(content) == 2 else content, name)
-    return Edges(name, name, [table.text(0), table.text(1)], weights=weights)
+def _from_matrix(resolver: Resolver, ids: list[pa.Array]) -> Edges:
+    name, matrix = resolver.table.name, resolver.table.arrays[0]
+    if matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"{name} has shape {list(matrix.shape)}; pass [2, edges], or a square.")
+    entries = sparse.coo_array(matrix * 1.0 if isinstance(matrix, np.ndarray) else matrix)
+    weights = checked_edge_weight(entries.data, entries.nnz, f"{name}: entry")
+    ends = [ids[n].take(entries.coords[n]) if ids else pa.array(entries.coords[n]) for n in (0, -1)]
+    resolver.assign("source", resolver.table.columns)
+    origin = f"{name}, an adjacency matrix"
+    return Edges(origin, Table(name, ends).columns, weights, None if ids else resolver)
 
 
-def _from_table(table: Table, nodes: Nodes, reading: Reading, weights: Any) -> Edges:
-    table = _under_header(table, nodes, reading)
-    named = reading.named(table, "edges")
-    if table.width <= 2 and _lists_nodes(table.sample(table.width - 1), nodes):
+def _take_optional(resolver: Resolver, role: str, fitting: Columns) -> Column | None:
+    """If the edges that a chain was fitted on had no such column, new ones are read without."""
+    key, reading = f"{resolver.name}.{role}", resolver.reading
+    reading.schema.columns |= {key: []} if resolver.table.header else {}
+    return resolver.take(role, [] if reading.fitted.columns.get(key) == [] else fitting)
+
+
+def _weights(resolver: Resolver) -> Any:
+    headed = [column for column in resolver.free if column.headed("weight")]
+    if column := _take_optional(resolver, "weight", headed):
+        weights = matrix_of([column])
+        refuse_values([column], weights, ~(np.isfinite(weights) & (weights >= 0)), WEIGHT_RULE)
+    return weights[:, 0] if column else None
+
+
+def _names_relations(column: Column) -> bool:
+    is_gephis = {"Directed", "Undirected"} >= set(column.examples)
+    return column.is_discrete and not is_gephis and 1 < column.distinct <= MOST_RELATIONS
+
+
+def types_in(column: Column, word: str) -> tuple[Ints, list[str]]:
+    """Each row's type as a number, and each number's name. Whole numbers keep their order."""
+    if not all(map(is_integer, column.values)):
+        return column.encoded[1], [value or f"no {word}" for value in column.values]
+    numbers = sorted({0, *map(int, column.values)}, key=abs)
+    return column.mapped(lambda v: numbers.index(int(v)), int), [f"{word} {n}" for n in numbers]
+
+
+def _take_ends(resolver: Resolver, nodes: Nodes | None) -> Columns:
+    table, width = resolver.table, len(resolver.table.columns)
+    free = table.columns if width == 2 and not resolver.taken else resolver.free
+    share = {c: nodes.overlap(c) if nodes else float(c.is_discrete) for c in table.columns}
+    last = table.columns[-1]
+    parts = re.findall(r"[^\s,;|\[\]{}'\"]+", " ".join(last.examples))
+    if width <= 2 and (last.is_vector or (nodes and share[last] < 0.5 and nodes.share(parts) == 1)):
         raise adjacency_list_error(table.name)
-    ends = ends_in(table, nodes, named)
-    headed = [c for c in table.find(_is_weight_name) if c not in (*ends, *named["ignore"])]
-    weighing = (named["weight"] or headed)[:1] if weights is None else []
-    hint = "" if weighing or weights is not None else '; a column headed "weight" would count'
-    headed = [c for c in table.find(_is_relation_name) if c not in (*ends, *named["ignore"])]
-    typing = (named["relation"] or headed)[: reading.reads_types]
-    kinds = table.text(typing[0]) if typing else None
-    relations = (kinds.codes, kinds.values) if kinds and len(kinds.values) > 1 else None
-    reading.note_unused(table, [*ends, *typing, *weighing, *named["ignore"]], hint)
-    origin = f"{table.name}, {' and '.join(map(table.title, ends))}"
-    if weighing:
-        weights = _weights_in(table, weighing[0])
-        origin += f", weighted by {table.title(weighing[0])}"
-    return Edges(
-        table.name,
-        origin,
-        list(map(table.text, ends)),
-        weights=weights,
-        relations=relations,
-        one_unit=bool(relations),
-    )
+    if width - len(resolver.named["ignore"]) < 2 or (len(free) < 2 and not resolver.taken):
+        raise InputError(f"{table.place(0)} has one column ({listed(table.row(0))}); give two ids.")
+    held = [c for c in free if share[c] == 1 or (share[c] >= 0.5 and not c.counts_rows)]
+    plain = [c for c in free if not c.headed("row", "no end", "weight", "relation", "time")]
+    likely = [column for column in plain if column in held]
+    if any(map(resolver.chosen, _ENDS)):
+        ends = (resolver.take(end, [c for c in likely if c in resolver.free]) for end in _ENDS)
+        return _two([column for column in ends if column], resolver)
+    usual = _two(_headed_ends(free) or (plain if len(plain) > 1 else free)[:2], resolver)
+    # Weights and relations that are small numbers pass for nodes too, but for few of them.
+    likely = [c for c in likely if c in usual or 4 * c.variety >= max(o.variety for o in likely)]
+    pair = (headed := _headed_ends(held)) or (likely[:2] if len(likely) > 1 else usual)
+    weaker, is_sure = min(pair, key=lambda c: c.variety), not sum(map(Column.rank, pair, _ENDS))
+    varied = [c for c in likely if c not in pair and 2 * c.variety >= weaker.variety]
+    rivals = [] if is_sure else varied
+    if nodes and rivals:
+        reach = {c: positions(c.ids, nodes.ids).max() for c in (weaker, *rivals)}
+        rivals = [column for column in rivals if reach[column] >= 0.9 * reach[weaker]]
+    if nodes and width > 4 and width - len(nodes) in (0, 1) and not headed:
+        raise InputError(f"{table.name} is like an adjacency matrix; give each node a row too.")
+    if rivals and not table.header and table.rows == len(nodes or ()) == pair[0].distinct:
+        raise adjacency_list_error(table.name)
+    if len(rivals) > bool(headed):
+        pairs = combinations(sorted([*pair, *rivals[:2]], key=lambda column: column.number), 2)
+        what = "the ends of the edges"
+        raise resolver.refusal(what, [{"source": [a], "target": [b]} for a, b in pairs])
+    return [resolver.take(end, [column]) or column for end, column in zip(_ENDS, pair, strict=True)]
 
 
-def _under_header(table: Table, nodes: Nodes, reading: Reading) -> Table:
-    table = reading.under_header(
-        table, "edges", lambda row: names_ends(row) and not all(map(nodes.could_be, row[:2]))
-    )
-    if not table.may_hold_header or table.position(0) == table.position(len(table) - 1):
-        return table  # with the edges side by side, no line is one of them
-    first = table.row(0)
-    if _is_heading(first, nodes):
-        reading.note(f"{table.place(0)} names no node, so it was taken as the header.")
-        return table.below(0)
-    if len(table) > 10 and first[:2] == [str(len(nodes)), str(len(table) - 1)]:
-        reading.note(f"{table.place(0)} counts the nodes and the edges, so it was skipped.")
-        return replace(table.below(0), header=None)
-    reading.note(
-        f"{table.place(0)} ({listed(first, 3)}) was read as an edge; remove it if it is a header "
-        "or a count."
-    )
-    return table
+def _two(columns: Columns, resolver: Resolver) -> Columns:
+    if len(columns) < 2:
+        raise InputError(f"{resolver.shown}; name the source and the target in `columns`.")
+    return columns
 
 
-def _is_heading(row: list[str], nodes: Nodes) -> bool:
-    row_names = len(row) > 2 and is_unnamed(row[0])
-    unknown = (
-        not any(map(nodes.could_be, row[:2])) and sum(nodes.number_of(c) >= 0 for c in row) < 2
-    )
-    pandas_default = row[:2] == ["0", "1"] and max(map(nodes.number_of, row[:2])) < 0
-    return row_names or unknown or pandas_default
+def _headed_ends(columns: Columns) -> list[Column]:
+    best = [min(columns, key=lambda c: c.rank(end)) for end in _ENDS] if columns else []
+    return best if all(map(Column.headed, best, _ENDS)) else []
 
 
-def _lists_nodes(cells: list[str], nodes: Nodes) -> bool:
-    lists = [re.findall(r"[^\s,;|\[\]{}'\"]+", cell) for cell in cells if nodes.number_of(cell) < 0]
-    return 2 * sum(len(ids) > 1 and nodes.share_among(ids) == 1 for ids in lists) > len(cells)
-
-
-def _is_relation_name(name: str) -> bool:
-    return bool(re.fullmatch(r"relation(ship)?(_?type)?|rel|predicate|(edge_?)?type", key_of(name)))
-
-
-def _is_weight_name(name: str) -> bool:
-    return _WEIGHT.fullmatch(key_of(name)) is not None
-
-
-def _weights_in(table: Table, column: int) -> Floats:
-    weights = table.numbers([column])[:, 0]
-    if (row := first_faulty_weight(weights)) is not None:
-        found = "empty or NaN" if np.isnan(weights[row]) else f"{weights[row]:g}"
-        raise InputError(f"{table.place(row)}: {table.title(column)} is {found}; {WEIGHT_RULE}.")
-    return weights
-
-
-def _entries_of_adjacency(matrix: Any, nodes: Nodes, name: str) -> tuple[Ints, Floats]:
-    if matrix.shape != (len(nodes), len(nodes)):
-        raise InputError(
-            f"{name} is an adjacency matrix of shape {list(matrix.shape)}, but {nodes.source} has "
-            f"{len(nodes):,} nodes; give it one row and one column for each."
-        )
-    if (np.diff(nodes.of_row) < 0).any():
-        raise InputError(
-            f"{name} is an adjacency matrix, and the ids of {nodes.source} are out of order, so "
-            "its rows may follow either; pass a list of edges."
-        )
-    entries = sparse.coo_array(matrix if sparse.issparse(matrix) else as_numpy(matrix, name) * 1.0)
-    pairs, weights = np.stack(entries.coords), entries.data.astype(np.float64)
-    if (at := first_faulty_weight(weights)) is not None:
-        raise InputError(f"{name}{pairs[:, at].tolist()} is {weights[at]:g}; {WEIGHT_RULE}.")
-    return pairs, weights
+def read_links(resolver: Resolver, nodes: Nodes | None, heading: str | None) -> list[Edges]:
+    """The nodes are under their own ``heading``, or else first. Each other column is a type."""
+    columns = [c for c in resolver.free if c.key and c.is_discrete and not c.headed("row")]
+    held = [c for c in columns if not nodes or nodes.overlap(c) >= 0.5] or columns
+    sure = [c for c in columns if c.heading == heading or c.rank("node") == 0]
+    ids = resolver.take("node", sure or (held[:1] if held[:1] == columns[:1] else held))
+    weights = _weights(resolver)
+    things = resolver.chosen("thing") or [column for column in columns if column in resolver.free]
+    if not (ids and things):
+        raise InputError(f"{resolver.shown}; give it a header such as account,device.")
+    resolver.assign("thing", things)
+    each = Edges(f"{ids.table.name}, with nodes in {ids.title}", [], weights)
+    return [replace(each, ends=[ids, c], kind=str(c.heading)) for c in things]

@@ -1,207 +1,194 @@
 """A user's inputs, read together into one numbering of nodes and classes."""
 
+from dataclasses import asdict, replace
+
 import numpy as np
+import pyarrow.compute as pc
 
 from nodehone.core.checks import is_table
 from nodehone.core.dataset import labelled
-from nodehone.core.errors import InputError
 from nodehone.core.escapes import escaped
 from nodehone.core.outputs import checked_output, checked_readouts
 from nodehone.core.problem import Layout, Problem
 from nodehone.core.roles import NO_NODES, Labels
-from nodehone.core.target import UNLABELLED, VALUES, Target
-from nodehone.core.types import Ints, Options
-from nodehone.data.readers.classes import match_classes
-from nodehone.data.readers.evidence import check_every_column_is_a_class, class_order_warnings
-from nodehone.data.readers.features import in_node_order, read_features
-from nodehone.data.readers.formats import are_same
-from nodehone.data.readers.graphs import graph_of, read_parts, types_of, with_arrays_beside
-from nodehone.data.readers.ids import as_option
-from nodehone.data.readers.label_facts import with_facts
-from nodehone.data.readers.labels import LabelTable
+from nodehone.core.target import UNLABELLED, Target
+from nodehone.core.types import Array, Ints, Options
+from nodehone.data.readers import evidence, graphs, numbering
+from nodehone.data.readers.cells import TEXT, naturally
+from nodehone.data.readers.conventions import FACTS
+from nodehone.data.readers.features import in_order, read_features
+from nodehone.data.readers.labels import Fact, by_node, take_labels, tell_of_other_facts
 from nodehone.data.readers.limits import within_memory
-from nodehone.data.readers.matrix import Matrix
-from nodehone.data.readers.node_lists import read_node_list
+from nodehone.data.readers.long_form import widened
+from nodehone.data.readers.matrix import headings_of
 from nodehone.data.readers.nodes import Nodes
-from nodehone.data.readers.output import ModelOutput, read_output
+from nodehone.data.readers.output import ModelOutput, Output
 from nodehone.data.readers.pyg import unpacked
-from nodehone.data.readers.reading import Reading
+from nodehone.data.readers.reading import Reading, ask
+from nodehone.data.readers.resolver import Resolver
 from nodehone.data.readers.sources import Fitted, Given
-from nodehone.data.readers.table import natural_key
+from nodehone.data.readers.splits import read_node_list, take_marks
 
 
 def read_problem(given: Given, chain: Fitted | None = None) -> Problem:
-    """Read all that is given. With a ``chain``, the classes are the ones that it was fitted on.
+    """Read all that is given. With a ``chain``, read it as that chain's inputs were read.
 
     Nodes and classes are sorted by name, so the order of rows and columns changes no result.
     """
-    reading = Reading(given.options, reads_types=chain is None or bool(chain.input_schema))
-    reading.levels.update(chain.input_schema.get("levels", {}) if chain else {})
     with within_memory():
-        return _read(with_arrays_beside(unpacked(given)), chain, reading)
+        return _Inputs(graphs.with_arrays_beside(unpacked(given)), chain).problem()
 
 
-def _read(given: Given, chain: Fitted | None, reading: Reading) -> Problem:
-    output, table = read_output(given, chain, reading)
-    nodes = output.nodes
-    if given.node_type is not None:
-        nodes = nodes.with_types(*types_of(given.node_type, "node_type", reading))
-    edges = read_parts(given, nodes, reading)
-    sources = {"train": given.train, "stopped": given.stopped, "test": given.test}
-    sources |= {"audit": given.audit, **(given.roles or {})}
-    if untrained := isinstance(given.train, str) and given.train == "none":
-        del sources["train"]
-    lists = {r: read_node_list(v, r, nodes, reading) for r, v in sources.items() if v is not None}
-    fitted_names = chain.feature_names if chain else None
-    matrices = _further_matrices(given, output, table, reading, fitted_names)
-    reading.check_all_found()
-    others = [table, *lists.values(), *matrices.values()]
-    mentions = [other.ids for other in others if other]
-    mentions += [end for part in edges for end in part.ends[: 1 if part.kind else 2]]
-    nodes = nodes.counted_as(mentions, reading)
+class _Inputs:
+    """All columns of ids get their roles first, since only then is it known what the rows are."""
 
-    nodes = nodes.in_row_order() if given.as_arrays else nodes
-    listed = {role: found.nodes(nodes, reading) for role, found in lists.items()}
-    roles = listed if given.as_arrays else {role: np.sort(each) for role, each in listed.items()}
-    values, is_values = output.values[np.argsort(nodes.of_row)], output.kind == "values"
-    names = output.header or list(map(str, range(values.shape[1])))
-    labels = np.full(len(nodes), np.nan if is_values else UNLABELLED)
-    if table is not None:
-        of_row = table.nodes(nodes, reading)
-        read = [each for role, each in roles.items() if role not in ("stopped", "test")]
-        wanted = nodes.of_row if given.roles is None else np.hstack([NO_NODES, *read])
-        table = table.only(np.isin(of_row, wanted))
-        if is_values:
-            labels = table.by_node(table.targets(), of_row, nodes, np.nan)
+    def __init__(self, given: Given, chain: Fitted | None) -> None:
+        self.given, self.chain, self.output = given, chain, Output(given, chain)
+        self.reading = reading = Reading(given.options, chain.input_schema if chain else None)
+        self.tables: dict[str, Resolver] = {}
+        nodes, embeddings = self._define_nodes(), given.readouts.get("embeddings")
+        self.untrained = isinstance(given.train, str) and given.train == "none"
+        lists = {"train": None if self.untrained else given.train, "stopped": given.stopped}
+        lists |= {"test": given.test, "audit": given.audit, **(given.roles or {})}
+        sources = {"labels": given.labels, "features": given.features, **lists}
+        sources["embeddings"] = embeddings if is_table(embeddings) else None
+        for name in [k for k, v in sources.items() if v is not None and k not in self.tables]:
+            self.tables[name] = Resolver(sources[name], name, nodes, reading)
+        self.lists = {k: read_node_list(v, nodes) for k, v in self.tables.items() if k in lists}
+        self.marks = self._take_marks()
+        for name in self.tables.keys() - {*lists, "predictions", "features" * (not self.has_model)}:
+            self.tables[name].take_ids(nodes.overlap, len(nodes))
+        mentions = [each.ids for each in self.tables.values() if each.ids]
+        mentions += [column for part in self.parts for column in part.mentions]
+        nodes = numbering.counted_as(nodes, mentions, reading)
+        self.nodes = replace(nodes, by_rows=given.as_arrays)
+
+    def _define_nodes(self) -> Nodes:
+        """They are the rows of the predictions, or of the features, or else all that are named."""
+        given, reading, nodes, ids = self.given, self.reading, None, None
+        self.has_model = given.predictions is not None
+        name = "predictions" if self.has_model else "features"
+        if (source := getattr(given, name)) is not None:
+            self.tables[name] = resolver = Resolver(source, name, None, reading)
+            wide = widened(resolver) if self.has_model else []
+            ids = wide[0] if wide else resolver.take_ids(numbering.mentioned(given, reading))
+            nodes = numbering.nodes_of_rows(resolver, ids, given)
+            if self.has_model:
+                self.output = ModelOutput(given, self.chain, resolver, wide[1:])
+        nodes = nodes if given.node_type is None else numbering.with_types(nodes, given, reading)
+        self.parts = graphs.read_parts(given, nodes, ids.heading if ids else None, reading)
+        nodes = nodes or numbering.nodes_mentioned(self.parts, given, reading)
+        origin = f", {ids.title}" if ids else ", a row each" * nodes.is_counted
+        reading.count("nodes", len(nodes), nodes.source + origin)
+        return nodes
+
+    def _take_marks(self) -> Options:
+        """If the labels mark no training nodes, the predictions or the features may."""
+        given, marks = self.given, Options()
+        asks = given.train is None and given.roles is None and "labels" in self.tables
+        for name in [name for name in ("labels", "predictions", "features") if name in self.tables]:
+            insist = asks and "train" not in marks and not (given.as_dataset or self.reading.is_old)
+            if name == "labels" or insist or self.tables[name].named["split"]:
+                marks = take_marks(self.tables[name], insist=insist) | marks
+        return {} if given.as_arrays else marks
+
+    def _roles(self) -> dict[str, Ints]:
+        roles = {role: marks.nodes(self.nodes) for role, marks in self.lists.items()}
+        for part in [part for part in self.marks if part != "test" or self.given.as_dataset]:
+            role, marked = part.replace("val", "stopped"), self.marks[part].nodes(self.nodes)
+            roles[role] = np.union1d(roles.get(role, NO_NODES), marked)
+        if self.untrained and len(roles.get("train", ())):
+            resolver, column, _ = self.marks["train"]
+            way = {"predictions that are out of fold": resolver.option("ignore", column)}
+            raise ask(f"`train` is none, but {column.origin} marks training nodes", way)
+        return roles if self.given.as_arrays else {k: np.sort(each) for k, each in roles.items()}
+
+    def _read_labels(self, table: Resolver, roles: dict[str, Ints]) -> tuple[Array, list[Fact]]:
+        """Each node's label, and what else is known of them. The output is read with them."""
+        given, nodes, reading, facts = self.given, self.nodes, self.reading, []
+        column, of_row = take_labels(table, self.output.label_tests()), table.nodes_of_rows(nodes)
+        if not (given.as_dataset or given.as_arrays or reading.is_old):
+            alone = [each.table for each in self.tables.values()].count(table.table) == 1
+            facts = [Fact(r, getattr(given, f"label_{r}"), table, nodes, alone) for r in FACTS]
+            tell_of_other_facts(table, [f.role for f in facts[: 2 + alone] if not f.column])
+        is_read = (of_row >= 0) & (of_row < len(nodes))
+        if given.roles is not None:
+            read = [each for role, each in roles.items() if role not in ("stopped", "test")]
+            is_read &= np.isin(of_row, np.hstack([NO_NODES, *read]))
+        if blanks := {text.casefold() for text in reading.options.unlabelled}:
+            is_read &= column.mapped(lambda text: text.casefold() not in blanks)
+        if not is_read.all():
+            column = column.holding(pc.if_else(is_read, column.cells, None))
+        truth = self.output.read_with(column, of_row, table, nodes)
+        self.origin = f"{table.table.name}, {column.title}, with "
+        self.origin += f"nodes in {table.ids.title}" if table.ids else "a row for each node"
+        return by_node(truth, of_row, column, nodes), facts
+
+    def problem(self) -> Problem:
+        given, chain, nodes, output = self.given, self.chain, self.nodes, self.output
+        reading = self.reading
+        roles, label_of, facts = self._roles(), np.full(len(nodes), UNLABELLED), list[Fact]()
+        if "labels" in self.tables:
+            label_of, facts = self._read_labels(self.tables["labels"], roles)
         else:
-            found, labels = _classes(table, of_row, output, nodes, reading)
-            names = names if chain else found
-            if (
-                output.kind == "logits"
-                and given.predictions is not None
-                and not (chain or given.classes)
-            ):
-                check_every_column_is_a_class(output.matrix, values.argmax(axis=1), labels)
-        for role, part in {} if given.as_arrays else {"train": "train", "stopped": "val"}.items():
-            roles[role] = np.union1d(roles.get(role, NO_NODES), table.part(part, of_row))
-        if "audit" in table.parts:
-            roles["audit"] = np.union1d(roles.get("audit", NO_NODES), table.part("audit", of_row))
-        if untrained and len(roles.get("train", ())):
-            marks = table.parts["train"].column
-            raise InputError(
-                f"`train` is none, but {table.table.name} marks training nodes in {marks.title}; "
-                "leave out `train`, or if the predictions are out of fold, leave out that column "
-                f"with `columns`, as in {as_option(table.table, 'ignore', marks.number)}."
-            )
-    order = np.arange(len(names))
-    if not (is_values or given.as_arrays):
-        order = np.array(sorted(order, key=lambda column: natural_key(names[column])))
-        labels = np.where(labels == UNLABELLED, UNLABELLED, np.argsort(order)[labels])
-    reading.count("nodes", len(nodes), output.matrix.origin_of_nodes)
-    what, count = ("values", len(nodes) * len(names)) if is_values else ("classes", len(names))
-    reading.count(what, count, output.matrix.origin)
-    features, feature_names, readouts = None, None, dict(given.readouts)
-    if "features" in matrices:
-        # A fitted chain reads the columns that it was fitted on, whatever today's labels are.
-        features, feature_names = in_node_order(
-            matrices["features"], nodes, reading, None if fitted_names else labels
+            output.read(None, NO_NODES, len(nodes))
+        guesses = output.guesses if self.has_model else label_of
+        evidence.check_graph_order(guesses, self.parts, nodes, reading)
+        names = output.classes or list(map(str, range(output.values.shape[1])))
+        order = np.arange(len(names))
+        if not (output.is_values or given.as_arrays):
+            order = np.array(list(map(names.index, naturally(names))))
+            label_of = np.append(np.argsort(order), UNLABELLED)[label_of]
+        target = Target(() if output.is_values else tuple(names[column] for column in order))
+        found, readouts = Options(), dict(given.readouts)
+        if table := self.tables.get("features"):
+            wanted = chain.feature_names if chain else None
+            features = read_features(table, nodes, label_of, target, wanted)
+            found["features"], found["feature_names"] = features
+        if table := self.tables.get("embeddings"):
+            readouts["embeddings"] = read_features(table, nodes, NO_NODES, target)[0][nodes.of_row]
+        if self.parts:
+            building = {"directed": given.directed, "rescale": not chain or chain.rescales_weights}
+            found["graph"] = graphs.graph_of(self.parts, nodes, reading, building)
+        labels = self._labels(label_of, facts, roles)
+        reading.finish()
+        layout = Layout(nodes.of_row, np.argsort(order), headings_of(output.columns))
+        values = in_order(output.values, nodes.rows, order)
+        values = checked_output(values, "values")[0] if output.is_values else values
+        by_number = nodes.is_counted and nodes.ids[0].as_py() == 0
+        return Problem(
+            *(values, output.is_logits, target, labels, layout),
+            **found,
+            roles=roles,
+            has_model=self.has_model,
+            train_stated=given.train is not None or "train" in self.marks,
+            time_is_date=any(fact.is_date for fact in facts),
+            readouts=_renumbered(checked_readouts(readouts, values.shape), nodes.rows, order),
+            ids=None if by_number else nodes.ids.cast(TEXT).to_pylist(),
+            schema=chain.input_schema if chain else asdict(reading.schema),
+            notes=list(map(escaped, dict.fromkeys(reading.notes))),
+            warnings=list(map(escaped, dict.fromkeys(reading.warnings))),
+            summary=reading.summary,
         )
-    if "embeddings" in matrices:
-        rows, _ = in_node_order(matrices["embeddings"], nodes, reading, what="dimensions")
-        readouts["embeddings"] = rows[nodes.of_row]
-    rescale = chain is None or chain.rescales_weights
-    graph = (
-        graph_of(edges, nodes, reading, directed=given.directed, rescale=rescale) if edges else None
-    )
-    if table is not None:
-        reading.count("labels", len(labelled(labels)), table.origin)
-        marking = [lists["train"].origin] if "train" in lists else []
-        if "train" in table.parts:
-            marking.append(f"{table.table.name}, {table.parts['train'].column.title}")
-        trained = len(roles.get("train", ()))
-        reading.count("training nodes", trained, "; ".join(marking) or "none are marked")
 
-    layout = Layout(nodes.of_row, np.argsort(order), output.matrix.names)
-    values = values if (np.diff(order) > 0).all() else np.ascontiguousarray(values[:, order])
-    values = checked_output(values, "values")[0] if is_values else values
-    known, time_is_date = Labels(index := labelled(labels), labels[index]), False
-    if table is not None:
-        train = roles.get("train", NO_NODES)
-        known, time_is_date = with_facts(known, given, table, nodes, train, reading)
-    if "audit" in roles:
-        reading.count("audit nodes", len(roles["audit"]), "drawn at random, as you say")
-    return Problem(
-        output=values,
-        is_logits=output.kind == "logits",
-        target=VALUES if is_values else Target(tuple(names[column] for column in order)),
-        labels=known,
-        time_is_date=time_is_date,
-        train_stated=given.train is not None or (table is not None and "train" in table.parts),
-        layout=layout,
-        graph=graph,
-        features=features,
-        feature_names=feature_names,
-        roles=roles,
-        readouts=_renumbered(checked_readouts(readouts, values.shape), layout),
-        ids=nodes.names if nodes.named or nodes.names[0] != "0" else None,
-        notes=list(map(escaped, reading.all_notes())),
-        warnings=list(map(escaped, dict.fromkeys(reading.warnings))),
-        has_model=given.predictions is not None,
-        schema={"levels": reading.levels},
-        summary=reading.summary,
-    )
+    def _labels(self, label_of: Array, facts: list[Fact], roles: dict[str, Ints]) -> Labels:
+        index, reading = labelled(label_of), self.reading
+        if "labels" in self.tables:
+            reading.count("labels", len(index), self.origin)
+            for role, what in {"train": "training nodes", "audit": "audit nodes"}.items():
+                origins = [
+                    each[role].column.origin for each in (self.lists, self.marks) if role in each
+                ]
+                said = "; ".join(origins)
+                if said or role == "train":
+                    reading.count(what, len(roles.get(role, ())), said or "none are marked")
+        trained = roles.get("train", NO_NODES)
+        known: Options = {f.role: f.of(f.column, index, trained) for f in facts if f.column}
+        return Labels(index, label_of[index], **known)
 
 
-def _renumbered(readouts: Options, layout: Layout) -> Options:
+def _renumbered(readouts: Options, rows: Ints, columns: Ints) -> Options:
     """Readouts come in the order of the predictions' rows and columns."""
-    rows, columns = np.argsort(layout.rows), np.argsort(layout.columns)
-    orders = {
-        "embeddings": (rows,),
-        "gram": np.ix_(columns, columns),
-        "bias": (columns,),
-        "samples": (slice(None), *np.ix_(rows, columns)),
-    }
+    orders: Options = {"embeddings": rows, "gram": np.ix_(columns, columns), "bias": columns}
+    orders["samples"] = (slice(None), *np.ix_(rows, columns))
     return readouts | {name: readouts[name][orders[name]] for name in orders.keys() & readouts}
-
-
-def _classes(
-    table: LabelTable, of_row: Ints, output: ModelOutput, nodes: Nodes, reading: Reading
-) -> tuple[list[str], Ints]:
-    """The name of each column of the predictions, and the column of each node's label."""
-    predicted, count = (
-        output.values.argmax(axis=1)[np.argsort(nodes.of_row)],
-        output.values.shape[1],
-    )
-    names, by_row = match_classes(
-        table.labels, output.header, count, predicted[of_row], nodes.source, reading
-    )
-    labels = table.by_node(by_row, of_row, nodes, UNLABELLED)
-    reading.warnings.extend(class_order_warnings(predicted, labels, names, nodes.source))
-    return names, labels
-
-
-def _further_matrices(
-    given: Given,
-    output: ModelOutput,
-    labels: LabelTable | None,
-    reading: Reading,
-    feature_names: list[str] | None,
-) -> dict[str, Matrix]:
-    """The features, and any embeddings that come as a table."""
-    embeddings = given.readouts.get("embeddings")
-    sources = {
-        "features": given.features,
-        "embeddings": embeddings if is_table(embeddings) else None,
-    }
-    matrices = {}
-    for name, source in sources.items():
-        if source is None:
-            continue
-        taken = labels.used if labels and are_same(source, given.labels) else set()
-        scores = output.matrix.columns
-        # Predictions alone, given as features too, are meant to be.
-        if are_same(source, given.predictions) and len(scores) + 1 < output.matrix.table.width:
-            taken |= set(scores)
-        wanted = feature_names if name == "features" else None
-        matrices[name] = read_features(source, reading, output.nodes.share_in, taken, name, wanted)
-    return matrices

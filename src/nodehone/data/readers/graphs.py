@@ -11,31 +11,28 @@ import pandas as pd
 from nodehone.core.checks import checked_edge_weight, is_table
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph
-from nodehone.core.typed import checked_types, typed_graph
-from nodehone.core.types import Ints
-from nodehone.data.readers.edges import Edges, read_edges, read_links
-from nodehone.data.readers.formats import array_beside, as_table, is_path, load, name_of
+from nodehone.core.typed import typed_graph
+from nodehone.core.types import Ints, Options
+from nodehone.data.readers.cells import naturally, positions
+from nodehone.data.readers.edges import Edges, read_edges, read_links, types_in
+from nodehone.data.readers.formats import is_path, load, opened_archive
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
+from nodehone.data.readers.resolver import Resolver
 from nodehone.data.readers.sources import Given
-from nodehone.data.readers.table import natural_key
+
+_BESIDE = ("edge_weight", "edge_type", "node_type")
 
 
-def sources_of(sources: Any, argument: str) -> dict[str, Any]:
+def sources_of(sources: Any) -> dict[str, Any]:
     """One source, or several by name. The files of a list are named after themselves."""
     if isinstance(sources, Mapping) and sources and all(map(_holds_edges, sources.values())):
         return {str(name): source for name, source in sources.items()}
     if not (isinstance(sources, list | tuple) and sources and all(map(is_table, sources))):
-        return {} if sources is None else {argument: sources}
-    named = {
-        Path(source).name.partition(".")[0] if is_path(source) else f"{argument} {number}": source
-        for number, source in enumerate(sources, 1)
-    }
-    if len(named) < len(sources):
-        raise InputError(
-            f"Two files of `{argument}` have one name, which names a relation; rename one."
-        )
-    return named
+        return {} if sources is None else {"edges": sources}
+    names = [Path(source).name.partition(".")[0] if is_path(source) else "" for source in sources]
+    names = [k if names.count(k) == 1 and k else f"relation {n}" for n, k in enumerate(names)]
+    return dict(zip(names, sources, strict=True))
 
 
 def _holds_edges(source: Any) -> bool:
@@ -45,130 +42,104 @@ def _holds_edges(source: Any) -> bool:
 
 
 def with_arrays_beside(given: Given) -> Given:
-    """An archive of edges may hold their weights and types too."""
-    sources = list(sources_of(given.edges, "edges").values())
-    unset = [n for n in ("edge_weight", "edge_type", "node_type") if getattr(given, n) is None]
-    if len(unset) < 3 and (
-        len(sources) != 1 or (given.links is not None and "node_type" not in unset)
-    ):
-        raise InputError(
-            "edge_weight, edge_type and node_type go with one list of `edges`; give each table a "
-            "column for its weights, and pass either node_type or `links`."
-        )
-    found: dict[str, Any] = {
-        name: array_beside(sources[0], name) for name in unset if len(sources) == 1
-    }
-    for name in ("edge_type", "node_type"):
-        if (
-            found.get(name) is not None
-            and (names := array_beside(sources[0], f"{name}_names")) is not None
-        ):
-            found[name] = pd.Categorical.from_codes(found[name], pd.Index(names))
-    return replace(given, **found)
+    """An archive of edges may hold their weights and types too, and one of labels a mask."""
+    sources = list(sources_of(given.edges).values())
+    with opened_archive(sources[0] if len(sources) == 1 else None) as archive:
+        found = {k: archive[k]() for k in _BESIDE if k in archive and getattr(given, k) is None}
+        for key in [key for key in found if f"{key}_names" in archive]:
+            found[key] = pd.Categorical.from_codes(found[key], archive[f"{key}_names"]())
+    is_open = given.train is None and given.roles is None
+    with opened_archive(given.labels if is_open else None) as archive:
+        if "train_mask" in archive and (mask := archive["train_mask"]()).ndim == 1:
+            found["train"] = mask
+    given = replace(given, **found)
+    if len(sources) != 1 and any(getattr(given, key) is not None for key in _BESIDE):
+        raise InputError("edge_weight, edge_type and node_type need one list of `edges`; pass one.")
+    if given.links is not None and given.node_type is not None:
+        raise InputError("node_type and `links` both give context nodes; pass one of them.")
+    return given
 
 
-def types_of(source: Any, argument: str, reading: Reading) -> tuple[Ints, list[str]]:
-    """Each entry's type as a number, and each number's name. A node's type 0 is the predicted."""
-    if isinstance(source, pd.Categorical):
+def types_of(source: Any, word: str, reading: Reading) -> tuple[Ints, list[str]]:
+    """See :func:`types_in`. Of names, the first that occurs is the type 0."""
+    if isinstance(source, pd.Categorical) and source.codes.min(initial=0) >= 0:
         return source.codes, list(map(str, source.categories))
-    table = as_table(load(source, argument, [argument], reading), name_of(source, argument))
-    column, word = table.text(table.width - 1), "type" if argument == "node_type" else "relation"
-    if not all(text.lstrip("-").isdigit() for text in column.values):
-        return column.codes, column.values  # in the order in which they first occur
-    numbers = np.union1d(values := checked_types(list(map(int, column.values)), argument), [0])
-    return numbers.searchsorted(values)[column.codes], [f"{word} {n}" for n in numbers]
+    return types_in(load(source, f"each {word}", reading).columns[-1], word)
 
 
-def read_parts(given: Given, nodes: Nodes, reading: Reading) -> list[Edges]:
-    parts = []
-    for name, source in (sources := sources_of(given.edges, "edges")).items():
-        edges = read_edges(source, nodes.listed, reading, given.edge_weight)
-        if given.edge_type is not None and reading.reads_types:
-            edges = replace(edges, relations=types_of(given.edge_type, "edge_type", reading))
-        named = len(sources) > 1 or given.links is not None or isinstance(given.edges, Mapping)
-        parts.append(
-            replace(edges, relation=name if len(sources) > 1 else "edges") if named else edges
-        )
-    for source in sources_of(given.links, "links").values():
-        parts += read_links(source, nodes, reading)
+def read_parts(given: Given, nodes: Nodes | None, ids: str | None, reading: Reading) -> list[Edges]:
+    """The nodes' ids are headed ``ids``. Each of several sources is a relation."""
+    sources, links, parts = sources_of(given.edges), sources_of(given.links), []
+    for name, source in sources.items():
+        key = f"edges/{name}" if len(sources) > 1 else "edges"
+        parts.append(edges := read_edges(source, key, nodes and nodes.listed, reading))
+        edges.weights = edges.weights if given.edge_weight is None else given.edge_weight
+        if given.edge_type is not None and not reading.is_old:
+            edges.relations = types_of(given.edge_type, "relation", reading)
+        if not edges.relations and (len(sources) > 1 or links):
+            edges.relations = 0, [key.removeprefix("edges/")]
+    for number, source in enumerate(links.values()):
+        key = f"links/{number}" if len(links) > 1 else "links"
+        parts += read_links(Resolver(source, key, nodes, reading), nodes, ids)
     return parts
 
 
-def graph_of(parts: list[Edges], nodes: Nodes, reading: Reading, **building: Any) -> Graph:
+def numbered(part: Edges, nodes: Nodes, reading: Reading) -> Ints:
+    """The ends that are no links' things, as nodes, with -1 for one that is dropped."""
+    if part.matrix:
+        of_row = part.matrix.nodes_of_rows(nodes).astype(np.int32)
+        return np.stack([of_row[np.asarray(end.cells)] for end in part.ends])
+    ends = np.stack([nodes.listed.find(end, reading) for end in part.mentions])
+    if ends.min(initial=0) < 0 and (ends < 0).any(axis=0).all():
+        raise InputError(f"{part.origin}: `drop_unknown` would leave no edge; check the ids.")
+    return ends if nodes.types is None else np.append(nodes.of_listed, -1)[ends]
+
+
+def graph_of(parts: list[Edges], nodes: Nodes, reading: Reading, building: Options) -> Graph:
     """``building`` are keywords of :meth:`Graph.from_edge_index`."""
-    kinds = sorted({part.kind for part in parts if part.kind})
-    others = {k: Nodes.among(k, [p.ends[1] for p in parts if p.kind == k]) for k in kinds}
-    sizes = nodes.context or {kind: len(each) for kind, each in others.items()}
-    start = dict(zip(sizes, np.cumsum([len(nodes), *sizes.values()]).tolist(), strict=False))
-    typed = any(part.relations or part.relation for part in parts)
-    names = sorted({name for part in parts for name in part.relation_names}, key=natural_key)
-    ends: Any
+    kinds = sorted({part.kind for part in parts} - {""})
+    things = [Nodes.among(k, [p.ends[1] for p in parts if p.kind == k]) for k in kinds]
+    sizes = [len(nodes), *map(len, things)] if nodes.types is None else np.bincount(nodes.types)
+    names = naturally([*{*kinds, *(name for p in parts if p.relations for name in p.relations[1])}])
     pairs, weights, types = [], [], []
     for part in parts:
+        ends, count = numbered(part, nodes, reading), len(part.ends[0].cells)
         if part.kind:
-            other = others[part.kind].numbers_of(part.ends[1])
-            other[other >= 0] += start[part.kind]
-            ends = np.stack([nodes.find(part.ends[0], reading), other])
-        else:
-            ends = part.numbered(nodes, reading)
-        count = ends.shape[1]
+            other = positions(part.ends[1].ids, things[at := kinds.index(part.kind)].ids)
+            ends = np.vstack([ends, np.where(other < 0, -1, other + sum(sizes[: at + 1]))])
         kept = slice(None) if ends.min(initial=0) >= 0 else (ends >= 0).all(axis=0)
         pairs.append(ends[:, kept])
-        if count and not pairs[-1].size and reading.options.drop_unknown:
-            raise InputError(
-                f"{part.name}: `drop_unknown` would leave no edge, since each has an end that is "
-                f"not in {nodes.source}; check that the two files use the same ids."
-            )
         if any(each.weights is not None for each in parts):
             own = np.ones(count) if part.weights is None else part.weights
             weights.append(checked_edge_weight(own, count)[kept])
-        if typed:
-            codes = part.relations[0] if part.relations else np.zeros(count, np.int8)
-            if len(codes) != count:
-                raise InputError(
-                    f"edge_type has {len(codes):,} entries; pass one for each of {count:,} edges."
-                )
-            types.append(
-                np.array(list(map(names.index, part.relation_names)), np.int32)[codes[kept]]
-            )
-    ends, weight, edge_type = (
-        np.hstack(x) if len(x) > 1 else next(iter(x), None) for x in (pairs, weights, types)
-    )
-    node_type = np.repeat(range(len(sizes) + 1), [len(nodes), *sizes.values()]) if sizes else None
-    graph, _ = typed_graph(
-        ends,
-        len(nodes),
-        edge_type=edge_type,
-        node_type=node_type,
-        relation_names=names,
-        type_names=["", *sizes],
-        edge_weight=weight,
-        **building,
-    )
-    if weight is not None and parts[0].one_unit and len(parts) == 1:
-        merged = Graph.from_edge_index(ends, graph.num_nodes, edge_weight=weight, **building)
+        if names:
+            codes, own = part.relations or (0, [part.kind])
+            codes = np.array(list(map(names.index, own)), np.int16)[codes]
+            types.append(codes if codes.size not in (1, count) else np.resize(codes, count)[kept])
+    edges, weight, edge_type = (np.hstack(x) if x else None for x in (pairs, weights, types))
+    typing: Options = {"edge_type": edge_type, "node_type": np.repeat(range(len(sizes)), sizes)}
+    typing |= {"relation_names": names, "type_names": nodes.type_names or ["", *kinds]}
+    graph = typed_graph(edges, len(nodes), edge_weight=weight, **typing, **building)[0]
+    if weights and names and len(parts) == 1 and parts[0].ends[0].heading:  # a column has one unit
+        merged = Graph.from_edge_index(edges, graph.num_nodes, edge_weight=weight, **building)
         graph = replace(merged, relations=graph.relations, context=graph.context)
-    _report(graph, parts, weight, reading)
+    _report(graph, "; ".join(dict.fromkeys(part.origin for part in parts)), edges, weight, reading)
     return graph
 
 
-def _report(graph: Graph, parts: list[Edges], weights: Any, reading: Reading) -> None:
-    origin = "; ".join(dict.fromkeys(part.origin for part in parts))
+def _report(graph: Graph, origin: str, ends: Any, weights: Any, reading: Reading) -> None:
+    if not graph.relations and ends.shape[1] not in (graph.num_edges, 2 * graph.num_edges):
+        arcs = np.sort(ends[0].astype(np.int64) * graph.num_nodes + ends[1])
+        if repeats := np.count_nonzero(arcs[1:] == arcs[:-1]):
+            reading.note(f"{origin}: merged {repeats:,} repeats of edges, with the largest weight.")
     if graph.weights is not None:
-        reading.note(
-            f"{parts[0].name}: the edges have weights from {weights[weights > 0].min():g} to "
-            f"{weights.max():g}. One that is listed twice takes the larger."
-        )
-    count = graph.num_predicted
-    if 2 * (alone := int((graph.degree[:count] == 0).sum())) > count:
-        reading.warnings.append(
-            f"{alone:,} of the {count:,} nodes have no edge. Check that the ends of the "
-            f"edges are in {origin}; `columns` can name others."
-        )
-    reading.count("edges", graph.num_edges, origin)
+        span = f"from {weights[weights > 0].min():g} to {weights.max():g}"
+        reading.note(f"{origin}: the edges have weights {span}.")
+    if 2 * (alone := int((graph.degree[: graph.num_predicted] == 0).sum())) > graph.num_predicted:
+        found = f"{alone:,} of the {graph.num_predicted:,} nodes have no edge"
+        reading.warnings.append(f"{found} in {origin}; `columns` can name other ends.")
+    reading.count("edges", graph.num_edges, origin + ", with weights" * (graph.weights is not None))
     if graph.relations:
-        each = (f"{name} ({part.num_edges:,})" for name, part in graph.relations.items())
-        reading.count("relations", len(graph.relations), ", ".join(each))
+        reading.count("relations", len(graph.relations), ", ".join(graph.relations))
     if graph.context:
-        each = (f"{kind} ({size:,})" for kind, size in graph.context.items())
-        reading.count("context nodes", sum(graph.context.values()), ", ".join(each))
+        reading.count("context nodes", sum(graph.context.values()), ", ".join(graph.context))

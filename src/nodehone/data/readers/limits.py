@@ -17,28 +17,14 @@ _FREE_SIDE, _MAX_SIDE_RATIO = 10**6, 1000
 _MAX_SPARSE_COLUMNS = 2**24  # hashed features
 
 
-def check_count(count: int, limit: int, what: str, where: object) -> None:
+def check_count(count: int, where: object, limit: int = MAX_VALUES, what: str = "values") -> None:
     if count > limit:
-        raise InputError(
-            f"{where} holds more than {limit:,} {what}, which is the limit; "
-            "pass a part of the graph."
-        )
+        raise InputError(f"{where} holds more than {limit:,} {what}, the limit; pass a part.")
 
 
-def check_values(count: int, where: object) -> None:
-    check_count(count, MAX_VALUES, "values", where)
-
-
-def check_bytes(count: int, where: object) -> None:
+def check_bytes(count: int, where: object, packed: int = MAX_BYTES) -> None:
     if count > MAX_BYTES:
-        raise InputError(
-            f"{where} holds more than {MAX_BYTES / 2**30:g} GiB, which is the limit; "
-            "pass a part of the graph."
-        )
-
-
-def check_unpacked(count: int, packed: int, where: object) -> None:
-    check_bytes(count, where)
+        raise InputError(f"{where} is over {MAX_BYTES >> 30} GiB, which is the limit; pass a part.")
     if count > max(_FREE_BYTES, _MAX_RATIO * packed):
         raise InputError(
             f"{where} unpacks to more than {_FREE_BYTES // 2**20} MiB and over {_MAX_RATIO} times "
@@ -48,11 +34,9 @@ def check_unpacked(count: int, packed: int, where: object) -> None:
 
 def check_sparse(shape: Sequence[int], entries: int, where: object) -> None:
     """A sparse matrix's shape costs its file nothing, but each row takes memory."""
-    check_values(entries, where)
-    if len(shape) != 2:
-        raise InputError(f"{where} has shape {list(shape)}; pass a matrix.")
+    check_count(entries, where)
     longest = max(_FREE_SIDE, _MAX_SIDE_RATIO * entries)
-    if shape[0] > longest or shape[1] > max(longest, _MAX_SPARSE_COLUMNS):
+    if shape[0] > longest or shape[-1] > max(longest, _MAX_SPARSE_COLUMNS):
         raise InputError(
             f"{where} has shape {list(shape)} but only {entries:,} entries; the limit is "
             f"{_FREE_SIDE:,} rows, or {_MAX_SIDE_RATIO:,} for each entry. Correct its shape."

@@ -1,152 +1,147 @@
-"""From an object in memory to an array or a table."""
+"""From an object in memory to a table, or to an array if it has no headings."""
 
+import re
 import sys
 from collections.abc import Iterator, Mapping, Set
-from typing import Any, TypeAlias
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from nodehone.core.checks import as_numpy, is_tensor
 from nodehone.core.errors import InputError
-from nodehone.core.graph import Graph, Sparse
-from nodehone.core.types import Array
-from nodehone.data.readers.limits import check_sparse, check_values
-from nodehone.data.readers.table import Table, is_counting, is_id_name
-from nodehone.data.readers.text import adjacency_list_error
+from nodehone.core.graph import Graph
+from nodehone.data.readers.cells import TEXT
+from nodehone.data.readers.conventions import key_of, rank_of
+from nodehone.data.readers.limits import check_count, check_sparse
+from nodehone.data.readers.table import Table
 
-Content: TypeAlias = Table | Array | Sparse
-
-
-def from_object(source: Any, name: str, long_rows: int = 0) -> Content:
-    """See :func:`~nodehone.data.readers.text.read_text` for ``long_rows``."""
-    try:
-        content = _content_of(source, name, long_rows)
-    except InputError:
-        raise
-    except (TypeError, ValueError, LookupError, RuntimeError, pa.ArrowException) as error:
-        raise _unreadable(source, name) from error
-    if isinstance(content, np.ndarray) and content.ndim == 0:
-        raise _unreadable(source, name)
-    return content
+_SPARK_VECTOR = ["type", "size", "indices", "values"]
+_VECTOR = re.compile(r"(?=.*\.)[\[{(]?\s*-?\d[\d.e+-]*([,;\s]+-?\d[\d.e+-]*)+\s*[\]})]?", re.I)
 
 
-def _unreadable(source: Any, name: str) -> InputError:
-    return InputError(
-        f"{name} is a {type(source).__name__} that nodehone cannot read; pass a path, an array, "
-        "a tensor, a sparse matrix or a DataFrame."
-    )
-
-
-def _content_of(source: Any, name: str, long_rows: int) -> Content:
-    networkx = sys.modules.get("networkx")
-    if networkx and isinstance(source, networkx.Graph):
-        return from_networkx(source, name)
+def from_object(source: Any, name: str) -> Any:
+    """A sparse matrix keeps its entries as listed, so that repeated edges are not added up."""
+    if (networkx := sys.modules.get("networkx")) and isinstance(source, networkx.Graph):
+        return _from_networkx(source, name)
     if isinstance(source, Graph):
         return source.adjacency() if source.arcs is None else source.arcs
-    if sparse.issparse(source):
-        return from_sparse(source, name)
     if is_tensor(source):
-        return from_tensor(source, name)
-    if isinstance(source, Set | Iterator | range | pd.Index):
-        source = list(source)
-    elif isinstance(source, Mapping):
-        if long_rows == 2 and not all(map(np.isscalar, source.values())):
-            raise adjacency_list_error(name)
+        source = _from_tensor(source, name)
+    if sparse.issparse(source):
+        check_sparse(source.shape, source.nnz, name)
+        return source
+    if hasattr(source, "collect_schema") and hasattr(source, "collect"):  # a lazy frame
+        source = source.collect()
+    if isinstance(source, Mapping):
         cells = [as_numpy(cell, name)[()] if is_tensor(cell) else cell for cell in source.values()]
         source = pd.DataFrame({"node": list(source), "": cells})
-    elif isinstance(source, np.ma.MaskedArray):
-        source = np.ma.filled(source.astype(float), np.nan)
-    elif isinstance(source, np.ndarray) and source.dtype.names:
-        source = pd.DataFrame(source)
-    elif hasattr(source, "to_pandas"):  # Arrow, Polars and their like
-        source = source.to_pandas()
-    if isinstance(source, pd.Series | pd.DataFrame):
-        return from_frame(pd.DataFrame(source), name, long_rows)
-    try:
-        return np.asarray(source)
-    except ValueError:
-        raise InputError(f"{name} has rows of different lengths; pass a full array.") from None
+    has_fields = isinstance(source, np.ndarray) and source.dtype.names
+    if has_fields or isinstance(source, pd.Series | pd.DataFrame | pd.Index):
+        return _table(name, (frame := pd.DataFrame(source)).index, list(frame.items()))
+    if hasattr(source, "__arrow_c_stream__"):  # of a table's rows, or of one column's cells
+        stream = source if isinstance(source, pa.Table) else pa.chunked_array(source)
+        is_table = isinstance(stream, pa.Table) or pa.types.is_struct(stream.type)
+        return from_arrow(pa.table(stream if is_table else {"0": stream}), name)
+    if hasattr(source, "to_pandas"):
+        return from_object(source.to_pandas(), name)
+    if isinstance(source, np.ma.MaskedArray):
+        return np.ma.filled(source.astype(float), np.nan)
+    array = np.asarray(list(source) if isinstance(source, Set | Iterator) else source)
+    if array.ndim == 0:
+        raise TypeError(f"it is a {type(source).__name__}")
+    return array
 
 
-def from_sparse(matrix: Any, name: str) -> Sparse:
-    check_sparse(matrix.shape, matrix.nnz, name)
-    return Sparse(matrix)
-
-
-def from_tensor(tensor: Any, name: str) -> Array | Sparse:
+def _from_tensor(tensor: Any, name: str) -> Any:
     if str(tensor.layout) == "torch.strided" or tensor.dim() != 2:
-        check_values(tensor.numel(), name)
+        check_count(tensor.numel(), name)
         return as_numpy(tensor.to_dense(), name)
-    entries = tensor.detach().to_sparse_coo().coalesce()
-    places, values = (as_numpy(part, name) for part in (entries.indices(), entries.values()))
+    entries = tensor.detach().to_sparse_coo()
+    places, values = (as_numpy(part, name) for part in (entries._indices(), entries._values()))
     values = values.astype(np.result_type(values, np.float32))  # SciPy has no half precision
-    return from_sparse(sparse.coo_array((values, tuple(places)), shape=tensor.shape), name)
+    return sparse.coo_array((values, tuple(places)), shape=tensor.shape)
 
 
-def from_networkx(graph: Any, name: str) -> Content:
+def _from_networkx(graph: Any, name: str) -> Any:
     """Its edges and their attributes, in both directions unless it is directed."""
-    edges = list(graph.edges(data=True))
-    if not edges:
+    if not (edges := list(graph.edges(data=True))):
         return np.empty((2, 0), np.int64)
     if not graph.is_directed():
         edges += [(target, source, attributes) for source, target, attributes in edges]
-    rows = [{**more, "source": source, "target": target} for source, target, more in edges]
-    return from_frame(pd.DataFrame(rows).fillna({"weight": 1}), name)
+    usual = graph.graph.get("edge_default", {})  # GraphML's <default>
+    rows = [usual | more | {"source": source, "target": target} for source, target, more in edges]
+    frame = pd.DataFrame(rows).fillna({"weight": 1})
+    # igraph numbers its nodes n0, n1, ..., and keeps their ids as names.
+    if None not in (names := dict(graph.nodes(data="name"))).values():
+        frame = frame.join(frame[["source", "target"]].map(names.get).add_suffix("_name"))
+    listed = from_object(pd.Series(list(graph)), name).columns[0]
+    return replace(from_object(frame, name), listed_nodes=listed)
 
 
-def from_frame(frame: pd.DataFrame, name: str, long_rows: int = 0) -> Content:
+def from_arrow(table: pa.Table, name: str) -> Table:
+    levels = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    stored = [level for level in levels if level in table.column_names]
+    index = table.select(stored).to_pandas().index if levels else pd.RangeIndex(len(table))
+    columns = zip(table.column_names, table.columns, strict=True)
+    return _table(name, index, [column for column in columns if column[0] not in stored])
+
+
+def _table(name: str, index: Any, columns: list[tuple[Any, Any]]) -> Table:
     """An index other than 0, 1, 2, ... becomes the first column, or the first few."""
-    if frame.empty:
+    if not (columns and len(index)):
         raise InputError(f"{name} has no rows; fill it in.")
-    if len(frame) == long_rows == 2 < frame.shape[1] / 2 and is_counting(list(map(str, frame))):
-        return frame.to_numpy()
-    header, columns = [], []
-    if not frame.index.equals(pd.RangeIndex(len(frame))):
-        for level, title in enumerate(frame.index.names):
-            kept = title and (is_id_name(str(title)) or frame.index.nlevels > 1)
-            header.append(str(title) if kept else "")
-            columns.append(as_arrow(frame.index.get_level_values(level)))
-    for title, values in frame.items():
-        if (rows := _rows_of_numbers(values)) is not None:
-            header += [f"{title}_{number}" for number in range(rows.shape[1])]
-            columns += map(as_arrow, rows.T)
-        else:
-            header.append(str(title).strip())
-            columns.append(as_arrow(values))
-    return Table(name, columns, header)
+    if not index.equals(pd.RangeIndex(len(index))):
+        titles = [str(title or "") for title in index.names]
+        titles = [t * (index.nlevels > 1 or rank_of(key_of(t), "node") < 2) for t in titles]
+        columns = [*((t, index.get_level_values(n)) for n, t in enumerate(titles)), *columns]
+    return Table(name, [as_cells(c) for _, c in columns], [str(k).strip() for k, _ in columns])
 
 
-def _rows_of_numbers(values: "pd.Series[Any]") -> Array | None:
-    """The cells as a matrix, if each holds a whole row of numbers."""
-    if not isinstance(values.iloc[0], list | np.ndarray):
-        return None
-    try:
-        rows = as_numpy(values.tolist(), "")
-    except InputError:
-        return None
-    return rows if rows.ndim == 2 else None
+def as_cells(values: Any) -> Any:
+    """Numbers, truth values and times as they are, vectors as a matrix, and all else as text."""
+    is_arrow = isinstance(values, pa.ChunkedArray)
+    with suppress(pa.ArrowException, OverflowError, ValueError):  # numbers and text in one column
+        cells = values if is_arrow else pa.array(values, from_pandas=True)
+        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+        cells = cells.cast(pa.float32()) if pa.types.is_float16(cells.type) else cells
+        if pa.types.is_nested(cells.type):
+            return _vectors(cells)
+        if not pa.types.is_primitive(cells.type) or pa.types.is_null(cells.type):
+            return pc.if_else(pc.equal(cells := cells.cast(TEXT), ""), None, cells)
+        gaps = cells.is_null(nan_is_null=True)
+        return pc.if_else(gaps, None, cells) if gaps.true_count > cells.null_count else cells
+    listed = values.to_pylist() if is_arrow else values
+    return pa.array((None if pd.isna(cell) is True else str(cell) or None for cell in listed), TEXT)
 
 
-def as_arrow(values: Any) -> pa.Array:
-    """Numbers, truth values and times as they are, and all else as text."""
-    try:
-        column = pa.array(values, from_pandas=True)
-        if isinstance(column, pa.ChunkedArray):
-            column = column.combine_chunks()
-        if pa.types.is_dictionary(column.type):
-            column = column.dictionary_decode()
-        if pa.types.is_float16(column.type):
-            return column.cast(pa.float32())
-        numeric = pa.types.is_primitive(column.type) and not pa.types.is_null(column.type)
-        return column if numeric else column.cast(pa.large_string())
-    except (pa.ArrowException, OverflowError):  # numbers and text in one column, or lists
-        return pa.array(map(_cell_text, values), pa.large_string())
+def with_vectors(table: Table) -> Table:
+    """With a matrix for each column of vectors that are written as text, such as [0.1, 0.9]."""
+    for column in [c for c in table.columns if c.kind == "text" and _VECTOR.match(c.examples[0])]:
+        with suppress(ValueError, pa.ArrowException):
+            lists = pc.split_pattern_regex(pc.utf8_trim(column.cells, "[]{}() \n"), r"[,;\s]+")
+            table = replace(table, arrays=list(table.arrays))
+            table.arrays[column.number] = _vectors(lists.cast(pa.list_(pa.float64())))
+    return table
 
 
-def _cell_text(cell: Any) -> str | None:
-    if isinstance(cell, np.ndarray):
-        return str(cell.tolist())
-    return None if pd.isna(cell) is True else str(cell)
+def _vectors(cells: pa.Array) -> Any:
+    """Lists of numbers, or Spark's vectors, of which each may be dense or sparse."""
+    is_spark = [field.name for field in getattr(cells.type, "fields", ())] == _SPARK_VECTOR
+    lists = cells.field("values") if is_spark else cells
+    lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
+    values = as_numpy(lists.flatten().to_numpy(zero_copy_only=False), "")
+    if is_spark and (size := pc.max(cells.field("size")).as_py()):
+        rows = np.repeat(np.arange(len(cells)), lengths)
+        places = np.arange(len(values)) - rows.searchsorted(rows)
+        places[np.asarray(cells.field("type"))[rows] == 0] = cells.field("indices").flatten()
+        return sparse.csr_array((values, (rows, places)), (len(cells), size))
+    if not 0 < lengths.min() == lengths.max():
+        raise ValueError("the lists differ in length")
+    return values.reshape(len(cells), -1)

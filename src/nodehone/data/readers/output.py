@@ -1,202 +1,165 @@
 """The model's output, read together with the labels, which tell what its columns are."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
+from nodehone.core.checks import quantile_order_warning
 from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError, listed
-from nodehone.core.types import Floats
-from nodehone.data.readers.classes import (
-    both_classes,
-    check_names,
-    classes_among,
-    columns_named,
-    holds_classes,
-    is_missing,
-    without_prefix,
-)
-from nodehone.data.readers.edges import load_edges
-from nodehone.data.readers.evidence import match_with
-from nodehone.data.readers.features import read_features
-from nodehone.data.readers.formats import are_same, as_table
-from nodehone.data.readers.graphs import read_parts, sources_of, types_of
-from nodehone.data.readers.labels import Fits, LabelTable, load_labels, read_labels
-from nodehone.data.readers.limits import MAX_CLASSES
-from nodehone.data.readers.matrix import Match, Matrix
+from nodehone.core.types import Array, Floats, Ints
+from nodehone.data.readers import classes as naming
+from nodehone.data.readers import evidence
+from nodehone.data.readers.cells import is_integer, naturally
+from nodehone.data.readers.limits import MAX_CLASSES, check_count
+from nodehone.data.readers.long_form import from_confidence
+from nodehone.data.readers.matrix import headings_of, matrix_of, origin_of, refuse_values, width_of
 from nodehone.data.readers.nodes import Nodes
-from nodehone.data.readers.predictions import Kind, Predictions, as_predictions
-from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.scores import read_scores
+from nodehone.data.readers.predictions import as_predictions
+from nodehone.data.readers.resolver import Resolver
+from nodehone.data.readers.scores import are_values, chosen_scores, readings, take_scores
 from nodehone.data.readers.sources import Fitted, Given
-from nodehone.data.readers.table import Table, is_integer
-from nodehone.data.readers.values import are_values, holds_numbers, read_values
+from nodehone.data.readers.table import Column, Columns, Fits
 
 
-@dataclass(frozen=True, eq=False)
-class ModelOutput:
-    """``values`` in the order of the rows and columns; ``header`` names each column's class."""
+class Output:
+    """That of no model, for which every class is as likely. ``classes`` names each column."""
 
-    matrix: Matrix
-    nodes: Nodes
     values: Floats
-    kind: Kind | Literal["values"]
-    header: list[str] | None
+    guesses: Ints
+    columns: Columns = ()
+    is_logits = False
+
+    def __init__(self, given: Given, chain: Fitted | None) -> None:
+        self.given, self.chain, self.is_values = given, chain, bool(given.regression)
+        self.classes = self.stated = list(chain.classes if chain else given.classes)
+
+    def label_tests(self) -> list[Fits]:
+        return [_holds_numbers if self.is_values else _holds_categories]
+
+    def read(self, labels: Column | None, rows: Ints, count: int) -> None:
+        """Each row of the ``labels`` is about one of the ``count`` ``rows`` of the output."""
+        if labels and not (self.classes or self.is_values) and labels.distinct <= 2 * MAX_CLASSES:
+            self.classes = naming.present_in(labels.values)
+            if self.given.as_dataset and not all(map(is_integer, self.classes)):
+                self.classes = naturally([*filter(None, labels.values)])  # NA may be North America
+            naming.refuse_lists(labels, self.classes)
+        if not (self.given.as_dataset if self.is_values else 2 <= len(self.classes) <= MAX_CLASSES):
+            remedy = "set `regression: true`" if self.given.as_dataset else "pass `predictions`"
+            raise InputError(f"The labels must be 2 to {MAX_CLASSES} classes; else {remedy}.")
+        width = len(self.classes) or 1
+        self.values, self.guesses = np.full((count, width), 1 / width), np.zeros(count, int)
+
+    def read_with(self, labels: Column, of_row: Ints, table: Resolver, nodes: Nodes) -> Array:
+        """Each row's label, as a value or as a column of the output."""
+        self.read(labels, rows := nodes.rows[of_row.clip(0, len(nodes) - 1)], len(nodes))
+        guesses, reading = self.guesses[rows], table.reading
+        if self.is_values:
+            truth = matrix_of([labels], gaps=True)[:, 0].astype(np.float64)
+            labels.refuse(np.isinf(truth), "which is infinite; correct it, or leave it empty")
+            sides = np.where(np.isnan(truth), -1, truth > self.values[:, 0].mean())
+            evidence.check_row_order(self.guesses, sides, rows, table, nodes)
+            return truth
+        match = partial(naming.match_classes, labels, guesses, self.values.shape[1], reading)
+        names, truth = match(self.classes)
+        best = naming.best_order(guesses, truth, len(names))[guesses]
+        if self.given.classes and evidence.lead(best, guesses, truth) > 1:
+            names, truth = match(self.stated)  # it overrules headings with the same names
+        self.classes = self.classes if self.chain else names
+        evidence.check_row_order(self.guesses, truth, rows, table, nodes)
+        if self.columns and (known := truth >= 0).any():
+            found = self.values[rows[known]], truth[known]
+            if self.is_logits and not self.stated:
+                evidence.check_every_column_is_a_class(*found, self.columns)
+            evidence.check_class_order(*found, self.classes, reading, bool(self.stated))
+        return truth
 
 
-def read_output(
-    given: Given, chain: Fitted | None, reading: Reading
-) -> tuple[ModelOutput, LabelTable | None]:
-    others = [partial(load_edges, s, reading) for s in sources_of(given.edges, "edges").values()]
-    if given.predictions is None:
-        return _without_model(given, chain, reading, match_with(others))
-    shared = are_same(given.labels, given.predictions)
-    if given.labels is not None and not shared:
-        others.append(partial(load_labels, given.labels, reading))
-    match = match_with(others)
-    wanted = (chain.columns or chain.classes) if chain else given.classes
+class ModelOutput(Output):
+    """A table of predictions. ``wide`` holds the scores of one in long form."""
 
-    # A first reading gives the nodes. The labels may yet overturn its choice of columns.
-    regression = bool(given.regression)
-    matrix = (read_values if regression else read_scores)(given.predictions, reading, match, wanted)
-    nodes, labels, taken = matrix.nodes(), None, set[int]()
-    if given.labels is not None:
-        alone = not (shared or are_same(given.labels, given.features))
-        tests = _label_tests(given, matrix, wanted)
-        labels = read_labels(given.labels, nodes, reading, tests, alone)
-        taken = labels.used if shared else taken
-        if given.regression is None and not (given.kind or given.classes):
-            regression = are_values(matrix, labels.labels)
-    if regression != bool(given.regression) or taken.intersection(matrix.columns):
-        reading.unused.pop((matrix.table.name, matrix.table.width, ""), None)
-        read = read_values if regression else read_scores
-        matrix = read(given.predictions, reading, match, wanted, taken)
+    def __init__(self, given: Given, chain: Fitted | None, table: Resolver, wide: Columns) -> None:
+        super().__init__(given, chain)
+        self.table, self.wide, self.name = table, wide, table.table.name
+        self.wanted = (chain.columns if chain else None) or self.stated
+        # The labels may yet overturn this reading.
+        self.columns = wide or chosen_scores(table, self.wanted)[1] or readings(table)[0]
+        if (width := width_of(self.columns)) > MAX_CLASSES:
+            raise InputError(f"{self.name}: the limit is {MAX_CLASSES:,} classes, not {width:,}.")
 
-    if regression:
-        if given.regression is None:
-            reading.note(
-                f"{nodes.source}: read as values, since the labels are numbers that cannot be its "
-                "classes; if that is wrong, set `regression`."
-            )
-        output = ModelOutput(matrix, nodes, dense(matrix.values), "values", None)
-    else:
-        found = as_predictions(matrix, reading, given.kind)
-        header = _chain_header(found, chain) if chain else _header(found, given.classes, labels)
-        output = ModelOutput(found.matrix, nodes, found.values, found.kind, header)
-    return output, labels
+    def label_tests(self) -> list[Fits]:
+        """A column that holds the classes' names is likelier the labels than one of numbers."""
+        header, count = self.wanted or headings_of(self.columns) or [], width_of(self.columns)
+        names = [*{name for each in naming.namings(header) for name in each}]
+        by_number = partial(naming.holds_classes, names=[*map(str, range(count + 1))])
+        tests = [partial(naming.holds_classes, names=names), by_number if count > 1 else _holds_two]
+        for_values = [] if self.given.regression is False else [_holds_numbers]
+        return [*([] if self.is_values else tests), *for_values]
 
+    def read(self, labels: Column | None, rows: Ints, count: int) -> None:
+        given, reading, name = self.given, self.table.reading, self.name
+        is_open = given.regression is None and not (given.kind or given.classes or self.wide)
+        if is_open and labels and are_values(self.columns, labels):
+            self.is_values = True
+            reading.note(f"{name}: read as values, like the labels; if not, set `regression`.")
+        present = naming.present_in(labels.values) if labels and not self.is_values else []
+        known = self.stated or present
+        classes = None if self.is_values else known
+        role, scores = take_scores(self.table, self.wanted, classes, self.wide)
+        if width_of(scores) == 1 and role == "score" and not (self.is_values or reading.is_old):
+            scores = from_confidence(self.table, scores[0], known) or scores
+        self.columns, self.values = scores, (values := self._finite(scores))
+        if self.is_values:
+            reading.warnings += filter(None, [quantile_order_warning(values, name)])
+            reading.count("values", values.size, origin_of(scores))
+            self.guesses = 1 * (values[:, 0] > values[:, 0].mean())
+            return
+        headings, truth = headings_of(scores), np.full(count, np.nan)
+        if labels and known and values.shape[1] == 1:
+            first = labels.mapped(known[0].__eq__)
+            truth[rows] = np.where(labels.mapped(naming.is_missing), np.nan, first)
+        if not self.chain or self.chain.columns != headings:
+            reading.fitted.kind = None
+        kind = given.kind or {"probability": "probabilities", "logit": "logits"}.get(role)
+        self.values, self.is_logits = as_predictions(scores, values, kind, truth, reading)
+        if headings and values.shape[1] == 1:
+            headings = naming.both_classes(headings[0], known)
+        self.classes = self._as_stated(headings or []) if self.stated else headings or []
+        self.guesses = evidence.guesses_of(self.values)
+        reading.count("classes", self.values.shape[1], origin_of(scores))
 
-def _without_model(
-    given: Given, chain: Fitted | None, reading: Reading, match: Match
-) -> tuple[ModelOutput, LabelTable | None]:
-    """The nodes are the features' rows, or all that the edges and labels name."""
-    if given.regression or (given.labels is None and chain is None):
-        raise InputError("The predictions are None; pass them, or `labels` that are classes.")
-    fits = [lambda column: 1 < len(column.values) <= 1000 and column.variety <= 0.5]
-    labels = (
-        None
-        if given.labels is None
-        else read_labels(given.labels, None, Reading(given.options), fits)
-    )
-    if given.node_type is not None:
-        count = np.count_nonzero(types_of(given.node_type, "node_type", reading)[0] == 0)
-        nodes = Nodes.of_rows("node_type", int(count))
-    elif given.features is not None:
-        taken = labels.used if labels and are_same(given.features, given.labels) else set()
-        nodes = read_features(given.features, Reading(given.options), match, taken).nodes()
-    elif labels and not labels.ids:
-        nodes = Nodes.of_rows(labels.table.name, len(labels.table))
-    else:
-        tables = (load_edges(s, reading) for s in sources_of(given.edges, "edges").values())
-        tables = (
-            as_table(t.T if isinstance(t, np.ndarray) and len(t) == 2 else t, "edges")
-            for t in tables
-        )
-        cells = [
-            t.text(c)
-            for t in (t.below(0) if t.may_hold_header else t for t in tables)
-            for c in range(t.width)
-        ]
-        ids = [labels.ids] if labels and labels.ids else []
-        parts = read_parts(given, Nodes.among("edges", cells + ids), Reading(given.options))
-        nodes = Nodes.among(
-            "the edges and labels", ids + [e for p in parts for e in p.ends[: 1 if p.kind else 2]]
-        )
-    if labels:
-        alone = not are_same(given.labels, given.features)
-        labels = read_labels(given.labels, nodes, reading, fits, alone)
-    classes = list(chain.classes if chain else given.classes) or classes_among(labels.labels)[0]  # type: ignore[union-attr]
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise InputError(
-            f"The labels have {len(classes):,} classes; give from 2 to {MAX_CLASSES:,}."
-        )
-    uniform = np.full((len(nodes), len(classes)), 1 / len(classes))
-    matrix = Matrix(Table(nodes.source, [range(len(nodes))]), uniform)
-    return ModelOutput(matrix, nodes, uniform, "probabilities", classes), labels
+    def _finite(self, scores: Columns) -> Floats:
+        table, ids = scores[0].table, self.table.ids
+        check_count(table.rows * width_of(scores), self.name)
+        if not (values := dense(matrix_of(scores))).max() < np.inf:
+            refuse_values(scores, values, ~(values < np.inf), "every value must be a finite number")
+        is_total = ids and ids.cell(table.rows - 1).casefold().endswith(("total", "sum"))
+        if is_total and np.allclose(values[-1], values[:-1].sum(axis=0), rtol=1e-3):
+            raise InputError(f"{table.place(table.rows - 1)} is a row of totals; remove it.")
+        return values
+
+    def _as_stated(self, headings: list[str]) -> list[str]:
+        """The user's or the chain's class for each column: by its heading, or by its position."""
+        classes, count = self.stated, self.values.shape[1]
+        naming.check_names(classes, "`classes`")
+        if count != len(classes):
+            stated = "the chain was fitted on" if self.chain else "`classes` lists"
+            raise InputError(f"{self.name} has {count} classes, but {stated} {len(classes)}.")
+        for known in (self.wanted, classes):
+            if order := naming.in_order_of(headings, known):
+                return [classes[n] for n in order]
+        if self.chain and headings and not all(map(is_integer, naming.plain_names(headings))):
+            raise InputError(f"{self.table.shown}; rename the columns to {listed(classes)}.")
+        return classes
 
 
-def _label_tests(given: Given, matrix: Matrix, wanted: Sequence[str]) -> list[Fits]:
-    """A column that holds the classes' names is likelier the labels than one of their numbers."""
-    header, count = list(wanted) or matrix.names, max(matrix.values.shape[1], 2)
-    numbers = list(map(str, range(count + 1)))
-    namings = [[*header, *without_prefix(header)], numbers] if header else [numbers]
-    classes: list[Fits] = [partial(holds_classes, names=names) for names in namings]
-    if matrix.values.shape[1] == 1:
-        classes[-1] = lambda column: sum(not is_missing(text) for text in column.values) == 2
-    if given.regression:
-        return [holds_numbers]
-    return classes if given.regression is False or count > 3 else [*classes, holds_numbers]
+def _holds_numbers(column: Column) -> bool:
+    return column.is_numeric and not column.counts_rows
 
 
-def _header(
-    predictions: Predictions, classes: Sequence[str], labels: LabelTable | None
-) -> list[str] | None:
-    """The columns' own names, unless ``classes`` gives them others."""
-    names, count = predictions.matrix.names, predictions.values.shape[1]
-    if names and len(names) < count:
-        texts = classes or (labels.labels.as_written() if labels else ())
-        names = both_classes(names[0], texts)
-    if not classes:
-        return names
-    check_names(classes, "`classes`")
-    if len(classes) != count:
-        raise InputError(
-            f"`classes` lists {len(classes)} names, but {predictions.matrix.table.name} has "
-            f"{count} columns of numbers; list one name for each, in their order."
-        )
-    return _named(names, classes, classes) or list(classes)
+def _holds_two(column: Column) -> bool:
+    return column.is_discrete and column.distinct < 9 and len(naming.present_in(column.values)) == 2
 
 
-def _chain_header(predictions: Predictions, chain: Fitted) -> list[str]:
-    """The chain's class for each column: by its heading, or else by its position."""
-    names, count = predictions.matrix.names, predictions.values.shape[1]
-    source, classes = predictions.matrix.table.name, chain.classes
-    if count != len(classes):
-        raise InputError(
-            f"{source} has {count} classes, but the chain was fitted on {len(classes)} "
-            f"({listed(classes)}); run `compare` again."
-        )
-    if names and len(names) < count:
-        return both_classes(names[0], classes) or classes
-    if named := _named(names, chain.columns or classes, classes) or _named(names, classes, classes):
-        return named
-    if names and not all(map(is_integer, without_prefix(names))):
-        raise InputError(
-            f"{source} has the columns {listed(names)}, but the chain's classes are "
-            f"{listed(classes)}; rename the columns."
-        )
-    return classes
-
-
-def _named(
-    names: list[str] | None, known: Sequence[str], classes: Sequence[str]
-) -> list[str] | None:
-    """The class of each of ``names``, if they are the ``known`` headings in some order."""
-    for naming in (names, without_prefix(names)) if names else ():
-        found = [column for column in columns_named(naming, known) if column is not None]
-        if sorted(found) == list(range(len(classes))):
-            return [classes[column] for column in found]
-    return None
+def _holds_categories(column: Column) -> bool:
+    return column.is_discrete and 1 < column.distinct <= min(MAX_CLASSES, column.table.rows / 2)

@@ -1,123 +1,115 @@
 """A model's output: logits, log-probabilities or probabilities, which may have been rounded."""
 
-from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp
 
-from nodehone.core.dataset import dense
-from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
 from nodehone.core.types import Floats
-from nodehone.data.readers.limits import MAX_CLASSES, check_values
-from nodehone.data.readers.matrix import Matrix
-from nodehone.data.readers.reading import Reading
+from nodehone.data.readers.matrix import refuse_values
+from nodehone.data.readers.reading import Reading, ask
+from nodehone.data.readers.table import Column, Columns
 
 Kind = Literal["logits", "log-probabilities", "probabilities"]
 
 _SLACK = 0.02  # of a row's sum, for half precision
 _LOG_SLACK = 0.06  # of a row's log-sum-exp, for one decimal
+_ROWS = 2000  # that tell what most rows are
 
 
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """``values`` [N, C] are logits if ``kind`` says so, and otherwise probabilities."""
+def as_predictions(
+    scores: Columns, values: Floats, kind: Any, truth: Floats, reading: Reading
+) -> tuple[Floats, bool]:
+    """Logits or probabilities [N, C], and whether they are logits. One column is the second class.
 
-    matrix: Matrix
-    values: Floats
-    kind: Kind
-
-
-def as_predictions(matrix: Matrix, reading: Reading, kind: Kind | None = None) -> Predictions:
-    """A single column is taken as the second of two classes."""
-    name, width = matrix.table.name, matrix.values.shape[1]
-    if width > MAX_CLASSES:
-        raise InputError(
-            f"{name} has {width:,} columns, but the limit is {MAX_CLASSES:,} classes; give each "
-            "node a row and each class a column."
-        )
-    check_values(len(matrix.table) * width, name)
-    values = dense(matrix.values)
-    matrix = replace(matrix, values=values)
-    matrix.refuse(np.isnan(values) | (values == np.inf), "every value must be a finite number")
-    if width == 1:
-        values, found = _two_classes(matrix, values, kind)
-    else:
-        found = kind or _kind_of(matrix, values)
-    reading.note(
-        f"{name}: read as {found}"
-        + (" of one of two classes" if width == 1 else "")
-        + ("." if kind else "; if that is wrong, set `kind`.")
-    )
-    if found == "probabilities":
-        matrix.refuse(np.asarray(matrix.values) < 0, "a probability cannot be negative")
-        return Predictions(matrix, _unrounded(values), found)
+    For one column, ``truth`` holds the labels of its rows as 0 and 1, in any order, or NaN.
+    """
+    reading.schema.kind, is_single = kind, values.shape[1] == 1
+    found = kind or (_kind_of_one(scores[0], values, truth, reading) if is_single else None)
+    found = found or _kind_of(scores, values, reading.fitted.kind)
+    said = f"{scores[0].table.name}: read as {found}{' of one of two classes' * is_single}"
+    reading.notes.insert(0, said + ("." if kind else "; if that is wrong, set `kind`."))
     if found == "logits":
-        matrix.refuse(np.isinf(matrix.values), "every logit must be a finite number")
-        return Predictions(matrix, values, found)
-    _refuse_row(matrix, np.isinf(values).all(axis=1), "gives every class the probability 0")
-    return Predictions(matrix, softmax(values), found)
+        if values.min() == -np.inf:
+            refuse_values(scores, values, np.isinf(values), "every logit must be a finite number")
+        return np.hstack([np.zeros_like(values), values]) if is_single else values, True
+    if is_single:
+        probs = _chances(values) if found == "probabilities" else np.exp(values)
+        refuse_values(scores, values, (probs < 0) | (probs > 1), "a probability lies from 0 to 1")
+        if found == "probabilities" and (probs != values).any():
+            reading.note(f"{scores[0].origin} was scaled or cut to lie between 0 and 1.")
+        return _unrounded(np.hstack([1 - probs, probs]), np.float64), False
+    if found == "probabilities":
+        if values.min() < 0:
+            refuse_values(scores, values, values < 0, "a probability cannot be negative")
+        return _unrounded(values, np.float64 if reading.is_old else values.dtype), False
+    _refuse_row(scores, np.isinf(values).all(axis=1), "gives every class the probability 0")
+    return softmax(values), False
 
 
-def _two_classes(matrix: Matrix, column: Floats, kind: Kind | None) -> tuple[Floats, Kind]:
-    within = column.min() >= 0 and column.max() <= 1
-    if not kind and not within and (column == np.round(column)).all():
-        raise InputError(
-            f"{matrix.table.name} has one column of whole numbers, like predicted classes; "
-            "save the model's logits or probabilities, one column for each class. If they are "
-            "values, set `regression`."
-        )
-    kind = kind or ("probabilities" if within else "logits")
-    if kind == "logits":
-        return np.hstack([np.zeros_like(column), column]), kind
-    probs = column if kind == "probabilities" else np.exp(column)
-    matrix.refuse(probs > 1, "a probability cannot exceed 1")
-    both = np.hstack([1 - probs, probs])
-    with np.errstate(divide="ignore"):
-        return (both if kind == "probabilities" else np.log(both)), kind
+def _chances(column: Floats) -> Floats:
+    """A regressor that learnt 0 and 1 overshoots a little, and some tools give percentages."""
+    if column.min() >= -1 and column.max() <= 2 and np.mean((column >= 0) & (column <= 1)) >= 0.5:
+        return column.clip(0, 1)
+    return column / 100 if column.min() >= 0 else column
 
 
-def _kind_of(matrix: Matrix, values: Floats) -> Kind:
+def _kind_of_one(score: Column, values: Floats, truth: Floats, reading: Reading) -> str:
+    chances, is_within = _chances(values), 0 <= values.min() <= values.max() <= 1
+    if not is_within and (values == np.round(values)).all() and len(np.unique(values)) < 50:
+        doubt = f"{score.origin} holds whole numbers, like predicted classes; save probabilities"
+        raise ask(doubt, {"values": "`regression`"})
+    if not is_within and (reading.is_old or not 0 <= chances.min() <= chances.max() <= 1):
+        return "log-probabilities" if values.max() <= 0 and "log_p" in str(score.key) else "logits"
+    if is_within or reading.fitted.kind or np.isnan(truth).all():
+        is_logit = score.headed("logit") and not is_within
+        return reading.fitted.kind or ("logits" if is_logit else "probabilities")
+    both = np.column_stack([truth, 1 - truth])
+    errors = [np.nanmean((p - both) ** 2, axis=0) for p in (chances, expit(values))]
+    reading.schema.kind = "probabilities" if min(errors[0]) <= min(errors[1]) else "logits"
+    return reading.schema.kind
+
+
+def _kind_of(scores: Columns, values: Floats, fitted: str | None) -> str:
     """What most rows are. A row that is then something else is a fault, not a vote for logits."""
-    sums = values.sum(axis=1, dtype=np.float64)
+    sums, least = values.sum(axis=1, dtype=np.float64), values.min(axis=1)
+    if fitted == "probabilities" and least.min() >= 0:
+        return fitted
     slack = min(0.5, max(_SLACK, values.shape[1] * _rounding_unit(values) / 2 + 1e-6))
+    silent = (sums == 0) & (least == 0)  # a row of zeros is no opinion
     for total in (1, 100):
-        fits = (values.min(axis=1) >= 0) & (np.abs(sums / total - 1) <= slack)
-        if fits.mean() >= 0.5:
-            _refuse_row(matrix, ~fits, f"is not a row of probabilities that sum to {total}")
+        fits = (least >= 0) & (np.abs(sums / total - 1) <= slack)
+        if 2 * fits.sum() >= max(np.sum(~silent), 1):
+            _refuse_row(scores, ~(fits | silent), "is not a row of probabilities that sum to 1")
             return "probabilities"
-    fits = np.abs(logsumexp(values, axis=1)) <= _LOG_SLACK
-    if fits.mean() > 0.9:
-        _refuse_row(matrix, ~fits, "is not a row of log-probabilities")
+    some = values[np.flatnonzero(~silent)[:: len(values) // _ROWS + 1]]
+    if np.sum(np.abs(logsumexp(some, axis=1)) <= _LOG_SLACK) > 0.9 * len(some):
+        faulty = (np.abs(logsumexp(values, axis=1)) > _LOG_SLACK) & ~silent
+        _refuse_row(scores, faulty, "is not a row of log-probabilities")
         return "log-probabilities"
-    name, inside = matrix.table.name, ((values >= 0) & (values <= 1)).all(axis=0)
-    if inside.sum() >= max(2, values.shape[1] - 1):
-        for column in range(values.shape[1]):
-            if (np.abs(sums - values[:, column] - 1) <= slack).all():
-                raise InputError(
-                    f"{name}: the rows sum to 1 without {matrix.title(column)}; remove it, or "
-                    "name the columns of the classes with `classes`."
-                )
-    if inside.all():
-        row = int(np.abs(sums - 1).argmax())
-        raise InputError(
-            f"{matrix.table.place(row)} sums to {sums[row]:.3g}, though all values lie between 0 "
-            "and 1. If a class's column is missing, add it; otherwise set `kind` to "
-            "probabilities, which rescales each row, or to logits."
-        )
-    return "logits"
+    inside, table = ((some >= 0) & (some <= 1)).all(axis=0), scores[0].table
+    for number, column in enumerate(scores if inside.sum() >= max(2, len(scores) - 1) else ()):
+        if (np.abs(sums - values[:, number] - 1) <= slack).all():
+            way = {"leaving it out": f"`columns` predictions.ignore={column.number + 1}"}
+            raise ask(f"{table.name}: the rows sum to 1 without {column.title}", way)
+    if fitted or least.min() < 0 or values.max() > 1:
+        return "logits"
+    row = int(np.abs(sums - 1).argmax())
+    doubt = f"{table.place(row)} sums to {sums[row]:.3g}, though all values lie between 0 and 1"
+    ways = {"each class against the rest": "`kind` probabilities", "logits": "`kind` logits"}
+    raise ask(f"{doubt}. If a class's column is missing, add it", ways)
 
 
-def _refuse_row(matrix: Matrix, faulty: Any, cause: str) -> None:
+def _refuse_row(scores: Columns, faulty: Any, cause: str) -> None:
     if faulty.any():
-        place = matrix.table.place(int(faulty.argmax()))
-        raise InputError(f"{place} {cause}, unlike most rows; correct or remove it, or set `kind`.")
+        doubt = f"{scores[0].table.place(int(faulty.argmax()))} {cause}, unlike most; correct it"
+        raise ask(doubt, {"rescaling each row": "`kind` probabilities"} if "sum" in cause else {})
 
 
 def _rounding_unit(values: Floats) -> float:
     """0.01 for values saved with two decimals; 0 for whole numbers, or more than six decimals."""
-    sample = values[:2000].astype(np.float64)
+    sample = values[:_ROWS].astype(np.float64)
     sample = sample[np.isfinite(sample)]
     for decimals in range(7):
         if np.allclose(sample, sample.round(decimals), rtol=2e-7, atol=0):
@@ -125,10 +117,9 @@ def _rounding_unit(values: Floats) -> float:
     return 0.0
 
 
-def _unrounded(values: Floats) -> Floats:
+def _unrounded(values: Floats, dtype: Any) -> Floats:
     """Rows that sum to 1. A 0 that came from rounding is small, not impossible."""
-    least = _rounding_unit(values) / (2 * values.shape[1])
-    probs = np.maximum(values, least, dtype=np.float64)
+    probs: Floats = np.maximum(values, _rounding_unit(values) / (2 * values.shape[1]), dtype=dtype)
     probs[probs.sum(axis=1) == 0] = 1
-    probs /= probs.sum(axis=1, keepdims=True)
+    probs /= probs.sum(axis=1, keepdims=True, dtype=np.float64)
     return probs

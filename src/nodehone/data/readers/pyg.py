@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from nodehone.core.checks import as_numpy
+from nodehone.core.checks import as_numpy, is_table
 from nodehone.core.errors import InputError, listed
 from nodehone.core.target import UNLABELLED
 from nodehone.core.types import Options
@@ -17,88 +16,47 @@ from nodehone.data.readers.sources import Given
 
 
 def is_data(edges: Any) -> bool:
-    return _is_hetero(edges) or (hasattr(edges, "edge_index") and not hasattr(edges, "columns"))
-
-
-def _is_hetero(edges: Any) -> bool:
-    return hasattr(edges, "node_types") and hasattr(edges, "edge_items")
+    return hasattr(edges, "node_types") or (hasattr(edges, "edge_index") and not is_table(edges))
 
 
 def unpacked(given: Given) -> Given:
     """With what a ``Data`` in place of the edges holds, unless that was passed too."""
     if not is_data(data := given.edges):
         return given
-    own = _of_hetero(data) if _is_hetero(data) else _of_data(data)
+    is_hetero, predicted = hasattr(data, "node_types"), _predicted(data)
+    flat = data.to_homogeneous() if is_hetero else data
+    own: Options = {
+        name: getattr(flat, name, None) for name in ("edge_weight", "edge_type", "node_type")
+    }
+    own["features"], edges = getattr(flat, "x", None), getattr(flat, "edge_index", None)
+    if edges is None and getattr(flat, "adj_t", None) is None:
+        raise InputError("The Data object has no `edge_index` or `adj_t`; pass the edges.")
+    if edges is None:  # a tensor, or torch_sparse's own class
+        edges = from_object(getattr(flat.adj_t, "to_scipy", lambda: flat.adj_t)(), "data.adj_t").T
+    if is_hetero:
+        kinds = pd.Categorical.from_codes(flat.node_type.cpu().numpy(), data.node_types)
+        predicted_first = sorted(data.node_types, key=lambda kind: data[kind] is not predicted)
+        own["node_type"] = kinds.reorder_categories(predicted_first)
+        names = pd.Index(map("-".join, data.edge_types))
+        own["edge_type"] = pd.Categorical.from_codes(flat.edge_type.cpu().numpy(), names)
+        own["edge_weight"] = flat.edge_weight.nan_to_num(1) if "edge_weight" in flat else None
     with suppress(InputError):  # of several splits, none is known to be the model's
         own["stopped"] = mask_of(data, "val")
     if given.roles is not None and any(r is not None for r in (given.train, *given.roles.values())):
-        own["labels"] = getattr(_predicted(data), "y", None)
-    return replace(
-        given, **{k: v for k, v in own.items() if k == "edges" or getattr(given, k) is None}
-    )
-
-
-def _of_data(data: Any) -> Options:
-    own = {name: getattr(data, name, None) for name in ("edge_weight", "edge_type", "node_type")}
-    own |= {"edges": getattr(data, "edge_index", None), "features": getattr(data, "x", None)}
-    if own["edges"] is None:
-        if (transposed := getattr(data, "adj_t", None)) is None:
-            raise InputError("The Data object has no `edge_index` or `adj_t`; pass the edges.")
-        if hasattr(transposed, "to_scipy"):  # torch_sparse's own class
-            transposed = transposed.to_scipy()
-        entries = sparse.coo_array(from_object(transposed, "data.adj_t"))
-        own |= {"edges": np.stack(entries.coords[::-1]), "edge_weight": entries.data}
-    return own
-
-
-def _of_hetero(data: Any) -> Options:
-    """As one list of edges, with the predicted nodes first."""
-    stores = sorted(data.node_stores, key=lambda store: store is not _predicted(data))
-    kinds = [next(k for k, s in data.node_items() if s is store) for store in stores]
-    sizes = [store.num_nodes or 0 for store in stores]
-    size_of, start = dict(zip(kinds, sizes, strict=True)), np.cumsum([0, *sizes])
-    pairs, weights = [np.empty((2, 0), np.int64)], [np.empty(0)]
-    for key, store in data.edge_items():
-        own = _of_data(store)
-        ends = as_numpy(own["edges"], f"data[{key}].edge_index")
-        if ends.size and (ends.min() < 0 or ([size_of[k] for k in key[::2]] <= ends.T).any()):
-            raise InputError(f"data[{key}] names a node that its type lacks; set `num_nodes`.")
-        pairs.append(ends + [[start[kinds.index(kind)]] for kind in key[::2]])
-        weight = own["edge_weight"]
-        weights.append(
-            np.ones(ends.shape[1]) if weight is None else as_numpy(weight, "edge_weight")
-        )
-    relations = np.repeat(range(len(pairs) - 1), [each.shape[1] for each in pairs[1:]])
-    features = [getattr(store, "x", None) for store in stores]
-    if any(x is not None for x in features[1:]):  # each type has columns of its own
-        blocks = (
-            np.empty((n, 0)) if x is None else from_object(x, "data.x")
-            for n, x in zip(sizes, features, strict=True)
-        )
-        features[0] = sparse.block_diag(list(map(sparse.coo_array, blocks)), "csr", np.float32)
-    return {
-        "edges": np.hstack(pairs),
-        "edge_weight": np.hstack(weights),
-        "edge_type": pd.Categorical.from_codes(relations, pd.Index(map("-".join, data.edge_types))),
-        "node_type": pd.Categorical.from_codes(
-            np.repeat(range(len(kinds)), sizes), pd.Index(kinds)
-        ),
-        "features": features[0],
-    }
+        own["labels"] = getattr(predicted, "y", None)
+    unset = {name: value for name, value in own.items() if getattr(given, name) is None}
+    return replace(given, edges=edges, **unset)
 
 
 def _predicted(data: Any) -> Any:
     """What holds the predicted nodes' labels and masks."""
-    if not _is_hetero(data):
-        return data
-    stores = data.node_stores
-    marked = ([s for s in stores if name in s] for name in ("y", "train_mask"))
-    if found := next((each for each in (*marked, stores) if len(each) == 1), None):
-        return found[0]
-    raise InputError(
-        f"The HeteroData has the node types {listed(data.node_types)}; give the predicted type, "
-        "and no other, a `y`, in which -1 is no label."
-    )
+    stores = data.node_stores if hasattr(data, "node_types") else [data]
+    if len(stores) > 1 and len(stores := [store for store in stores if "y" in store]) != 1:
+        raise InputError(
+            f"The HeteroData has the node types {listed(data.node_types)}; give the predicted "
+            "type, and no other, a `y`, in which -1 is no label."
+        )
+    return stores[0]
 
 
 def labels_of_data(data: Any, notes: list[str]) -> Any:

@@ -30,18 +30,12 @@ class Given:
     Attributes:
         roles: For :func:`nodehone.fit`, the nodes of ``val`` and of ``calibration``. Unless this
             is None, no label is read but theirs and those of ``train``.
-        regression: Whether the predictions are values. If None, the labels tell.
         readouts: Further outputs of the model, in the order of the predictions.
-        train: The nodes that the model was trained on, or ``"none"``.
-        label_weight, label_time, label_group: A value for each node, or ids and values.
-        edges: One source, or several relations: a list of paths, or a dict by name.
-        links: Likewise, tables that tie nodes to other things, such as devices.
-        edge_type, node_type: As PyG's ``to_homogeneous`` gives them, or as names.
-        audit: Nodes that were drawn at random to be labelled.
-        stopped: The nodes on which the model's training was stopped early.
         test: Nodes to report on. Their labels are not read.
         as_arrays: For the functions that return arrays: nodes and classes keep the order of the
             rows and columns, and only the lists of nodes give roles.
+        as_dataset: For a study, which has no predictions yet: every distinct label is a class, the
+            labels may be values, and a split's test nodes get their role too.
     """
 
     predictions: Any
@@ -67,3 +61,4 @@ class Given:
     stopped: Any = None
     test: Any = None
     as_arrays: bool = False
+    as_dataset: bool = False

@@ -1,96 +1,123 @@
-"""Columns that mark training, validation and test nodes."""
+"""Which nodes trained the model, stopped it, test it or audit it: a column's marks, or a list."""
 
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from nodehone.core.errors import InputError
-from nodehone.core.text import plain_integer
-from nodehone.core.types import Bools
-from nodehone.data.readers.headings import is_label_name, is_split_name, part_masked_by
-from nodehone.data.readers.ids import as_option, two_readings
-from nodehone.data.readers.table import Column, Table, key_of
+from nodehone.core.types import Ints
+from nodehone.data.readers.conventions import PARTS, UNCOMPUTED
+from nodehone.data.readers.nodes import Nodes
+from nodehone.data.readers.reading import ask, option
+from nodehone.data.readers.resolver import Resolver
+from nodehone.data.readers.table import Column, truth_of
 
-PARTS = ("train", "val", "test")
-_PART_OF = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    "audit": "audit",
-    **dict.fromkeys(("", "none", "unlabelled", "unlabeled", "na", "nan", "null"), ""),
-}
-_TRUTH = {
-    **dict.fromkeys(("1", "true", "yes"), True),
-    **dict.fromkeys(("0", "false", "no"), False),
-}
+_FEW = 6  # distinct cells, in a column that may be a split
 
 
-@dataclass(frozen=True, eq=False)
-class Marks:
-    """The ``rows`` of one part, and the ``column`` that says so."""
+class Marks(NamedTuple):
+    """Some ``rows`` of a table, and the ``column`` that says so."""
 
+    resolver: Resolver
     column: Column
-    rows: Bools
+    rows: Any
+
+    def nodes(self, nodes: Nodes) -> Ints:
+        """Each node once, in the order of the rows."""
+        found = self.resolver.nodes_of_rows(nodes)[self.rows]
+        return pd.unique(found[(found >= 0) & (found < len(nodes))]).astype(np.int64)
 
 
-def truth_of(text: str) -> bool | None:
-    return _TRUTH.get(plain_integer(text).casefold())
+def take_marks(resolver: Resolver, *, insist: bool = False) -> dict[str, Marks]:
+    """Each part that a split or a mask marks. ``insist`` leaves no sign of training unexplained."""
+    is_chosen = bool(resolver.chosen("split"))
+    split = resolver.take("split", [*filter(is_split, resolver.free)] or _masks(resolver, "train"))
+    marks = _parts_of(resolver, split, is_chosen) if split else {}
+    for part in ("val", "test", "audit"):
+        for mask in (resolver.chosen(part) or _masks(resolver, part))[: part not in marks]:
+            resolver.assign(part, [mask])
+            marks[part] = _marked_by(resolver, mask)
+    doubtful = [*filter(_may_mark_training, resolver.free)] if insist else []
+    is_masked = insist and not split and "test" in marks
+    if is_masked and not np.all(sum(m.rows for m in marks.values())):
+        doubtful.append(marks["test"].column)  # the rows that no mask marks may have trained
+    if doubtful and "train" not in marks:
+        raise _which_value(resolver, doubtful[0], f"{doubtful[0].origin} may mark training nodes")
+    return marks
 
 
-def holds_truths(table: Table, column: int) -> bool:
-    return None not in map(truth_of, table.sample(column))
-
-
-def marked_by(column: Column) -> Marks:
-    """The rows that are true. An empty cell is false."""
-    for code, text in enumerate(column.values):
-        if text and truth_of(text) is None:
-            raise InputError(
-                f'{column.place(code)}: {column.title} holds "{text}"; write true or false, or '
-                "leave the column out with `columns`, as in "
-                f"{as_option(column.table, 'ignore', column.number)}."
-            )
-    return Marks(column, column.where(lambda text: bool(truth_of(text))))
-
-
-def parts_in(table: Table, named: Sequence[int], taken: Container[int]) -> dict[str, Marks]:
-    """Each part that a split column or a mask marks. A ``named`` mask marks the training nodes."""
-    if named and holds_truths(table, named[0]):
-        return {"train": marked_by(table.text(named[0]))}
-    free = [column for column in range(table.width) if column not in taken]
-    splits = named or [column for column in free if _is_split(table, column)]
-    if len(splits) > 1:
-        example = as_option(table, "split", splits[0])
-        raise two_readings(table, "the split", list(map(table.title, splits)), example)
-    if splits:
-        return _parts_of(table.text(splits[0]))
-    # `val` or `test` may also head a measurement.
-    flags = [c for c in free if holds_truths(table, c) or "mask" in table.title(c).casefold()]
-    masks = {part_masked_by(table.header[column]): column for column in flags if table.header}
-    return {part: marked_by(table.text(masks[part])) for part in PARTS if part in masks}
-
-
-def _is_split(table: Table, column: int) -> bool:
-    name = table.header[column] if table.header else ""
-    if table.width == 1 or is_label_name(name):
+def is_split(column: Column) -> bool:
+    if len(column.table.columns) == 1 or column.headed("label") or column.is_vector:
         return False
-    if key_of(name) == "split":  # if it were passed over, training nodes would be tested
-        return True
-    parts = [_PART_OF.get(text.casefold()) for text in table.sample(column)]
-    if is_split_name(name):
-        return 2 * parts.count(None) <= len(parts)
-    return None not in parts and any(parts)
+    if column.rank("split") == 0 or (column.headed("split") and UNCOMPUTED in column.examples):
+        return True  # if it were passed over, training nodes would be tested
+    parts = [PARTS.get(text.casefold()) for text in column.examples]
+    return any(parts) and 2 * parts.count(None) <= len(parts) * column.headed("split")
 
 
-def _parts_of(split: Column) -> dict[str, Marks]:
-    for code, value in enumerate(split.values):
-        if value.casefold() not in _PART_OF:
-            raise InputError(
-                f'{split.place(code)}: the split is "{value}"; write train, val or test, or '
-                "leave it empty."
-            )
+def _masks(resolver: Resolver, part: str) -> list[Column]:
+    """``val`` or ``test`` may also head a measurement."""
+    return [c for c in resolver.free if c.headed(part) and (c.is_flag or "mask" in str(c.key))]
 
-    def rows_of(part: str) -> Bools:
-        return split.where(lambda text: _PART_OF[text.casefold()] == part)
 
-    parts = [*PARTS, *["audit"] * bool(rows_of("audit").any())] if any(split.values) else []
-    return {part: Marks(split, rows_of(part)) for part in parts}
+def _may_mark_training(column: Column) -> bool:
+    if len(set(column.examples)) > _FEW or not column.is_discrete or column.headed("label"):
+        return False
+    others = [text.casefold() for text in column.values if "train" not in text.casefold()]
+    are_parts = [bool(PARTS.get(text)) or "test" in text for text in others if text]
+    says_train = len(others) < len(column.values) and (len(are_parts) < 2 or any(are_parts))
+    return says_train or column.headed("may mark training", "train")
+
+
+def _marked_by(resolver: Resolver, mask: Column) -> Marks:
+    """The rows that are true. An empty cell is false."""
+    faulty = mask.mapped(lambda text: bool(text) and truth_of(text) is None)
+    mask.refuse(faulty, f"not true or false; correct it, or give {resolver.option('ignore', mask)}")
+    return Marks(resolver, mask, mask.mapped(truth_of))
+
+
+def _parts_of(resolver: Resolver, split: Column, is_chosen: bool) -> dict[str, Marks]:
+    training = resolver.reading.setting(resolver.argument, "training", *split.values)
+    is_mask = not is_split(split) if split.headed("train") else split.is_flag and is_chosen
+    if training is None and is_mask:
+        return {"train": _marked_by(resolver, split)}
+    parts = {v: "train" if v == training else PARTS.get(v.casefold()) for v in split.values}
+    if training is None and (odd := [value for value, part in parts.items() if part is None]):
+        cure = "open it and save it" if odd[0] == UNCOMPUTED else "write train, val or test"
+        doubt = f'{split.place(odd[0])}: the split is "{odd[0]}"; {cure}'
+        raise _which_value(resolver, split, doubt)
+    # If every row has a part, the split also says that the others did not train.
+    found, rows = {*parts.values(), "train" * all(parts.values())}, split.mapped(parts.get, object)
+    return {part: Marks(resolver, split, rows == part) for part in found if part}
+
+
+def _which_value(resolver: Resolver, column: Column, doubt: str) -> InputError:
+    named, key = resolver.option("split", column), f"{resolver.argument}.training"
+    values = [value for value in column.values[: _FEW + 1] if value != UNCOMPUTED]
+    ways = {f'training on "{v}"': f"{named} {option('columns', f'{key}={v}')}" for v in values}
+    return ask(doubt, ways | {"leaving it out": resolver.option("ignore", column)})
+
+
+def read_node_list(resolver: Resolver, nodes: Nodes) -> Marks:
+    """A list of ids, or a mask, or a table with a split."""
+    table, parts = resolver.table, take_marks(resolver)
+    is_named = resolver.named["split"] and len(parts) == 1
+    marks = parts.get("train" if is_named else resolver.argument.replace("stopped", "val"))
+    free = [column for column in resolver.free if column.key != "" or parts] or resolver.free
+    flags = [c for c in free if c.is_flag and not (table.rows <= 2 and nodes.overlap(c) == 1)]
+    flags = [c for c in flags if None not in map(truth_of, filter(None, c.values))]
+    # Beside ids, 0 and 1 may as well be labels.
+    if not parts and len(flags) == 1 and (len(free) == 1 or flags[0].kind == "truth"):
+        resolver.assign("split", flags)
+        marks, free = _marked_by(resolver, flags[0]), resolver.free
+    if not marks and (others := flags or [each.column for each in parts.values()]):
+        ways = {f"those that {c.title} marks": resolver.option("split", c) for c in flags}
+        ways["all"] = resolver.option("ignore", *dict.fromkeys(others))
+        raise ask(f"{resolver.shown}, and may mean all its rows or some", ways)
+    is_bare = len(free) > 1 and not (marks or table.header or resolver.named["node"])
+    if is_bare and all(nodes.overlap(column) == 1 == column.variety for column in free):
+        raise InputError(f"{table.name} has several nodes in a row; put one on each line.")
+    if len(free) < 2 or not resolver.take_ids(nodes.overlap, len(nodes)):
+        resolver.take("node", free[: len(free) == 1 or not marks])
+    return marks or Marks(resolver, resolver.ids or table.columns[0], slice(None))

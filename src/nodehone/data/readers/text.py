@@ -1,69 +1,67 @@
-"""Text as a table. Arrow parses it; this keeps each row's line, and names a line that is faulty."""
+"""Text as a table. The first lines tell its layout, and Arrow parses it."""
 
+import csv
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
+import pyarrow.csv as arrow_csv
 
 from nodehone.core.errors import InputError
-from nodehone.core.types import Ints
-from nodehone.data.readers.layout import (
-    COMMENT,
-    SAMPLE_LINES,
-    SEPARATORS,
-    first_row,
-    head_of,
-    lacks_row_names,
-    layout_of,
-    records,
-)
-from nodehone.data.readers.limits import MAX_COLUMNS, check_count, check_values
+from nodehone.data.readers.cells import TEXT, is_counting, is_number
+from nodehone.data.readers.limits import MAX_COLUMNS, check_count
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import Table, is_counting
+from nodehone.data.readers.table import Table
 
+_SEPARATORS = "\t;|, "  # a tie goes to the earlier; " " is any white space
+_SAMPLE_LINES = 200
+_COMMENT = re.compile(r"^(#+|%+|//)([ \t].*)?$", re.M)  # "#tag" may be an id
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.I)
 # What networkx writes after each edge's ends.
 _ATTRIBUTES = re.compile(r"(?<=[ \t,;|])\{('.*)?\}[ \t]*$", re.M)
-_WEIGHT = re.compile(r"[{ ]'weight': (?:np\.\w+\()?([^,})]+)")
-_NOT_DATA = pa.array(["", "#", "%", "/"], pa.large_string())  # how such a row may start
+_WEIGHT = re.compile(r"[{ ]'weight': (?:np\.\w+\()?([^,})]+)|$")
+Rows = list[tuple[int, list[str]]]  # each with the number of lines before it
 
 
-def read_text(
-    text: str, name: str, reading: Reading, *, long_rows: int = 0, separators: str = SEPARATORS
-) -> Table:
+def read_text(text: str, name: str, reading: Reading, long_rows: int, separator: str = "") -> Table:
     """Every row of the table, as text without surrounding spaces. Each line ends in ``\\n``.
 
     If there are just ``long_rows`` long rows, they are the columns: ``np.savetxt`` writes an
     ``edge_index`` so, and people a list.
     """
-    head = head_of(text)
-    if long_rows == 2 and (attributes := any(map(_ATTRIBUTES.search, head))):
-        head = head_of(text := _ATTRIBUTES.sub(_weight_among, text))
-    separator, width = layout_of(head, separators)
-    short = lacks_row_names(head, separator, width)
-    start = first_row(head, separator, width, name) if short is None else short
+    if attributes := long_rows == 2 and any(map(_ATTRIBUTES.search, _head_of(text))):
+        text = _ATTRIBUTES.sub(lambda found: next(_WEIGHT.finditer(found[0]))[1] or "1", text)
+    head = _head_of(text)
+    separator, width = _layout_of(head, separator or _SEPARATORS)
+    rows = list(_records(head, separator))
+    first = next((n for n, (_, fields) in enumerate(rows) if _starts_table(fields, width)), None)
+    if first is None:
+        found = "no table" if text.strip() else "nothing"
+        raise InputError(f"{name} holds {found} in its first {_SAMPLE_LINES} lines; save it again.")
+    short = _lacks_row_names(rows, head, width)
+    start = rows[first][0] if short is None else short
     if start:
-        above = "line 1" if start == 1 else f"lines 1 to {start}"
-        reading.note(f"{name}: skipped {above}, above the table.")
-    if len(head) < SAMPLE_LINES and (
-        transposed := _transposed(head, start, separator, long_rows, name)
-    ):
-        return transposed
-    check_count(width, MAX_COLUMNS, "columns", name)
-    check_values(text.count("\n") * width, name)
+        reading.note(f"{name}: skipped {'line 1' if start == 1 else f'lines 1 to {start}'}.")
+    if len(head) < _SAMPLE_LINES and (table := _transposed(rows[first:], long_rows, name)):
+        return table
+    check_count(width, name, MAX_COLUMNS, "columns")
+    check_count(text.count("\n") * width, name)
     body = ("" if short is None else '""' + separator) + text[sum(map(len, head[:start])) :]
     try:
         table = _parsed(_tidied(body, separator), start, separator, width, name)
     except InputError:
-        if long_rows == 2 and len({len(row) for _, row in records(head[start:], separator)}) > 3:
+        if long_rows == 2 and len({len(fields) for _, fields in rows[first:]}) > 3:
             raise adjacency_list_error(name) from None
         raise
-    if long_rows == 2 and attributes and table.width == 3:
+    if attributes and len(table.arrays) == 3:
         return replace(table, header=["source", "target", "weight"])
-    comment = [COMMENT.sub("", line, 1) for line in head[start - 1 : start] if COMMENT.match(line)]
-    headings = (fields for _, fields in records(comment, separator) if len(fields) == table.width)
+    comment = [found[2] or "" for found in map(_COMMENT.match, head[:start][-1:]) if found]
+    headings = (f for _, f in _records(comment, separator) if len(f) == len(table.arrays))
     return replace(table, comment=next(headings, None))
 
 
@@ -74,101 +72,123 @@ def adjacency_list_error(name: str) -> InputError:
     )
 
 
-def _weight_among(attributes: re.Match[str]) -> str:
-    weight = _WEIGHT.search(attributes.group())
-    return weight[1] if weight else "1"
+def _head_of(text: str) -> list[str]:
+    return [line.group() for line in islice(re.finditer(r".*\n", text), _SAMPLE_LINES)]
 
 
-def _transposed(
-    head: list[str], start: int, separator: str, long_rows: int, name: str
-) -> Table | None:
-    found = [(start + line + 1, fields) for line, fields in records(head[start:], separator)]
+def _records(head: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is neither blank nor a comment, and how many lines come before it."""
+    lines = ("" if _COMMENT.match(line) else line for line in head)
+    if separator == " ":
+        lines = (line.replace("\t", " ").rstrip() + "\n" for line in lines)
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    while (before := rows.line_num) < len(head):
+        try:
+            fields = [field.strip() for field in next(rows)]
+        except csv.Error:  # its quotes make no sense with this separator
+            fields = [head[before]]
+        if any(field.strip(",;|") for field in fields):
+            yield before, fields
+
+
+def _layout_of(head: list[str], separators: str) -> tuple[str, int]:
+    """The separator and the number of columns that these first lines agree on best."""
+    best, best_merit = ("," if "," in separators else separators[0], 1), (0.5, 0)
+    for separator in separators:
+        rows = [fields for _, fields in _records(head, separator)]
+        body = rows[(len(rows) - 1) // 2 :]  # titles and export details come first
+        if all(_is_part_of_fields(separator, row) for row in body):
+            continue
+        width, count = Counter(map(len, body)).most_common(1)[0]
+        merit = (count / len(body), sum(len(row) == width for row in rows))
+        if width > 1 and merit > best_merit:
+            best, best_merit = (separator, width), merit
+            if separator == "\t" and count == len(body):
+                break
+    return best
+
+
+def _is_part_of_fields(separator: str, row: list[str]) -> bool:
+    if separator == ",":  # as decimal commas, between spaces
+        with_commas = [field for field in ",".join(row).split() if "," in field]
+        return len(with_commas) > 1 and all(map(_DECIMAL_COMMA.fullmatch, with_commas))
+    return separator == " " and any(field.endswith((",", ";", "|")) for field in row)
+
+
+def _starts_table(fields: list[str], width: int) -> bool:
+    """A title fills few fields, and a line of numbers is never one."""
+    filled = list(filter(None, fields))
+    full = width in (len(fields), len(filled)) or len(filled) > max(2, width / 2)
+    return all(map(is_number, filled)) or (full and (len(filled) >= min(2, width) or not fields[0]))
+
+
+def _lacks_row_names(rows: Rows, head: list[str], width: int) -> int | None:
+    """The line of a header that is one field short, as R's ``write.table`` leaves it."""
+    full = next((n for n, (_, fields) in enumerate(rows) if len(fields) == width), 0)
+    (line, header), body = rows[full - 1], [fields for _, fields in rows[full:]]
+    if not full or len(header) != width - 1 or not all(header) or line + 1 < rows[full][0]:
+        return None
+    quoted = head[line].startswith('"') and head[line + 1].startswith('"')
+    named = quoted or (width > 2 and body[0][0] == "1" and is_counting([row[0] for row in body]))
+    return line if named and any(r[-1] for r in body) and not all(map(is_number, header)) else None
+
+
+def _transposed(found: Rows, long_rows: int, name: str) -> Table | None:
     rows = [list(filter(None, fields)) for _, fields in found]
     numbers = [cell.lstrip("VX") for cell in rows[0]]  # pandas' headings, or R's
     if len(rows) == long_rows + 1 and len(numbers) > 4 and is_counting(numbers):
         rows = [row[-len(numbers) :] for row in rows[1:]]
     if len(rows) != long_rows or len(set(map(len, rows))) != 1 or len(rows[0]) <= long_rows**2:
         return None
-    columns = [pa.array(row, pa.large_string()) for row in rows]
-    return Table(name, columns, lines=np.full(len(rows[0]), found[-long_rows][0]))
+    lines = np.full(len(rows[0]), found[-long_rows][0] + 1)
+    return Table(name, [pa.array(row, TEXT) for row in rows], lines=lines)
 
 
 def _tidied(text: str, separator: str) -> str:
     """Without the spaces that Arrow would take for empty fields, or that hide an opening quote."""
-    if separator == " ":
-        text = text.replace("\t", " ")
+    text = text.replace("\t", " ") if separator == " " else text
     if any(mark in text for mark in (("  ", "\n ") if separator == " " else (' "',))):
-        field = rf'(?<![^{re.escape(separator)}\n]) *("[^"]*(?:""[^"]*)*")?'
-        text = re.sub(field, r"\1", text)
+        text = re.sub(rf'(?<![^{re.escape(separator)}\n]) *("[^"]*(?:""[^"]*)*")?', r"\1", text)
     return text.lstrip(" ").replace(" \n", "\n") if separator == " " else text
 
 
 def _parsed(text: str, skipped: int, separator: str, width: int, name: str) -> Table:
-    odd: dict[int, list[str]] = {}  # comments, and rows with empty fields to spare
-    faults: list[InputError] = []
+    """Without blank rows, comments and empty columns."""
+    odd: dict[int, list[str]] = {}  # the rows that do not have `width` fields
 
-    def sort_out(row: csv.InvalidRow) -> str:
-        fields = next(records([row.text], separator), (0, [""] * width))[1]
-        if len(fields) >= width and not any(fields[width:]):
-            odd[row.number - 1] = fields[:width]
-            return "skip"
-        line = skipped + 1 + text.count("\n", 0, max(0, f"\n{text}".find(f"\n{row.text}\n")))
-        faults.append(_ragged(fields, row.actual_columns, width, f"{name}, line {line}"))
-        return "error"
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        odd[row.number - 1] = next(_records([row.text], separator), (0, [""] * width))[1]
+        return "skip"
 
-    names, quoted = list(map(str, range(width))), '"' in text
-    data = text.encode()
-    try:
-        parsed = csv.read_csv(
-            pa.BufferReader(data),
-            csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=min(len(data) + 1, 2**28)
-            ),
-            csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=quoted,
-                ignore_empty_lines=False,
-                invalid_row_handler=sort_out,
-            ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
-    except pa.ArrowInvalid:
-        if faults:
-            raise faults[0] from None
-        raise
+    names, quoted, data = list(map(str, range(width))), '"' in text, text.encode()
+    parsing = arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quoted)
+    parsing.ignore_empty_lines, parsing.invalid_row_handler = False, set_aside
+    rows = arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**28)
+    as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT))
+    parsed = arrow_csv.read_csv(pa.BufferReader(data), rows, parsing, as_text)
     columns = [column.combine_chunks() for column in parsed.columns]
     if odd:
         places = np.delete(np.arange(len(parsed) + len(odd)), list(odd))
         order = np.argsort(np.append(places, list(odd)))
-        added = (pa.array(cells, pa.large_string()) for cells in zip(*odd.values(), strict=True))
-        columns = [pa.concat_arrays(two).take(order) for two in zip(columns, added, strict=True)]
+        added = (pa.array(cells, TEXT) for cells in zip_longest(*odd.values(), names))
+        columns = [pa.concat_arrays(two).take(order) for two in zip(columns, added, strict=False)]
     lines = skipped + 1 + np.arange(len(columns[0]))
     if quoted and text.count("\n") != len(lines):
         breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
         lines += np.cumsum(breaks) - breaks
-    if columns[-1][-1].as_py().endswith("\n") and not text.endswith('"\n'):
+    for row, fields in odd.items():
+        if len(fields) < width or any(fields[width:]):
+            shown, count = " ".join(" ".join(fields).split())[:60], len(fields)
+            raise InputError(
+                f'{name}, line {lines[row]} ("{shown}") has {count} field{"s" * (count > 1)}, but '
+                f"the table has {width} columns; correct it, and quote text that holds a separator."
+            )
+    if str(columns[-1][-1]).endswith("\n") and not text.endswith('"\n'):
         raise InputError(f"{name}, line {lines[-1]} opens a quote that is never closed; close it.")
-    return _filled(list(map(pc.utf8_trim_whitespace, columns)), lines, separator, name)
-
-
-def _filled(columns: list[pa.Array], lines: Ints, separator: str, name: str) -> Table:
-    """Without blank rows, comments and empty columns."""
-    if pc.any(pc.is_in(pc.utf8_slice_codeunits(columns[0], 0, 1), _NOT_DATA)).as_py():
-        blank = np.logical_and.reduce([np.asarray(pc.equal(column, "")) for column in columns])
-        # A lone "#" among other fields is a heading.
-        after = r"(\s|$)" if separator == " " or len(columns) == 1 else r"\s"
-        comment = np.asarray(pc.match_substring_regex(columns[0], rf"^(#+|%+|//){after}"))
-        kept = ~(blank | comment)
-        columns, lines = [column.filter(kept) for column in columns], lines[kept]
-    columns = [c for c in columns if len(c) and (c[0].as_py() or pc.max(c).as_py())]
-    if not columns:
-        raise InputError(f"{name} holds no table; export it again.")
-    return Table(name, columns, lines=lines)
-
-
-def _ragged(fields: list[str], count: int, width: int, place: str) -> InputError:
-    shown = " ".join(" ".join(fields).split())[:60]
-    return InputError(
-        f'{place} ("{shown}") has {count} field{"s" * (count > 1)}, but the table has {width} '
-        "columns; correct or remove the line, and quote text that holds a separator."
-    )
+    columns = [pc.if_else(pc.equal(c, ""), None, c) for c in map(pc.utf8_trim_whitespace, columns)]
+    # A lone "#" among other fields is a heading.
+    after = r"(\s|$)" if separator == " " or width == 1 else r"\s"
+    comments = pc.match_substring_regex(columns[0], rf"^(#+|%+|//){after}").fill_null(False)
+    kept = np.any([np.asarray(c.is_valid()) for c in columns], axis=0) & ~np.asarray(comments)
+    columns = columns if kept.all() else [column.filter(kept) for column in columns]
+    return Table(name, [c for c in columns if c.null_count < len(c)], lines=lines[kept])

@@ -2,15 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterator
-from itertools import islice
 from typing import IO, Any
+from xml.etree.ElementTree import iterparse
 
-from nodehone.core.errors import InputError, listed
+from nodehone.core.errors import listed
 from nodehone.core.threads import ignoring_warnings
+from nodehone.data.readers.conventions import UNCOMPUTED, key_of
 from nodehone.data.readers.limits import MAX_CELLS, check_count
-from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import key_of
+from nodehone.data.readers.reading import Reading, ask, option
 
 _COVER_CELLS = 12  # a sheet with no more is a cover or a remark
 
@@ -23,41 +22,56 @@ def sheet_as_text(file: IO[bytes], name: str, argument: str, reading: Reading) -
         sheets = load_workbook(file, read_only=True, data_only=True).worksheets
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs state wrong ones
-        rows, cells = [], 0
-        for row in _chosen(sheets, name, argument, reading).iter_rows(values_only=True):
-            check_count(cells := cells + len(row), MAX_CELLS, "cells", name)
-            rows.append({n: _text_of(cell) for n, cell in enumerate(row) if cell is not None})
+        sheet, rows, cells = _chosen(sheets, name, argument, reading), [], 0
+        for row in sheet.iter_rows(values_only=True):
+            check_count(cells := cells + len(row), name, MAX_CELLS, "cells")
+            rows.append({n: str(c).replace("\n", " ") for n, c in enumerate(row) if c is not None})
+    _restore(sheet, rows)
     filled = sorted({column for row in rows for column in row})
-    check_count(len(rows) * len(filled), MAX_CELLS, "cells", name)
+    check_count(len(rows) * len(filled), name, MAX_CELLS, "cells")
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows([row.get(column, "") for column in filled] if row else () for row in rows)
     return text.getvalue()
 
 
-def _text_of(cell: object) -> str:
-    return " ".join(str(cell).splitlines())
+def _restore(sheet: Any, rows: list[dict[int, str]]) -> None:
+    """Fill in what openpyxl gives as empty: cells merged downwards, and formulas without values."""
+    from openpyxl.utils import range_boundaries
+
+    for _, element in iterparse(sheet._get_source()):
+        tag = element.tag.rpartition("}")[2]
+        if tag == "mergeCell":
+            left, top, _, bottom = range_boundaries(element.get("ref", ""))
+            for row in filter(None, rows[top:bottom]):
+                row[left - 1] = rows[top - 1].get(left - 1, "")
+        elif tag == "c" and element.find("{*}f") is not None:
+            if not element.findtext("{*}v") and element.get("t") != "str" and element.get("r"):
+                left, top, _, _ = range_boundaries(element.get("r"))
+                rows[top - 1][left - 1] = UNCOMPUTED
+        elif tag == "row":
+            element.clear()
 
 
 def _chosen(sheets: list[Any], name: str, argument: str, reading: Reading) -> Any:
     """The sheet that is named, or is called like the input, or is the only one with a table."""
-    wanted = reading.sheet(argument)
-    named = [sheet for sheet in sheets if key_of(sheet.title) == key_of(wanted or argument)]
-    if not named and not wanted:
-        shown = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-        sizes = [len(list(islice(_filled(sheet), _COVER_CELLS + 1))) for sheet in shown]
+    wanted = reading.setting(argument, "sheet")
+    shown = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    if wanted:
+        named = [sheet for sheet in sheets if key_of(sheet.title) == key_of(wanted)]
+    else:
+        named = [sheet for sheet in shown if key_of(sheet.title) == argument]
+        sizes = [_size(sheet) for sheet in shown]
         least = _COVER_CELLS if max(sizes, default=0) > _COVER_CELLS else 0
-        named = [sheet for sheet, size in zip(shown, sizes, strict=True) if size > least] or shown
+        named = named or [s for s, size in zip(shown, sizes, strict=True) if size > least] or shown
     if len(named) != 1:
-        raise InputError(
-            f"{name} has the sheets {listed(sheet.title for sheet in sheets)}; say which holds "
-            f"the {argument} with `columns`, as in {argument}.sheet={sheets[0].title}."
-        )
+        titles = [sheet.title for sheet in sheets]
+        options = {f'"{title}"': option("columns", f"{argument}.sheet={title}") for title in titles}
+        raise ask(f"{name} has the sheets {listed(titles)}, and one holds the {argument}", options)
     if len(sheets) > 1:
         reading.note(f'{name}: took the {argument} from the sheet "{named[0].title}".')
     return named[0]
 
 
-def _filled(sheet: Any) -> Iterator[object]:
-    rows = sheet.iter_rows(values_only=True, max_row=100)
-    return (cell for row in rows for cell in row if cell is not None)
+def _size(sheet: Any) -> int:
+    return sum(c is not None for row in sheet.iter_rows(values_only=True, max_row=100) for c in row)

@@ -1,8 +1,6 @@
 """A user's own graph in one file: an ``.npz`` archive, or a dict of tensors in a ``.pt`` file."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -20,14 +18,12 @@ from nodehone.core.target import UNLABELLED
 from nodehone.core.typed import typed_graph
 from nodehone.core.types import Array
 from nodehone.data.masks import split_from_masks
-from nodehone.data.readers.archives import Member
 from nodehone.data.readers.classes import multi_label_error
-from nodehone.data.readers.edges import WEIGHT_KEY
 from nodehone.data.readers.formats import opened_archive
-from nodehone.data.readers.limits import MAX_CLASSES, check_values
-from nodehone.data.source import Size
+from nodehone.data.readers.limits import MAX_CLASSES, check_count
 
 _KEYS = ("x", "y", "edge_index")
+WEIGHT_KEY = "edge_weight"
 _MASKS = ("train_mask", "val_mask", "test_mask")
 _TYPES = {
     "edge_type": "edge_type",
@@ -37,50 +33,30 @@ _TYPES = {
 }
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[dict[str, Member]]:
+def load_npz(path: Path, *, regression: bool = False, directed: bool = False) -> Dataset:
+    """Read ``x`` [N, F], ``y`` [N] and ``edge_index`` [2, E]; ``edge_weight`` and masks if any.
+
+    Classes are whole numbers or names; a negative number, NaN or "" marks an unlabelled node.
+    """
     with opened_archive(path) as archive:
         if missing := [key for key in _KEYS if key not in archive]:
             raise InputError(
                 f"{path} lacks {', '.join(missing)}; it holds {', '.join(archive) or 'no names'}"
                 ". Save it with np.savez(x=, y=, edge_index=)."
             )
-        if len(shape := archive["x"].shape) != 2:
-            raise InputError(f"{path}: x has shape {list(shape)}; pass [nodes, features].")
-        yield archive
-
-
-def describe_npz(path: Path, *, regression: bool = False) -> tuple[Size, int]:
-    """The graph's size and its number of supplied splits, without reading features or edges."""
-    with _opened(path) as archive:
-        (nodes, features), edges = archive["x"].shape, archive["edge_index"].shape
-        labels = _labels(archive["y"].read(), nodes, f"{path}: y", regression)
-        splits = (*archive[_MASKS[0]].shape, 1, 1)[1] if _MASKS[0] in archive else 0
-    classes = 0 if regression else int(labels.max()) + 1
-    return Size(nodes, max(edges, default=0), features, classes), splits
-
-
-def load_npz(path: Path, *, regression: bool = False, directed: bool = False) -> Dataset:
-    """Read ``x`` [N, F], ``y`` [N] and ``edge_index`` [2, E]; ``edge_weight`` and masks if any.
-
-    Classes are whole numbers or names; a negative number, NaN or "" marks an unlabelled node.
-    """
-    with _opened(path) as archive:
-        check_values(math.prod(archive["x"].shape), f"{path}: x")
-        features = checked_matrix(
-            dense(archive["x"].read()), f"{path}: x", "[nodes, features]", gaps=True
-        )
+        check_count(math.prod((x := archive["x"]()).shape), f"{path}: x")
+        features = checked_matrix(dense(x), f"{path}: x", "[nodes, features]", gaps=True)
         count = len(features)
-        labels = _labels(archive["y"].read(), count, f"{path}: y", regression)
-        pairs = archive["edge_index"].read()
+        labels = _labels(archive["y"](), count, f"{path}: y", regression)
+        pairs = archive["edge_index"]()
         pairs = pairs.T if pairs.ndim == 2 and len(pairs) != 2 == pairs.shape[1] else pairs
         edges = checked_edge_index(pairs, count, f"{path}: edge_index")
-        types = {key: archive[key].read() for key in _TYPES if key in archive}
+        types = {key: archive[key]() for key in _TYPES if key in archive}
         weights = None
         if WEIGHT_KEY in archive:
-            listed, where = archive[WEIGHT_KEY].read(), f"{path}: {WEIGHT_KEY}"
+            listed, where = archive[WEIGHT_KEY](), f"{path}: {WEIGHT_KEY}"
             weights = checked_edge_weight(listed, edges.shape[1], where)
-        masks = {key: archive[key].read() for key in _MASKS if key in archive}
+        masks = {key: archive[key]() for key in _MASKS if key in archive}
     predicted = int(np.count_nonzero(types["node_type"] == 0)) if "node_type" in types else count
     keywords = {_TYPES[key]: array for key, array in types.items()}
     graph, order = typed_graph(edges, predicted, edge_weight=weights, directed=directed, **keywords)

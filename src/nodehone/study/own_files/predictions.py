@@ -10,11 +10,11 @@ from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InputError, listed
 from nodehone.core.problem import Problem
 from nodehone.core.types import Floats, Ints, Options
-from nodehone.data.readers.classes import both_classes, columns_named, without_prefix
+from nodehone.data.readers.cells import is_integer
+from nodehone.data.readers.classes import both_classes, in_order_of, plain_names
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.sources import Given
-from nodehone.data.readers.table import is_integer
 from nodehone.study.own_files.dataset import own_names
 
 
@@ -48,12 +48,9 @@ def _columns(found: Problem, classes: list[str], source: str) -> list[int]:
         )
     if written and len(written) == 1:
         headings = both_classes(written[0], classes) or headings
-    for naming in (headings, without_prefix(headings)):
-        if len(named := [c for c in columns_named(classes, naming) if c is not None]) == len(
-            naming
-        ):
-            return named
-    if not all(map(is_integer, without_prefix(headings))):
+    if order := in_order_of(headings, classes):
+        return list(map(order.index, range(len(order))))
+    if not all(map(is_integer, plain_names(headings))):
         raise InputError(
             f"{source} has the columns {listed(headings)}, but the data set's classes are "
             f"{listed(classes)}; rename the columns."
