@@ -148,7 +148,8 @@ def test_warns_of_training_nodes_until_they_are_marked(own):
 
 
 def test_warns_when_the_classes_seem_to_be_numbered_differently(own):
-    problem = read_problem(Given(np.roll(own.logits, 1, axis=1), own.edges, own.labels))
+    given = Given(np.roll(own.logits, 1, axis=1), own.edges, own.labels, classes=[*"01234567"])
+    problem = read_problem(given)  # which refuses this order unless it is stated
     assert "no better than chance" in label_checks.label_warnings(problem, problem.unseen)[0]
 
 

@@ -138,7 +138,7 @@ def _take_ends(resolver: Resolver, nodes: Nodes | None) -> Columns:
     pair = (headed := _headed_ends(held)) or (likely[:2] if len(likely) > 1 else usual)
     weaker, is_sure = min(pair, key=lambda c: c.variety), not sum(map(Column.rank, pair, _ENDS))
     varied = [c for c in likely if c not in pair and 2 * c.variety >= weaker.variety]
-    rivals = [] if is_sure else varied
+    rivals = [c for c in varied if not is_sure and share[c] >= min(map(share.__getitem__, pair))]
     if nodes and rivals:
         reach = {c: positions(c.ids, nodes.ids).max() for c in (weaker, *rivals)}
         rivals = [column for column in rivals if reach[column] >= 0.9 * reach[weaker]]

@@ -143,8 +143,9 @@ class ModelOutput(Output):
         classes, count = self.stated, self.values.shape[1]
         naming.check_names(classes, "`classes`")
         if count != len(classes):
-            stated = "the chain was fitted on" if self.chain else "`classes` lists"
-            raise InputError(f"{self.name} has {count} classes, but {stated} {len(classes)}.")
+            said = "the chain was fitted on {}" if self.chain else "`classes` lists {} names"
+            doubt = f"{self.name} has {count} classes, but {said.format(len(classes))}"
+            raise InputError(f"{doubt} ({listed(classes)}); give each class one column.")
         for known in (self.wanted, classes):
             if order := naming.in_order_of(headings, known):
                 return [classes[n] for n in order]
