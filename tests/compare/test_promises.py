@@ -165,6 +165,29 @@ def test_an_audit_makes_labels_of_one_class_safe(world):
     assert after < before
 
 
+def test_an_audit_makes_flagged_labels_with_times_safe(world):
+    flagged = world.drawn("flagged")
+    audit = rng().permutation(np.setdiff1d(np.arange(COUNT), flagged))[:600]
+    time = rng().random(COUNT) + np.isin(np.arange(COUNT), audit)
+    result = world.compare(np.append(flagged, audit), audit=audit, label_time=time)
+    rest = result.predictions.promised.to_numpy()
+    assert rest.sum() == COUNT - 1_600
+    before, after = (
+        nodehone.metrics.nll(p[rest], world.y[rest]) for p in (world.probs, result.probs)
+    )
+    assert after <= before
+
+
+def test_without_a_model_a_quota_of_each_class_is_not_taken_for_random(world):
+    edges = rng(5).integers(COUNT, size=(2, 9_000))
+    balanced, random = (world.labels(world.drawn(way, count=200)) for way in ("balanced", "random"))
+    assert not nodehone.compare(None, edges, balanced).guaranteed
+    assert nodehone.compare(None, edges, balanced, label_weight=1 + 5.0 * (1 - world.y)).guaranteed
+    result = nodehone.compare(None, edges, random)
+    assert result.guaranteed
+    assert "There was no model" in said(result)
+
+
 def test_an_audit_is_checked_too(world):
     nodes, flagged = world.drawn("random"), world.drawn("flagged", count=300)
     assert not world.compare(np.union1d(nodes, flagged), audit=flagged).guaranteed
@@ -470,6 +493,18 @@ class TestTime:
         assert self.TIME[applied.predictions.role == "test"].min() == 3_100
         earlier = self.TIME < 1_900
         np.testing.assert_array_equal(applied.probs[earlier], result.probs[earlier])
+
+    def test_fit_keeps_later_training_labels_from_the_calibration_nodes_without_tuning(self, world):
+        train, test = np.flatnonzero(self.TIME % 4 == 0), np.flatnonzero(self.TIME // 4 // 100 == 5)
+        roles = {"train_index": train, "calibration_index": np.setdiff1d(test, train)}
+        first, second = (
+            nodehone.fit(
+                "correct_smooth", world.probs, world.edges, y, label_time=self.TIME, **roles
+            )
+            for y in (world.y, np.where(self.TIME >= 2_400, 1 - world.y, world.y))
+        )
+        np.testing.assert_array_equal(first.calibration.scores, second.calibration.scores)
+        assert not nodehone.apply(first, world.probs, world.edges).guaranteed
 
     def test_a_group_that_spans_periods_reaches_none_of_its_own_rows(self, world):
         group = self.TIME // 400 * 1_000 + rng().integers(150, size=COUNT)

@@ -38,8 +38,7 @@ _MAY_BE_TRAINED = (
 def examine(problem: Problem, stated: str, division: Division) -> Sampling:
     """``stated`` is how the user says that the labels, other than an audit's, were chosen."""
     audit = audit_of(problem)
-    spread_only = _beside_training(problem)
-    audit = audit[~np.isin(audit.index, spread_only)]
+    spread_only = np.setdiff1d(_beside_training(problem), audit.index)
     others = problem.unseen[~np.isin(problem.unseen.index, np.append(audit.index, spread_only))]
     sample = Sample(problem, others, open_nodes(problem))
     if len(audit):
@@ -63,17 +62,17 @@ def examine_roles(problem: Problem, val: Ints, calibration: Ints, stated: str) -
     fitting, measuring = problem.labels_of(val), problem.labels_of(calibration)
     _check_apart(problem, fitting, measuring)
     to_score, sampling = open_nodes(problem, val, calibration), Sampling(calibration)
+    in_time = has_order(problem.labels)
+    start = measuring.time.min(initial=np.inf) if measuring.time is not None else np.inf
     if len(measuring):
         found = survey(Sample(problem, measuring, to_score), stated)
-        sampling = of_survey(found if has_order(problem.labels) else with_clusters(found, stated))
+        sampling = _as_latest(found, stated) if in_time else of_survey(with_clusters(found, stated))
     if len(fitting):
         weighted = survey(Sample(problem, fitting, to_score), stated).labels
         sampling = replace(sampling, weighted=[*sampling.weighted, weighted])
-    if not (len(fitting) and has_order(problem.labels)):
-        return sampling
-    start = np.inf if measuring.time is None or not len(measuring) else measuring.time.min()
-    periods = periods_of(problem, val, calibration, start)
-    return replace(sampling, periods=periods).doubting(_trained_later(problem, start))
+    return replace(
+        sampling, periods=periods_of(problem, val, calibration, start) if in_time else None
+    )
 
 
 def of_survey(found: Survey, test: Ints | None = None) -> Sampling:
@@ -119,20 +118,25 @@ def _in_time(sample: Sample, stated: str, division: Division) -> Sampling:
     _check_enough(val, len(waiting), fewest=FEWEST_LABELS // 2)
     earlier = survey(replace(sample, labels=val), stated)
     found = survey(replace(sample, labels=test), stated, by_class=earlier.way == BY_CLASS)
-    sampling, start = of_survey(found), float(test.time.min())
-    account = f"The latest {len(test):,} labels measure, and no row sees a later label. "
-    account += sampling.account.replace("The labelled nodes", "These latest")
+    periods = periods_of(problem, val.index, test.index, float(test.time.min()))
+    weighted = [earlier.labels, found.labels]
+    return replace(
+        _as_latest(found, stated), weighted=weighted, spread_only=waiting, periods=periods
+    )
+
+
+def _as_latest(found: Survey, stated: str) -> Sampling:
+    """For the latest labels. If their attributes have moved on, more may have."""
+    sampling, test, problem = of_survey(found), found.labels, found.sample.problem
     if found.way == BY_ATTRIBUTES and sampling.is_estimate and stated == AUTO:
         reason = "The nodes to score are unlike the latest labels, so more may have changed."
         sampling = sampling.doubting(Doubt(reason))
-    return replace(
-        sampling.doubting(_trained_later(problem, start)),
-        way=BY_TIME,
-        account=account,
-        weighted=[earlier.labels, found.labels],
-        spread_only=waiting,
-        periods=periods_of(problem, val.index, test.index, start),
-    )
+    trained = problem.labels_of(problem.role("train")).time
+    if trained is not None and test.time is not None and (trained >= test.time.min()).any():
+        sampling = sampling.doubting(_TRAINED_LATER)
+    account = f"No row sees a later label, and the latest {len(test):,} measure. "
+    account += sampling.account.replace("The labelled nodes", "They")
+    return replace(sampling, way=BY_TIME, account=account)
 
 
 def _with_audit(sample: Sample, audit: Labels, stated: str, division: Division) -> Sampling:
@@ -155,24 +159,20 @@ def _with_audit(sample: Sample, audit: Labels, stated: str, division: Division) 
         return _as_audit(sampling, len(audit), "")
 
     history = survey(sample, stated)
+    history = history if has_order(others) else with_clusters(history, stated)
+    is_sound = history.doubt is None and history.overlap is None
+    test = division.test_nodes(found.labels, NO_NODES, 0.5)
+    if is_sound and len(test) >= len(audit) // 2:  # it is no larger than the promises need
+        test = audit.index
+    sampling = replace(of_survey(found, test), weighted=[found.labels, history.labels])
+    judges = np.setdiff1d(audit.index, test)
+    val = Labels.joined([others, problem.labels_of(judges)])
+    if not is_sound:
+        weights = pooled_weights(replace(sample, labels=val), np.isin(val.index, judges))
+        weighted = [*sampling.weighted, replace(val, weight=weights)]
+        sampling = replace(sampling, weighted=weighted, judges=found.labels.at(judges))
     if has_order(others):
-        periods = periods_of(problem, others.index, audit.index)
-        sampling = replace(
-            of_survey(found), weighted=[found.labels, history.labels], periods=periods
-        )
-    else:
-        history = with_clusters(history, stated)
-        is_sound = history.doubt is None and history.overlap is None
-        test = division.test_nodes(found.labels, NO_NODES, 0.5)
-        if is_sound and len(test) >= len(audit) // 2:  # it is no larger than the promises need
-            test = audit.index
-        sampling = replace(of_survey(found, test), weighted=[found.labels, history.labels])
-        if not is_sound:
-            judges = np.setdiff1d(audit.index, test)
-            val = Labels.joined([others, problem.labels_of(judges)])
-            weights = pooled_weights(replace(sample, labels=val), np.isin(val.index, judges))
-            weighted = [*sampling.weighted, replace(val, weight=weights)]
-            sampling = replace(sampling, weighted=weighted, judges=found.labels.at(judges))
+        sampling = replace(sampling, periods=periods_of(problem, val.index, test))
     rest = f" The {len(others):,} other labels only teach."
     return _as_audit(replace(sampling, spread_only=spread_only), len(audit), rest)
 
@@ -225,11 +225,6 @@ def apart_from(labels: Labels, other: Labels) -> tuple[Labels, Ints]:
         return labels, NO_NODES
     shares = np.isin(labels.group, other.group)
     return labels[~shares], labels.index[shares]
-
-
-def _trained_later(problem: Problem, test_start: float) -> Doubt | None:
-    times = problem.labels_of(problem.role("train")).time
-    return _TRAINED_LATER if times is not None and (times >= test_start).any() else None
 
 
 def _check_enough(

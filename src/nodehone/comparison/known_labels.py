@@ -109,7 +109,7 @@ def taking_in(chain: FittedChain, problem: Problem, spread: Ints) -> FittedChain
     seen = problem.numbers_of(chain.seen)
     new = np.setdiff1d(np.append(spread, problem.role("train")), seen)
     if (periods := chain.periods) is not None:  # they come after the validation labels
-        latest = np.full((2, len(new)), periods[0, chain.trained :].max() + 1)
+        latest = np.full((2, len(new)), periods[0, chain.trained :].max(initial=0) + 1)
         periods = np.hstack([latest, periods])
     ids = [*problem.ids_of(new), *chain.seen]
     chain = replace(chain, seen=ids, trained=chain.trained + len(new), periods=periods)
@@ -158,6 +158,6 @@ def inputs_with_labels(chain: FittedChain, problem: Problem) -> Inputs:
     if chain.periods is None:
         return inputs
     seen = problem.numbers_of(chain.seen)
-    periods = np.repeat([[chain.periods[0].max() + 1], [NEVER]], problem.num_nodes, axis=1)
+    periods = np.repeat([[chain.periods[0].max(initial=0) + 1], [NEVER]], problem.num_nodes, axis=1)
     periods[:, seen[seen >= 0]] = chain.periods[:, seen >= 0]
     return inputs.with_values(periods=Periods(*periods))

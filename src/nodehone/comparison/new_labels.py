@@ -39,7 +39,8 @@ def examine_new(chain: FittedChain, problem: Problem, stated: str) -> Sampling:
     in_time = has_order(labels) and len(labels) >= FEWEST_LABELS
     new = labels[~np.isin(labels.index, before)]
     if in_time:
-        labels = latest(labels, _share_of(len(labels), 0))
+        earlier = apart_from(labels, latest(labels, _share_of(len(labels), 0)))[0]
+        labels = labels[~np.isin(labels.index, earlier.index)]
     elif FEWEST_LABELS <= len(new) < len(labels):  # the earlier ones must not vouch for these
         found = _checked(chain, Sample(problem, new, to_score), stated)
         if found.doubt:

@@ -42,7 +42,7 @@ def periods_of(problem: Problem, val: Ints, test: Ints, test_start: float = np.i
     assert val_times is not None
     starts = _starts(val_times)
     of_label = starts.searchsorted(labels.time, "right")
-    of_label[(labels.time <= starts[0]) & ~np.isin(labels.index, val)] = 0
+    of_label[(labels.time <= starts.min(initial=np.inf)) & ~np.isin(labels.index, val)] = 0
     last = len(starts) + 1
     of_label[np.isin(labels.index, test) | (labels.time >= test_start)] = last
     of_row = np.full(problem.num_nodes, last)
@@ -59,4 +59,6 @@ def periods_of(problem: Problem, val: Ints, test: Ints, test_start: float = np.i
 
 def _starts(times: Floats) -> Floats:
     ascending = np.sort(times)
-    return np.unique(ascending[np.arange(_VAL_PERIODS) * len(times) // _VAL_PERIODS])
+    return np.unique(
+        ascending[np.arange(_VAL_PERIODS * (len(times) > 0)) * len(times) // _VAL_PERIODS]
+    )

@@ -18,6 +18,7 @@ from nodehone.stats.balance import Imbalance, imbalance
 
 _MOST_NODES = 20_000  # of each kind; they show any difference that is large enough to matter
 _FEWEST_TO_SCORE = 30
+_TELLING = 25
 _OF_THE_MODEL = ("prediction", "confidence")
 
 
@@ -123,6 +124,15 @@ class Sample:
             imbalance(rows @ axes, others @ axes, groups=groups),
             imbalance(rows, others, weights, groups, means[members], axes),
         )
+
+    @property
+    def tells_classes(self) -> bool:
+        """Whether the classes' attributes differ enough to give their shares to about a tenth."""
+        rows, values = self._rows[self._labelled], self.labels.values[self._places]
+        counts = np.unique(values, return_counts=True)[1]
+        offsets = class_shares.class_means(rows, values) - rows.mean(axis=0)
+        spread = counts @ np.square(offsets).sum(axis=1) / max(len(counts) - 1, 1)
+        return bool(spread - rows.shape[1] > _TELLING)
 
     def class_weights(self, unread: Ints) -> Floats:
         """For each class; the labels of the nodes ``unread`` take no part."""

@@ -19,6 +19,7 @@ from nodehone.report.advice import percent
 # Three tests can call random labels something else, so 1% of random samples are misjudged.
 LEVEL = 0.003
 _CLASS_LEVEL = 0.01  # weighing by class where the attributes chose does the most harm
+_QUOTA_LEVEL = 0.2  # exactly as many labels of each class are evidence in themselves
 _CERTAIN = 1e-6  # at this level the labels overrule what the user said of them
 NEGLIGIBLE, _SMALL, _LARGE = 0.05, 0.1, 0.25  # distances, in standard deviations
 _CLUSTERED = 0.03  # a lead in the rank of the share of labelled neighbours
@@ -147,7 +148,10 @@ def _likeliest_way(sample: Sample, by_class: bool) -> str:
     if not by_class or sample.problem.target.is_values or np.ptp(sample.labels.values) == 0:
         return BY_ATTRIBUTES if differs else RANDOM
     explained, left = sample.by_class(groups)
-    if not differs and not explained.exceeds(LEVEL, NEGLIGIBLE):
+    level = LEVEL
+    if np.ptp(np.unique(sample.labels.values, return_counts=True)[1]) == 0:
+        level = _QUOTA_LEVEL if sample.tells_classes else np.inf
+    if not differs and not explained.exceeds(level, NEGLIGIBLE if level == LEVEL else -1):
         return RANDOM
     return BY_ATTRIBUTES if left.exceeds(_CLASS_LEVEL, _SMALL) else BY_CLASS
 
@@ -158,6 +162,13 @@ def _as_random(sample: Sample) -> Survey:
 
 
 def _by_class(sample: Sample, unread: Ints = NO_NODES) -> Survey:
+    if not sample.tells_classes:
+        doubt = Doubt(
+            "The predictions and the graph say too little of the other nodes' classes.",
+            'Give `label_weight`, or if the labels are random, set `sampled` to "random".',
+        )
+        account = "The labels seem to have been chosen by class."
+        return Survey(sample, UNKNOWN, account, groups=sample.labels.group, doubt=doubt)
     values, weights = sample.labels.values, sample.class_weights(unread)
     most = int(weights.argmin())
     share = np.mean(values[~np.isin(sample.labels.index, unread)] == most)
@@ -209,7 +220,7 @@ def _by_attributes(sample: Sample) -> Survey:
     like = others <= overlap.limit
     if like.mean() < _LEAST_LIKE:
         unlike = percent(1 - like.mean())
-        account = f"{difference}, of which {unlike} are unlike every labelled one."
+        account = f"{difference}, and {unlike} of the rest are unlike every labelled node."
         found = Survey(sample, UNKNOWN, account, groups=labels.group, stands_for_none=True)
         return replace(found, doubt=Doubt("No weights make up for nodes that were never labelled."))
     weights = _steadied(np.where(own > overlap.limit, 0, own))

@@ -234,10 +234,13 @@ def _coverage(advice: Recommendation) -> str:
     if not advice.promise.coverage:
         return "no coverage is promised"
     whose = " of each class" * advice.classwise
-    where = ""
-    if advice.promised_share is not None and advice.promised_share < 1:
-        where = f" among the promised nodes, which are {percent(advice.promised_share)}"
-    return f"{100 * (1 - advice.miscoverage):g}% coverage{whose} on average{where}"
+    return f"{100 * (1 - advice.miscoverage):g}% coverage{whose} on average"
+
+
+def _where_promised(advice: Recommendation) -> str:
+    if not advice.promise.coverage or advice.promised_share in (None, 1):
+        return ""
+    return f", for the promised nodes ({percent(advice.promised_share or 0)} of those to score)"
 
 
 def _sets(advice: Recommendation) -> Finding:
@@ -248,6 +251,7 @@ def _sets(advice: Recommendation) -> Finding:
         shown = covered if few else [min(covered, key=lambda pair: pair[1])]
         listing = ", ".join(f'"{name}" {coverage:.0%}' for name, coverage in shown)
         detail += f" ({'' if few else 'the lowest is '}{listing})"
+    detail += _where_promised(advice)
     if advice.empty_sets:
         detail += (
             f"; {advice.empty_sets:,} {'set is' if advice.empty_sets == 1 else 'sets are'} empty"
@@ -258,7 +262,7 @@ def _sets(advice: Recommendation) -> Finding:
 
 def _intervals(advice: Recommendation) -> Finding:
     before, after = advice.set_size_before, advice.set_size
-    figure, detail = f"length {_number(after)}", _coverage(advice)
+    figure, detail = f"length {_number(after)}", _coverage(advice) + _where_promised(advice)
     if before and before != after and math.isfinite(before):
         figure = f"length {_number(before)} → {_number(after)}"
         detail = (
@@ -290,6 +294,7 @@ def trust(advice: Recommendation) -> str:
 
 def basis(advice: Recommendation) -> str:
     caveat = ", so the figures may not hold for other nodes" * (not advice.carries_over)
+    caveat += ", which stand for the promised nodes" * bool(_where_promised(advice))
     fitting = f"{advice.val_nodes:,} other labelled nodes fitted the methods and chose among them. "
     return (
         f"Measured on {advice.test_nodes:,} held-out nodes{caveat}. "

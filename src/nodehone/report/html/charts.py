@@ -35,8 +35,7 @@ _CURVES = {
     "decisions": (
         "Nodes decided (%)",
         "Errors among them (%)",
-        "Errors against the share decided, surest nodes first. The cross marks the share that is "
-        "decided, and the error allowed.",
+        "Errors against the share decided, surest nodes first.",
     ),
     "errors": (
         "Size of the error",
@@ -59,7 +58,9 @@ def curve_exhibits(found: Recommendation) -> Iterator[Exhibit]:
             _draw(axes, curve)
         if name in ("roc", "reliability"):
             axes.axline((100, 100), slope=1, color=_INK, linewidth=0.6)
-        if name == "decisions" and found.decided_share is not None and found.max_error:
+        decides = name == "decisions" and found.promise.error_bound
+        if decides and found.decided_share is not None and found.max_error:
+            caption += " The cross marks the share that is decided, and the error allowed."
             axes.plot(100 * found.decided_share, 100 * found.max_error, "X", color=_RED, ms=8)
         axes.set(xlabel=x_label, ylabel=y_label)
         axes.legend()

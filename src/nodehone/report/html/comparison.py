@@ -56,8 +56,12 @@ def comparison_sections(connection: Connection, found: Recommendation) -> Iterat
     for stage, (title, _, lead) in _STAGES.items():
         rows = reader.query("FROM candidates WHERE stage = $stage", stage=stage)
         if len(rows):
-            lead = " ".join([lead, *(found.learned if stage == "refine" else ())])
+            lead = " ".join([lead, *(found.learned if stage == "refine" else ())]) + _caveat(found)
             yield Section(title, blocks_of(_stage_exhibits(reader, stage, rows)), lead)
+
+
+def _caveat(found: Recommendation) -> str:
+    return " These figures may not hold for the nodes to score." * (not found.carries_over)
 
 
 def _number(value: float | None, metric: Metric, sign: str = "") -> str:
@@ -98,12 +102,14 @@ def _measures(found: Recommendation) -> Exhibit:
             [
                 Bold(title) if each.metric == found.objective else title,
                 *(advice.value_text(value, each.metric) for value in (each.before, each.after)),
-                interval if None not in ends and advice.changes(found) else "",
+                interval
+                if None not in ends and advice.changes(found) and found.carries_over
+                else "",
                 advice.meaning(each.metric),
             ]
         )
     header = ["Metric", "Yours", "Now", "95% interval of the change", "Meaning"]
-    caption = "On the test nodes. The objective is in bold."
+    caption = "On the test nodes. The objective is in bold." + _caveat(found)
     if found.rare_class is not None:
         caption += f' Recall and average precision are those of the class "{found.rare_class}".'
     return Exhibit("measures", caption, Table("What changes", header, rows, 5))
@@ -201,8 +207,7 @@ def _classes(found: Recommendation) -> Exhibit:
         "nodes that is recognised. The last two columns are shares of its validation nodes, which "
         "set no threshold."
     )
-    if not found.carries_over:
-        caption += " They may not hold for the nodes to score."
+    caption += _caveat(found)
     if found.empty_sets:
         caption += (
             f" {found.empty_sets:,} of {found.nodes:,} sets are empty. No class is plausible "
