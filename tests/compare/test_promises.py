@@ -287,7 +287,10 @@ def test_reviewed_alerts_are_spread_but_move_no_threshold(world, plain):
         np.testing.assert_array_equal(chain.calibration.scores, plain.chain.calibration.scores)
         assert set(map(str, alerts)) <= set(chain.labels["train"].ids)
         assert np.abs(applied.probs - plain.probs).max() > 0.1
-        assert not nodehone.apply(chain, world.probs, world.edges).guaranteed
+        for again in (None, world.labels(np.append(alerts, world.drawn("random")))):
+            assert not nodehone.apply(chain, world.probs, world.edges, again).guaranteed
+    few = world.labels(np.append(alerts[:12], world.drawn("random")))
+    assert not nodehone.apply(plain.chain, world.probs, world.edges, few).guaranteed
 
     audit = np.array(applied.to_label, int)
     labels = world.labels(np.append(alerts, audit))

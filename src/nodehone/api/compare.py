@@ -142,7 +142,7 @@ def compare(
         drop_unknown: Leave out the edges and labels of nodes that have no prediction.
         unlabelled: Labels that mean "no label", such as ``"unknown"``.
         encoding: That of the text files, if it is not Unicode or Windows-1252.
-        date_format: That of the labels' times, such as ``%d/%m/%Y``, if they are ambiguous.
+        date_format: ``day-first``, ``month-first`` or a format, if the labels' dates are ambiguous.
         edge_weight: One for each edge as listed, in place of a ``weight`` column or a ``Data``'s.
         edge_type, node_type: For each edge and each node, as PyG's ``to_homogeneous`` gives them.
             The predictions are the rows of type 0.

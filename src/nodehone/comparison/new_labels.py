@@ -20,14 +20,23 @@ from nodehone.core.types import Ints
 from nodehone.store.fitted_chain import FittedChain
 
 _ENOUGH_CALIBRATION = 100
+_FEWEST_CHECKED = 5
+_SPENT = Doubt("The chain has had them all before, and they do not stand for the other nodes.")
 
 
 def examine_new(chain: FittedChain, problem: Problem, stated: str) -> Sampling:
-    """The labels get the check of ``compare``. Any that trained, tuned or chose are left out."""
+    """The labels get the check of ``compare``. Any that trained, tuned or chose are left out.
+
+    So are the chain's test nodes, once it has been in doubt that they stand for the nodes to score.
+    """
     seen, before = problem.numbers_of(chain.seen), problem.numbers_of(chain.calibration.ids)
     to_score, audit = open_nodes(problem, seen, before), audit_of(problem)
     labels = audit if len(audit) else problem.unseen
     labels = labels[~np.isin(labels.index, seen)]
+    if chain.promise.wants_audit and not chain.promise.coverage:
+        labels = labels[~np.isin(labels.index, before) | (len(audit) > 0)]
+        if len(labels) == 0:
+            return Sampling(NO_NODES, UNKNOWN, doubt=_SPENT)
     if len(labels) == 0:
         raise InputError(
             "Every labelled node trained the model, or tuned or chose the chain, so none can set "
@@ -36,12 +45,14 @@ def examine_new(chain: FittedChain, problem: Problem, stated: str) -> Sampling:
     if len(audit):
         return of_survey(survey(Sample(problem, labels, to_score), by_class=False))
 
-    in_time = has_order(labels) and len(labels) >= FEWEST_LABELS
     new = labels[~np.isin(labels.index, before)]
+    if len(new) < _FEWEST_CHECKED < len(labels) - len(new):
+        labels = labels[np.isin(labels.index, before)]
+    in_time = has_order(labels) and len(labels) >= FEWEST_LABELS
     if in_time:
         earlier = apart_from(labels, latest(labels, _share_of(len(labels), 0)))[0]
         labels = labels[~np.isin(labels.index, earlier.index)]
-    elif FEWEST_LABELS <= len(new) < len(labels):  # the earlier ones must not vouch for these
+    elif _FEWEST_CHECKED <= len(new) < len(labels):  # the earlier ones must not vouch for these
         found = _checked(chain, Sample(problem, new, to_score), stated)
         if found.doubt:
             return of_survey(found)
