@@ -96,3 +96,24 @@ experiments:
       - { name: pts+tps+split, label: pts+tps smoothed, smoothed: true } # sharpening makes ties
       - daps
       - pts+temperature+daps
+
+  # What do labels that were not drawn at random cost, and what do weights mend? With `extreme` no
+  # labelled node is like the others, so only full sets can cover.
+  - name: conformal_chosen_labels
+    task: conformal
+    datasets:
+      - photo
+      - { name: photo, label: photo_by_class, split: by_class }
+      - { name: photo, label: photo_by_degree, split: by_attribute }
+      - tolokers
+      - { name: tolokers, label: tolokers_by_class, split: by_class }
+      - { name: tolokers, label: tolokers_by_degree, split: by_attribute }
+      - name: tolokers
+        label: tolokers_extreme
+        split: { name: by_attribute, attribute: score, extreme: true }
+    splits: 5
+    seeds: 1
+    backbones: [logistic]
+    repeats: 20
+    test_size: 1000
+    methods: [tps, classwise, label_shift, covariate_shift]
