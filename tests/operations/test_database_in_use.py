@@ -151,6 +151,7 @@ for (name,) in connection.execute("SHOW TABLES").fetchall():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("version", "file"), [("1.0", DATABASE), ("1.1", "excerpt.duckdb")])
 def test_every_view_opens_in_duckdb_1(results, version, file):
     edit(results, "CREATE TABLE notes AS SELECT 7 AS n")
