@@ -6,7 +6,7 @@ from scipy import sparse
 
 import nodehone
 from nodehone.core.chain import Step
-from nodehone.core.context import with_context
+from nodehone.core.context import with_context, with_zero_rows
 from nodehone.core.dataset import Dataset, dense
 from nodehone.core.errors import InputError
 from nodehone.core.method import METHODS, PREDICTION_SLOTS
@@ -97,6 +97,14 @@ def test_a_missing_value_becomes_its_columns_mean(form):
     features = form(np.array([[1, np.nan, np.nan], [0, 4, np.nan], [2, 0, np.nan]]))
     assert dense(filled(features)).tolist() == [[1, 2, 0], [0, 4, 0], [2, 0, 0]]
     assert dense(with_gaps_marked(features))[:, 3:].tolist() == [[1, 1], [0, 1], [0, 1]]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_context_node_whose_features_are_all_missing_has_none(form):
+    rows = np.array([[1, 2], [np.nan] * 2, [3, 4], [np.nan] * 2, [5, np.nan], [np.nan] * 2])
+    expected = rows.copy()
+    expected[[3, 5]] = 0
+    np.testing.assert_array_equal(dense(with_zero_rows(form(rows), GRAPH)), expected)
 
 
 def test_a_data_set_is_stored_with_its_types(tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from nodehone.core.graph import Graph, Sparse
+from nodehone.core.missing import gaps_of, has_gaps
 from nodehone.core.types import Floats
 
 _MOST_HOPS = 4
@@ -32,9 +33,14 @@ def with_context(rows: Floats, graph: Graph) -> Floats:
 
 
 def with_zero_rows(features: Floats | Sparse, graph: Graph) -> Floats | Sparse:
-    """``features`` for all nodes. Context nodes that have none get zeros."""
+    """``features`` for all nodes. Context nodes that have none, or only NaN, get zeros."""
     if not (lacking := graph.num_nodes - features.shape[0]):
-        return features
+        if not (graph.context and has_gaps(features)):
+            return features
+        is_empty = (gaps_of(features).sum(axis=1) == features.shape[1]) & (graph.kinds > 0)
+        kept = sparse.diags_array(~is_empty, dtype=features.dtype).tocsr()
+        kept.eliminate_zeros()  # 0 times NaN would be NaN
+        return kept @ features
     if isinstance(features, np.ndarray):
         return np.pad(features, ((0, lacking), (0, 0)))
     zeros = Sparse((lacking, features.shape[1]), dtype=features.dtype)

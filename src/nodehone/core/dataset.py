@@ -9,7 +9,7 @@ from scipy import sparse
 
 from nodehone.core.context import with_zero_rows
 from nodehone.core.graph import Graph, Sparse
-from nodehone.core.missing import with_gaps_marked
+from nodehone.core.missing import column_means, has_gaps, with_gaps_marked
 from nodehone.core.roles import Labels, Split
 from nodehone.core.target import UNLABELLED, VALUES, Target
 from nodehone.core.types import Array, Floats, Ints
@@ -45,7 +45,9 @@ class Dataset:
         none = np.nan if labels.dtype.kind == "f" else UNLABELLED
         labels = np.append(labels, np.full(graph.num_nodes - len(labels), none))
         features = Sparse(features) if sparse.issparse(features) else features
-        features = with_zero_rows(with_gaps_marked(features), graph)
+        features = with_zero_rows(features, graph)
+        if has_gaps(features):
+            features = with_gaps_marked(features, column_means(features[: graph.num_predicted]))
         nonzero = features.nnz if sparse.issparse(features) else np.count_nonzero(features)
         if nonzero < _SPARSE_BELOW * features.shape[0] * features.shape[1]:
             features = Sparse(features, dtype=np.float32)

@@ -11,7 +11,7 @@ from nodehone.core.context import with_context, with_zero_rows
 from nodehone.core.graph import Graph
 from nodehone.core.inputs import Inputs
 from nodehone.core.method import Method
-from nodehone.core.missing import filled
+from nodehone.core.missing import column_means, filled, has_gaps
 from nodehone.core.traits import Trait
 
 _BY_NODE = ("probs", "logits", "raw_logits", "values", "embeddings", "scores")
@@ -61,10 +61,9 @@ def _padded(name: str, inputs: Inputs, graph: Graph) -> Any:
 
 
 def _features(method: Method, inputs: Inputs, graph: Graph | None) -> Any:
-    features = inputs["features"]
-    if Trait.MISSING_VALUES not in method.traits:
-        features = filled(features)
-    if graph is not None:
-        return with_zero_rows(features, graph)
-    count = len(inputs.prediction)
-    return features if features.shape[0] == count else features[:count]
+    features, count = inputs["features"], len(inputs.prediction)
+    own = features if features.shape[0] == count else features[:count]
+    features = own if graph is None else with_zero_rows(features, graph)
+    if Trait.MISSING_VALUES in method.traits or not has_gaps(features):
+        return features
+    return filled(features, column_means(own))
