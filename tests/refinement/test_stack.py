@@ -24,7 +24,8 @@ from nodehone.pipeline.search import Budget
 from nodehone.refinement.stacking.heads.linear import _Loss
 from nodehone.refinement.stacking.masks import Batch, Mask, Masks
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
-from nodehone.refinement.stacking.parts import HEADS, PROVIDERS, in_order, views_of
+from nodehone.refinement.stacking.parts import HEADS, PROVIDERS
+from nodehone.refinement.stacking.viewer import Viewer
 from nodehone.store.fitted_chain import FittedChain
 
 from support import PATH_EDGES, TINY_GRAPH, planned, query, run_study, tiny_experiment
@@ -95,8 +96,8 @@ def test_neither_other_labels_nor_the_order_of_the_known_ones_change_the_output(
 
 def views_under(masks, probs, graph, groups):
     around = Neighbourhoods(probs, graph, None)
-    providers = list(filter(None, (kind.fit(around, None) for _, kind in in_order(PROVIDERS))))
-    return [views_of(providers, Batch(each, slice(None))) for each in Masks(around, groups, masks)]
+    viewer = Viewer.fit(around, None)
+    return [viewer.views(Batch(each, slice(None))) for each in Masks(around, groups, masks)]
 
 
 def test_views_on_a_path_by_hand():
@@ -117,7 +118,7 @@ def test_views_on_a_path_by_hand():
         12: (np.log(0.125 / 0.925) - 2 * np.log(0.275 / 0.775)) / 3 / np.sqrt(3),
     }
     np.testing.assert_allclose(found[list(expected)], list(expected.values()), atol=1e-6)
-    np.testing.assert_allclose(views.degrees[0], np.log([3, 2, 2]), atol=1e-6)
+    np.testing.assert_allclose(views.degrees[0, :3], np.log([3, 2, 2]), atol=1e-6)
 
 
 @pytest.mark.parametrize("classes", [3, 12], ids=["in lanes", "one at a time"])
@@ -184,7 +185,8 @@ def test_the_linear_heads_derivatives_are_those_of_its_loss():
     weights = rng.normal(size=10) / 3
 
     def derivatives(weights):
-        return problem.derivatives(problem.loss(weights)[1])
+        probs = problem.loss(weights)[1]
+        return problem.gradient(probs), problem.hessian(probs)
 
     for order, lower in enumerate([lambda w: problem.loss(w)[0], lambda w: derivatives(w)[0]]):
         numeric = optimize.approx_fprime(weights, lower)

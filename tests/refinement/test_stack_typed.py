@@ -86,7 +86,6 @@ def test_paths_are_named_by_what_they_pass():
         "via random, then via random",
         "via random, then via device",
         "via device, then via random",
-        "via device, then via device",
     ]
     located = {"in": np.stack([NODES + np.arange(DEVICES), NODES + DEVICES + CITY[:DEVICES]])}
     far = graph_of("device", "in", links=LINKS | located)
@@ -185,7 +184,7 @@ def test_a_large_graph_gets_fewer_views_that_serve_as_well(monkeypatch):
     monkeypatch.setattr(neighbourhoods, "_MOST_ENTRIES", 100)
     large = fitted(inputs)
     providers = [set(each.params["stack"]["providers"]) for each in (small, large)]
-    assert providers[0] - providers[1] == {"further_out", "known_labels"}
+    assert providers[0] - providers[1] == {"further_out", "known_labels", "structure"}
     outputs = [stored(each).apply(inputs).prediction for each in (small, large)]
     np.testing.assert_allclose(outputs[0], small.apply(inputs).prediction, atol=0.02)
     np.testing.assert_array_equal(outputs[1], large.apply(inputs).prediction)

@@ -9,6 +9,7 @@ from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Options
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import all_parts
+from nodehone.refinement.stacking.viewer import TEACHER
 
 _MOST_SOURCES, _SMALLEST_SHARE = 3, 0.05
 _SMALLEST_OF_A_PATH = 0.01
@@ -37,6 +38,7 @@ def describe(params: Options, classes: Sequence[str]) -> list[str]:
 
 def _sources(gains: Mapping[str, float]) -> Iterator[str]:
     phrases = {part.family: part.phrase for part in all_parts()}
+    phrases[TEACHER] = "what the training labels taught"
     total = sum(gain for gain in gains.values() if gain > 0)
     largest = sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_SOURCES]
     parts = [

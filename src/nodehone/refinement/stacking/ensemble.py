@@ -36,9 +36,14 @@ class Ensemble:
         ensemble = cls({}, shifts if shifts.any() else None)
         for name, kind in in_order(HEADS):
             heads = {
-                fold: kind.fit(views, ensemble._as_sampled(views, fold), sampled[fold][0], seed)
+                fold: kind.fit(
+                    views,
+                    ensemble._as_sampled(views, fold),
+                    sampled[fold][0],
+                    (seed + fold) % 2**32,
+                )
                 for fold, (views, _) in training_sets.items()
-                if fold != NO_FOLD or not kind.averages_folds
+                if fold != NO_FOLD or not kind.averages_folds or len(training_sets) == 1
             }
             if any(heads.values()):
                 ensemble.heads[name] = heads
@@ -69,6 +74,7 @@ class Ensemble:
         return logits if self.shifts is None else logits + self.shifts[fold]
 
     def _as_sampled(self, views: Views, fold: int) -> Floats:
+        """:meth:`logits`, for nodes that are chosen as the labelled ones were."""
         logits = self._start(views, fold)
         for by_fold in self.heads.values():
             heads = [by_fold[fold]] if fold in by_fold else by_fold.values()

@@ -13,7 +13,7 @@ import numpy as np
 from nodehone.core.deadline import check_deadline
 from nodehone.core.graph import Sparse
 from nodehone.core.roles import Labels
-from nodehone.core.types import Floats, Ints
+from nodehone.core.types import Floats, Ints, Options
 from nodehone.kernels.recurrence import Setting
 from nodehone.refinement.stacking.neighbourhoods import PAGERANK, Caching, Neighbourhoods
 from nodehone.refinement.stacking.paths import Hop, Path
@@ -48,12 +48,14 @@ class Mask(NamedTuple):
 class Masks:
     """Several masks over the same ``groups`` of labels, which share their propagations.
 
-    Of a propagation only the rows at each mask's nodes are kept.
+    Of a propagation only the rows at each mask's nodes are kept. ``learned`` holds what each
+    provider has learned from each set of groups.
     """
 
     around: Neighbourhoods
     groups: Sequence[Labels]
     masks: Sequence[Mask]
+    learned: dict[tuple[int, ...], dict[Any, Options]] = field(default_factory=dict)
     _rows: dict[Any, list[Floats]] = field(default_factory=dict)
 
     @classmethod
@@ -112,6 +114,7 @@ class MaskedGraph(Caching):
         self.masks, self.number, self.around = masks, number, masks.around
         self.mask = masks.masks[number]
         self.labels = masks.labels(self.mask)
+        self.learned = masks.learned.setdefault(tuple(self.mask.known), {})
 
     @cached_property
     def shares(self) -> Floats:
@@ -160,7 +163,7 @@ def _mean(
     return masked.around.walker.step(hops[0]) @ masked.once(_mean, hops[1:], rows_of)
 
 
-class Batch:
+class Batch(Caching):
     """Some of a mask's nodes. Its arrays have a row for each of them."""
 
     def __init__(self, masked: MaskedGraph, places: Ints | slice) -> None:

@@ -23,13 +23,14 @@ PAGERANK = Setting.restarting(0.1, 10)
 _FEW_CLASSES = 8  # with more, one set of labels fills half a vector, and lanes gain little
 _MOST_ENTRIES = 4_000_000  # nodes × classes
 _MOST_GATHERED = 64_000_000  # vectors, in one step for each of 16 masks
+_SMALL = 0.25  # of a large graph's size
 
 
-def is_large(graph: Graph, classes: int) -> bool:
-    """Whether views that need a pass over the whole graph for each mask would cost too much."""
+def size_of(graph: Graph, classes: int) -> float:
+    """What a pass over the whole graph for each mask costs. Above 1, the graph is large."""
     vectors = classes if classes <= _FEW_CLASSES else LANES * -(-classes // LANES)
     gathered = (len(graph.indices) + graph.num_nodes) * vectors
-    return gathered > _MOST_GATHERED or graph.num_nodes * classes > _MOST_ENTRIES
+    return max(gathered / _MOST_GATHERED, graph.num_nodes * classes / _MOST_ENTRIES)
 
 
 def checked_width(features: Floats | Sparse | None, width: int) -> Floats | Sparse:
@@ -74,7 +75,13 @@ class Neighbourhoods(Caching):
         self.adjacency = matrix_of(graph, graph.weights)
         self.degree = graph.weighted_degree.astype(np.float32)[:, None]
         self.paths, self.walker = paths, Walker(graph)
-        self.is_large = is_large(graph, probs.shape[1])
+        size = size_of(graph, probs.shape[1])
+        self.is_small, self.is_large = size <= _SMALL, size > 1
+
+    @cached_property
+    def has_model(self) -> bool:
+        """Whether the prediction differs between nodes."""
+        return bool((self.probs[: self.graph.num_predicted] != self.probs[0]).any())
 
     @cached_property
     def context_has_features(self) -> bool:

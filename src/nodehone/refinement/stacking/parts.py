@@ -4,8 +4,8 @@ A part is a frozen dataclass whose fields are what it learned. They are stored w
 the part's name, so a chain keeps its numbers when further parts are added.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import MISSING, dataclass, fields, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import MISSING, dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from nodehone.core.registry import Registry
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import check_stored
 from nodehone.core.types import Floats, Options
-from nodehone.refinement.stacking.masks import Batch
+from nodehone.refinement.stacking.masks import Batch, MaskedGraph
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.views import Evidence as Evidence
 from nodehone.refinement.stacking.views import Views
@@ -45,6 +45,9 @@ class _Part:
 class ViewProvider(_Part):
     """Declare one as ``class Triangles(ViewProvider, name="triangles")``."""
 
+    reads_prediction: ClassVar[bool] = True  # if not, its views can be trusted at training nodes
+    learns: ClassVar[Mapping[str, Any]] = {}  # the annotation of each array that `learn` gives
+
     def __init_subclass__(cls, name: str) -> None:
         PROVIDERS.add(name, cls)
 
@@ -52,6 +55,16 @@ class ViewProvider(_Part):
     def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
         """It reads no label. None if it has nothing to say of this graph."""
         return cls()
+
+    def learn(self, masked: MaskedGraph) -> Options:
+        """The arrays in ``learns``, from the labels of one mask. A chain stores each fold's."""
+        raise NotImplementedError
+
+    def learned(self, masked: MaskedGraph) -> Options:
+        """What :meth:`learn` gave for this mask, now or when the chain was fitted."""
+        if self not in masked.learned:
+            masked.learned[self] = self.learn(masked)
+        return masked.learned[self]
 
     def views(self, batch: Batch) -> Evidence | Sequence[Evidence]:
         """Several, if they are to be credited to several families."""
@@ -91,12 +104,3 @@ def in_order(registry: Registry[Any]) -> list[tuple[str, Any]]:
 
 def all_parts() -> list[type[_Part]]:
     return [*PROVIDERS.entries().values(), *HEADS.entries().values()]
-
-
-def views_of(providers: Sequence[ViewProvider], batch: Batch) -> Views:
-    said = []
-    for provider in providers:
-        found = provider.views(batch)
-        for evidence in [found] if isinstance(found, Evidence) else found:
-            said.append(replace(evidence, family=evidence.family or provider.family))
-    return Views.of(said)

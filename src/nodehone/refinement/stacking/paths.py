@@ -114,19 +114,26 @@ def paths_of(graph: Graph, *, pairs: bool) -> list[Path]:
     """Up to 24 loops, the shortest first. With ``pairs``, paths of two loops fill them up to 12."""
     if not graph.is_typed or (len(graph.relations) < 2 and not graph.context):
         return []
-    hops = _hops_of(graph)
+    hops = _hops_of(graph, walker := Walker(graph))
     loops = [Path(f"via {_name(loop, hops)}", loop) for loop in islice(_loops(hops), _MOST_LOOPS)]
     twice = (
         Path(f"{first.name}, then {second.name}", first.hops + second.hops)
         for first, second in product(loops, repeat=2)
-        if pairs and len(first.hops + second.hops) <= _LONGEST
+        if pairs
+        and len(first.hops + second.hops) <= _LONGEST
+        and not (first == second and _is_partition(first, walker))
     )
     return list(islice(chain(loops, twice), max(_MOST_WITH_PAIRS, len(loops))))
 
 
-def _hops_of(graph: Graph) -> list[Hop]:
+def _is_partition(loop: Path, walker: Walker) -> bool:
+    """Whether each node has at most one context node on it, so a second round leads no further."""
+    return len(loop.hops) == 2 and np.diff(walker.step(loop.hops[0]).indptr).max() == 1
+
+
+def _hops_of(graph: Graph, walker: Walker) -> list[Hop]:
     """The one with the most edges first. A relation that only repeats another gives none."""
-    walker, found = Walker(graph), dict[tuple[int, int, bytes], Hop]()
+    found: dict[tuple[int, int, bytes], Hop] = {}
     names, kinds = list(walker.kinds), graph.kinds
     for relation, part in sorted(walker.relations.items()):
         joined = np.unique(np.repeat(kinds, part.degree) * len(names) + kinds[part.indices])

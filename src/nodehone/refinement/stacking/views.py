@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from nodehone.core.types import Floats, Options
 
 _COLUMNS = ("degrees", "features", "details")
+_ARRAYS = ("by_class", *_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Views:
         features: [n, F]: the node's, and their means over its neighbourhoods.
         details: [n, K], further numbers of the node that only the trees read.
         families_of: For each of those three, the family of each column.
+        taught_by: The number of labels from which heads have learned one of the views.
     """
 
     by_class: Floats
@@ -44,6 +46,7 @@ class Views:
     features: Floats
     details: Floats
     families_of: dict[str, tuple[str, ...]]
+    taught_by: int = 0
 
     @classmethod
     def of(cls, said: Sequence[Evidence]) -> Self:
@@ -51,7 +54,7 @@ class Views:
         by_class = np.stack([v for each in said for v in each.by_class], axis=1, dtype=np.float32)
         classes, none = by_class.shape[2], np.empty((len(by_class), 0), np.float32)
         by_class -= by_class @ np.full((classes, 1), 1 / classes, np.float32)
-        columns, families_of = {}, {}
+        columns, families_of = dict[str, Any](), {}
         for name in _COLUMNS:
             blocks = [(e.family, np.column_stack([b])) for e in said for b in getattr(e, name)]
             columns[name] = np.hstack([none, *(block for _, block in blocks)])
@@ -60,14 +63,26 @@ class Views:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        names = ("by_class", *_COLUMNS)
-        arrays: Options = {name: np.concatenate([vars(p)[name] for p in parts]) for name in names}
+        arrays: Options = {name: np.concatenate([vars(p)[name] for p in parts]) for name in _ARRAYS}
         return replace(parts[0], **arrays)
+
+    def cut(self, count: int) -> tuple[Self, Self]:
+        """Those of the first ``count`` nodes, and of the others."""
+        first: Options = {name: vars(self)[name][:count] for name in _ARRAYS}
+        others: Options = {name: vars(self)[name][count:] for name in _ARRAYS}
+        return replace(self, **first), replace(self, **others)
 
 
 def floored_ln(rows: Floats) -> Floats:
     """ln(U + 0.05/C), so that one class that is absent cannot outweigh all else."""
     return np.log(rows + np.float32(0.05 / rows.shape[1]))
+
+
+def centred_ln(probs: Floats) -> Floats:
+    """:func:`floored_ln`, less its mean over the nodes."""
+    log_probs = floored_ln(probs)
+    log_probs -= log_probs.mean(axis=0, dtype=np.float64)
+    return log_probs
 
 
 def normalized(rows: Floats) -> Floats:

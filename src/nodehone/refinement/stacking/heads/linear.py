@@ -23,6 +23,7 @@ from nodehone.refinement.stacking.weighting import weights_of
 
 _MOST_WEIGHTS = 320  # in W; Newton's method takes the cube of their number
 _STEPS = 12
+_NEW_HESSIAN_AT = (0, 1, 2, 3, 5, 8)  # later steps are short, and hardly change it
 _SETTLED = 0.02  # nats, summed over the nodes, that a further step could gain
 _FIRST_PENALTIES = (1.0, 10.0, 100.0, 10.0)  # of ln Q's a, the other a's, the a′s, and the biases
 _FIRST_PENALTY_OF_W = 100.0
@@ -51,8 +52,11 @@ class Linear(Head, name="linear"):
         degree = views.degrees[:, 0].astype(np.float64)
         typical, per_degree = degree.mean(), _inverse(degree.std())
         size = _inverse(np.sqrt(np.square(views.by_class).mean(axis=(0, 2), dtype=np.float64)))
-        plain = np.multiply(views.by_class.transpose(0, 2, 1), size, order="C")
-        design = np.dstack([plain, plain * ((degree - typical) * per_degree)[:, None, None]])
+        design = np.empty((nodes, classes, 2 * count), np.float32)
+        plain, by_degree = design[:, :, :count], design[:, :, count:]
+        np.multiply(views.by_class.transpose(0, 2, 1), size.astype(np.float32), out=plain)
+        relative = ((degree - typical) * per_degree).astype(np.float32)
+        np.multiply(plain, relative[:, None, None], out=by_degree)
 
         groups = [0, *[1] * (count - 1), *[2] * count]
         for number, (_, block) in enumerate(blocks, start=3):
@@ -112,13 +116,15 @@ def _columns(views: Views) -> list[tuple[tuple[str, ...], Floats]]:
     """
     nodes, _, classes = views.by_class.shape
     blocks: list[tuple[tuple[str, ...], Floats]] = [(("prediction",), np.ones((nodes, 1), "f4"))]
+    nearest = views.by_class[:, 1:5]
+    width = nearest.shape[1] * classes
     for families, block in [
         (views.families_of["degrees"], views.degrees),
-        (("class mixing",) * 4 * classes, views.by_class[:, 1:5].reshape(nodes, 4 * classes)),
+        (("class mixing",) * width, nearest.reshape(nodes, width)),
         (views.families_of["features"], views.features),
     ]:
-        width = block.shape[1] + sum(taken.shape[1] for _, taken in blocks)
-        if block.shape[1] and width * classes <= _MOST_WEIGHTS:
+        total = block.shape[1] + sum(taken.shape[1] for _, taken in blocks)
+        if block.shape[1] and total * classes <= _MOST_WEIGHTS:
             blocks.append((families, block))
     return blocks
 
@@ -144,43 +150,48 @@ class _Loss(NamedTuple):
     def loss(self, weights: Floats) -> tuple[float, Floats]:
         """It, and the probabilities."""
         shared, own = self.parts(weights)
-        weighed = self.design.reshape(-1, len(shared)) @ shared
+        weighed = self.design.reshape(-1, len(shared)) @ shared.astype(self.design.dtype)
         probs = softmax(self.offset + weighed.reshape(self.offset.shape) + self.columns @ own)
         hit = probs[np.arange(len(probs)), self.labels]
         return -(self.weight * np.log(hit + 1e-300)).sum(), probs
 
-    def derivatives(self, probs: Floats) -> tuple[Floats, Floats]:
-        """The gradient and the Hessian."""
-        nodes, classes, count = self.design.shape
-        design, columns = self.design.reshape(-1, count), self.columns
+    def gradient(self, probs: Floats) -> Floats:
         errors = probs.copy()
-        errors[np.arange(nodes), self.labels] -= 1
+        errors[np.arange(len(probs)), self.labels] -= 1
         errors *= self.weight[:, None]
-        gradient = np.append(errors.ravel() @ design, columns.T @ errors)
+        design = self.design.reshape(errors.size, -1)
+        return np.append(errors.ravel().astype(design.dtype) @ design, self.columns.T @ errors)
 
-        root = np.sqrt(self.weight)[:, None]
-        rooted = probs * root
-        weighed = (rooted * root)[:, :, None] * self.design
-        by_class = (columns[:, :, None] * rooted[:, None]).reshape(nodes, -1)
-        means = np.hstack([(rooted[:, None] @ self.design)[:, 0], by_class])
-        hessian = -(means.T @ means)
-        hessian[:count, :count] += design.T @ weighed.reshape(-1, count)
-        across = (columns.T @ weighed.reshape(nodes, -1)).reshape(-1, count)
-        hessian[count:, :count] += across
-        hessian[:count, count:] += across.T
-        within = ((columns * root).T @ by_class).reshape(columns.shape[1], -1, classes)
+    def hessian(self, probs: Floats) -> Floats:
+        nodes, classes, count = self.design.shape
+        probs = np.maximum(probs, 1e-15)  # denormal numbers are a hundred times slower
+        weighed, dtype = probs * self.weight[:, None], self.design.dtype
+        root = np.sqrt(weighed).astype(dtype)[:, :, None]
+        centred = self.design - probs[:, None].astype(dtype) @ self.design
+        centred *= root
+        shared = centred.reshape(-1, count).T @ centred.reshape(-1, count)
+        centred *= root
+        across = (self.columns.astype(dtype).T @ centred.reshape(nodes, -1)).reshape(-1, count)
+
+        columns = self.columns * np.sqrt(self.weight)[:, None]
+        by_class = (columns[:, :, None] * probs[:, None]).reshape(nodes, -1)
+        own = -(by_class.T @ by_class)
+        within = (columns.T @ by_class).reshape(columns.shape[1], -1, classes)
         for c in range(classes):
-            hessian[count + c :: classes, count + c :: classes] += within[:, :, c]
-        return gradient, hessian
+            own[c::classes, c::classes] += within[:, :, c]
+        return np.block([[shared, across.T], [across, own]])
 
 
 def _most_probable(nll: _Loss, groups: Ints, first: Floats) -> Floats:
     """Newton steps on the weights, in turn with MacKay's updates of each group's penalty."""
     weights, penalties = np.zeros(len(groups)), first
     loss, probs = nll.loss(weights)
-    for _ in range(_STEPS):
+    for number in range(_STEPS):
         check_deadline()
-        gradient, hessian = nll.derivatives(probs)
+        gradient = nll.gradient(probs)
+        if number in _NEW_HESSIAN_AT:
+            hessian = nll.hessian(probs)
+            hessian.flat[:: len(hessian) + 1] *= 1 + 1e-5  # more than single precision can lose
         ridge = penalties[groups]
         root = linalg.cholesky(hessian + np.diag(ridge), lower=True, check_finite=False)
         root = linalg.lapack.dtrtri(root, lower=True)[0]  # the covariance is rootᵀ·root

@@ -8,20 +8,27 @@ import numpy as np
 from nodehone.core.deadline import check_deadline
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import Shape
-from nodehone.core.types import Floats, Fraction, Ints
+from nodehone.core.types import Count, Floats, Fraction, Ints
 from nodehone.models.trees import Trees
 from nodehone.refinement.stacking.parts import Head
 from nodehone.refinement.stacking.views import Views
-from nodehone.refinement.stacking.weighting import weights_of
 
-_MOST_CLASSES = 5
+MOST_CLASSES = 5
 _FEWEST_LABELS = 320
-_EVEN_AT = 400  # labels with which the trees count as much as the linear head
+_COLUMNS_A_SPLIT = 24
+_MANY_LABELS = 2_000
+_ROUNDS, _TOTAL_RATE = 60, 7.0
+_EVEN_AT = 250  # labels outside the largest class with which trees count as much as the linear head
+_LEAST_SHARE, _MOST_SHARE = 0.1, 0.8
 
 
 @dataclass(frozen=True, eq=False)
 class BoostedTrees(Head, name="trees"):
-    """``share`` is their part in the logits. A rule sets it, as choosing would cost labels."""
+    """``share`` is their part in the logits. A rule sets it, as choosing would cost labels.
+
+    Of the views they read only ln Q. Around a hub, a view of the labels is the hub's total less
+    the hidden fold. Trees would learn that total, and work out the hidden labels from it.
+    """
 
     order, family, phrase = 1, "trees", "combinations of the views"
     averages_folds = True
@@ -30,38 +37,49 @@ class BoostedTrees(Head, name="trees"):
     roots: Annotated[Ints, Shape(("trees", 2))]
     links: Annotated[Ints, Shape(("tree nodes", 3))]
     values: Annotated[Floats, Shape(("tree nodes",))]
+    views_read: Count | None = None
 
     @classmethod
     def fit(cls, views: Views, before: Floats, labels: Labels, seed: int) -> Self | None:
-        classes, count = before.shape[1], weights_of(labels).sum()
-        if count < _FEWEST_LABELS or classes > _MOST_CLASSES or len(set(labels.values)) < classes:
+        classes = before.shape[1]
+        counts = np.bincount(labels.values, labels.weight, classes)
+        if counts.sum() < _FEWEST_LABELS or classes > MOST_CLASSES or not counts.all():
+            return None
+        rarer = float(counts.sum() - counts.max())
+        share = min(rarer**2 / (rarer**2 + _EVEN_AT**2), _MOST_SHARE)
+        share *= len(labels) / (len(labels) + views.taught_by)  # those labels had trees too
+        if share < _LEAST_SHARE:
             return None
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         check_deadline()
+        table = _table(views, before, 1)
+        # A round grows a tree for each of more than two classes. Fine ones need many labels.
+        is_fine = classes == 2 and len(labels) >= _MANY_LABELS
+        rounds = 2 * _ROUNDS if is_fine else _ROUNDS
         model = HistGradientBoostingClassifier(
-            learning_rate=0.06,
-            max_iter=80,
-            max_depth=4,
-            max_features=0.3,
-            l2_regularization=1.0,
-            max_bins=63,
+            learning_rate=_TOTAL_RATE / rounds,
+            max_iter=rounds,
+            max_depth=7 if is_fine else 5,
+            max_features=float(np.clip(_COLUMNS_A_SPLIT / table.shape[1], 0.15, 0.5)),
+            l2_regularization=15.0,
+            max_bins=255 if is_fine else 63,
             early_stopping=False,
             random_state=seed,
-        ).fit(_table(views, before), labels.values, labels.weight)
-        share = min(float(count / (count + _EVEN_AT)), 0.75)
+        ).fit(table, labels.values, labels.weight)
         outputs = np.arange(classes)[1:] if classes == 2 else np.arange(classes)
-        return cls(share, *Trees.of(model, outputs, share))
+        return cls(share, *Trees.of(model, outputs, share), views_read=1)
 
     def logits(self, views: Views, before: Floats) -> Floats:
         trees = Trees(self.roots, self.links, self.values)
-        return (1 - self.share) * before + trees.scores(_table(views, before), before.shape[1])
+        table = _table(views, before, self.views_read)
+        return (1 - self.share) * before + trees.scores(table, before.shape[1])
 
 
-def _table(views: Views, logits: Floats) -> Floats:
-    """The trees' columns: the ``logits`` so far, and all that the linear head read."""
+def _table(views: Views, logits: Floats, count: int | None) -> Floats:
+    """The ``logits`` so far, the first ``count`` views or all, and the node's other numbers."""
     centred = logits - logits.mean(axis=1, keepdims=True)
-    by_class = np.hstack([centred[:, None], views.by_class], dtype=np.float32)
+    by_class = np.hstack([centred[:, None], views.by_class[:, :count]], dtype=np.float32)
     if logits.shape[1] == 2:  # centred, so one class says all
         by_class = by_class[:, :, 1:]
     flat = by_class.reshape(len(logits), -1)

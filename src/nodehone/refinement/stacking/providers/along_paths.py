@@ -5,11 +5,14 @@ from typing import Self
 import numpy as np
 
 from nodehone.core.types import Floats
+from nodehone.refinement.stacking.heads.trees import MOST_CLASSES
 from nodehone.refinement.stacking.masks import Batch, MaskedGraph
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import Evidence, ViewProvider
 from nodehone.refinement.stacking.paths import Path
 from nodehone.refinement.stacking.views import floored_ln, normalized
+
+_FEW = 30  # nodes that a path reaches; trees can learn no total of so few, as they can a hub's
 
 
 class _AlongPaths:
@@ -29,8 +32,27 @@ class PathBeliefs(_AlongPaths, ViewProvider, name="path_beliefs"):
 
 
 class PathLabels(_AlongPaths, ViewProvider, name="path_labels"):
+    reads_prediction = False
+
     def views(self, batch: Batch) -> list[Evidence]:
         return [_labels_along(path, batch) for path in batch.around.paths]
+
+
+class PathDetails(_AlongPaths, ViewProvider, name="path_details"):
+    """For the trees: the mean prediction along each loop, and the known labels if it is short."""
+
+    @classmethod
+    def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
+        return cls() if around.paths and around.probs.shape[1] <= MOST_CLASSES else None
+
+    def views(self, batch: Batch) -> list[Evidence]:
+        said = []
+        for path in (path for path in batch.around.paths if path.is_loop):
+            reached = batch.around.walker.spread_of(path)[0][batch.nodes]
+            votes = np.log1p(batch.sum_along(path, _known)) * (reached <= _FEW)
+            predicted = normalized(batch.sum_along(path, _probs) + batch.around.once(_mean_probs))
+            said.append(Evidence(details=[votes, predicted[:, 1:]], family=path.name))
+        return said
 
 
 def _labels_along(path: Path, batch: Batch) -> Evidence:
@@ -43,6 +65,14 @@ def _labels_along(path: Path, batch: Batch) -> Evidence:
         details=[np.log1p(count)],
         family=path.name,
     )
+
+
+def _probs(masked: MaskedGraph) -> Floats:
+    return masked.around.probs
+
+
+def _mean_probs(around: Neighbourhoods) -> Floats:
+    return around.probs.mean(axis=0, dtype=np.float64).astype(np.float32)
 
 
 def _beliefs(masked: MaskedGraph) -> Floats:

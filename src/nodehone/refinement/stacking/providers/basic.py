@@ -10,7 +10,7 @@ from nodehone.kernels.recurrence import Setting
 from nodehone.refinement.stacking.masks import Batch, one_hot, put_in
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import Evidence, ViewProvider
-from nodehone.refinement.stacking.views import floored_ln, normalized
+from nodehone.refinement.stacking.views import centred_ln, floored_ln, normalized
 
 _FLOOR = 1e-6
 _PTS = Setting.restarting(0.1, 10, 2.0)
@@ -50,6 +50,7 @@ class FurtherOut(ViewProvider, name="further_out"):
 
 class KnownLabels(ViewProvider, name="known_labels"):
     order, family, phrase = 3, "known labels", "known labels nearby"
+    reads_prediction = False
 
     @classmethod
     def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
@@ -90,6 +91,7 @@ class NeighboursPredictions(ViewProvider, name="neighbours_predictions"):
 
 class KnownDegree(ViewProvider, name="known_degree"):
     order, family, phrase = 9, "degree", "the number of neighbours"
+    reads_prediction = False
 
     def views(self, batch: Batch) -> Evidence:
         return Evidence(degrees=[np.log1p(batch.votes.sum(axis=1))])
@@ -115,6 +117,4 @@ def _smoothed(around: Neighbourhoods) -> Floats:
 
 
 def _centred_log_probs(around: Neighbourhoods) -> Floats:
-    log_probs = floored_ln(around.probs)
-    log_probs -= log_probs.mean(axis=0, dtype=np.float64)
-    return log_probs
+    return centred_ln(around.probs)

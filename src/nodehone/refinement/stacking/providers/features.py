@@ -26,6 +26,7 @@ _LARGEST = 1e12  # squares of larger numbers, once summed, would overflow single
 @dataclass(frozen=True, eq=False)
 class Features(ViewProvider, name="features"):
     order, family, phrase = 6, "features", "the features"
+    reads_prediction = False
 
     projection: Annotated[Floats, Shape(("features + 1", "axes"))]
     of_context: bool = False
