@@ -118,7 +118,7 @@ def test_views_on_a_path_by_hand():
         12: (np.log(0.125 / 0.925) - 2 * np.log(0.275 / 0.775)) / 3 / np.sqrt(3),
     }
     np.testing.assert_allclose(found[list(expected)], list(expected.values()), atol=1e-6)
-    np.testing.assert_allclose(views.degrees[0, :3], np.log([3, 2, 2]), atol=1e-6)
+    np.testing.assert_allclose(views.degrees[0], np.log([3, 2, 2]), atol=1e-6)
 
 
 @pytest.mark.parametrize("classes", [3, 12], ids=["in lanes", "one at a time"])

@@ -16,6 +16,7 @@ from nodehone.refinement.stacking import viewer
 from nodehone.refinement.stacking.logistic import logistic_regression
 from nodehone.refinement.stacking.masks import Batch, Mask, Masks
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
+from nodehone.refinement.stacking.providers.basic import NeighbourDetails
 from nodehone.refinement.stacking.providers.counts import log_odds
 from nodehone.refinement.stacking.providers.structure import Structure
 
@@ -156,7 +157,7 @@ def test_the_structure_of_a_triangle_with_a_tail_by_hand():
     graph = Graph.from_edge_index([[0, 1, 2, 2], [1, 2, 0, 3]], 5)
     around = Neighbourhoods(np.full((5, 2), 0.5), graph, None)
     (masked,) = Masks(around, [NO_LABELS], [Mask(np.array([2, 4]), [0])])
-    (columns,) = Structure().views(Batch(masked, slice(None))).degrees
+    (columns,) = Structure().views(Batch(masked, slice(None))).structure
     least, greatest, deviation, _, _, clustering, of_neighbours = columns[0]
     expected = [np.log(2), np.log(3), np.log([3, 3, 2]).std(), 1 / 3, 2 / 3]
     np.testing.assert_allclose(
@@ -174,3 +175,14 @@ def test_without_a_model_it_starts_from_the_features_or_from_the_labels_alone():
     )
     assert both > max(graph_only, features_only)
     assert min(graph_only, features_only) > 0.5
+
+
+def test_the_trees_read_the_known_labels_around_a_node_but_not_around_a_hub():
+    """Node 0 is the centre of a star with 40 leaves."""
+    graph = Graph.from_edge_index([[0] * 40, range(1, 41)], 41)
+    around = Neighbourhoods(np.full((41, 2), 0.5), graph, None)
+    known = Labels(np.arange(20), np.ones(20, int))
+    (masked,) = Masks(around, [known], [Mask(np.array([0, 40]), [0])])
+    _, votes, near = NeighbourDetails().views(Batch(masked, slice(None))).details
+    assert votes.tolist() == [[0, 0], [0, 1]]
+    np.testing.assert_allclose(near[:, 0], [0, (1 + 21 / 22) / 2], 1e-6)

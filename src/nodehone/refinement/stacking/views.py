@@ -8,7 +8,7 @@ import numpy as np
 
 from nodehone.core.types import Floats, Options
 
-_COLUMNS = ("degrees", "features", "details")
+_COLUMNS = ("degrees", "features", "details", "structure")
 _ARRAYS = ("by_class", *_COLUMNS)
 
 
@@ -23,6 +23,7 @@ class Evidence:
     degrees: Sequence[Floats] = field(default_factory=list)
     features: Sequence[Floats] = field(default_factory=list)
     details: Sequence[Floats] = field(default_factory=list)
+    structure: Sequence[Floats] = field(default_factory=list)
     family: str = ""
 
 
@@ -36,7 +37,8 @@ class Views:
         degrees: [n, D]. The first column is ln(1 + degree).
         features: [n, F]: the node's, and their means over its neighbourhoods.
         details: [n, K], further numbers of the node that only the trees read.
-        families_of: For each of those three, the family of each column.
+        structure: [n, S], the shape of the node's neighbourhood.
+        families_of: For each of those four, the family of each column.
         taught_by: The number of labels from which heads have learned one of the views.
     """
 
@@ -45,6 +47,7 @@ class Views:
     degrees: Floats
     features: Floats
     details: Floats
+    structure: Floats
     families_of: dict[str, tuple[str, ...]]
     taught_by: int = 0
 

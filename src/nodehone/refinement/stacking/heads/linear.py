@@ -121,6 +121,7 @@ def _columns(views: Views) -> list[tuple[tuple[str, ...], Floats]]:
     for families, block in [
         (views.families_of["degrees"], views.degrees),
         (("class mixing",) * width, nearest.reshape(nodes, width)),
+        (views.families_of["structure"], views.structure),
         (views.families_of["features"], views.features),
     ]:
         total = block.shape[1] + sum(taken.shape[1] for _, taken in blocks)

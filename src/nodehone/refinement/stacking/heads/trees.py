@@ -14,6 +14,7 @@ from nodehone.refinement.stacking.parts import Head
 from nodehone.refinement.stacking.views import Views
 
 MOST_CLASSES = 5
+FEW_NEIGHBOURS = 30  # trees can learn no total of so few labels, as they can a hub's
 _FEWEST_LABELS = 320
 _COLUMNS_A_SPLIT = 24
 _MANY_LABELS = 2_000
@@ -83,4 +84,5 @@ def _table(views: Views, logits: Floats, count: int | None) -> Floats:
     if logits.shape[1] == 2:  # centred, so one class says all
         by_class = by_class[:, :, 1:]
     flat = by_class.reshape(len(logits), -1)
-    return np.hstack([flat, views.degrees, views.features, views.details], dtype=np.float32)
+    others = [views.degrees, views.structure, views.features, views.details]
+    return np.hstack([flat, *others], dtype=np.float32)

@@ -5,14 +5,12 @@ from typing import Self
 import numpy as np
 
 from nodehone.core.types import Floats
-from nodehone.refinement.stacking.heads.trees import MOST_CLASSES
+from nodehone.refinement.stacking.heads.trees import FEW_NEIGHBOURS, MOST_CLASSES
 from nodehone.refinement.stacking.masks import Batch, MaskedGraph
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import Evidence, ViewProvider
 from nodehone.refinement.stacking.paths import Path
 from nodehone.refinement.stacking.views import floored_ln, normalized
-
-_FEW = 30  # nodes that a path reaches; trees can learn no total of so few, as they can a hub's
 
 
 class _AlongPaths:
@@ -49,7 +47,7 @@ class PathDetails(_AlongPaths, ViewProvider, name="path_details"):
         said = []
         for path in (path for path in batch.around.paths if path.is_loop):
             reached = batch.around.walker.spread_of(path)[0][batch.nodes]
-            votes = np.log1p(batch.sum_along(path, _known)) * (reached <= _FEW)
+            votes = np.log1p(batch.sum_along(path, _known)) * (reached <= FEW_NEIGHBOURS)
             predicted = normalized(batch.sum_along(path, _probs) + batch.around.once(_mean_probs))
             said.append(Evidence(details=[votes, predicted[:, 1:]], family=path.name))
         return said

@@ -7,6 +7,7 @@ import numpy as np
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats
 from nodehone.kernels.recurrence import Setting
+from nodehone.refinement.stacking.heads.trees import FEW_NEIGHBOURS, MOST_CLASSES
 from nodehone.refinement.stacking.masks import Batch, one_hot, put_in
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import Evidence, ViewProvider
@@ -85,8 +86,23 @@ class NeighboursPredictions(ViewProvider, name="neighbours_predictions"):
     order, family, phrase = 4, Neighbours.family, Neighbours.phrase
 
     def views(self, batch: Batch) -> Evidence:
-        summed = batch.edges @ batch.around.once(_centred_log_probs)
-        return Evidence([summed / np.sqrt(batch.degree + 1)])
+        return Evidence([batch.once(_neighbours_predictions)])
+
+
+class NeighbourDetails(ViewProvider, name="neighbour_details"):
+    """For the trees: the neighbours' predictions, and their known labels if they are few."""
+
+    order, family, phrase = 15, Neighbours.family, Neighbours.phrase
+
+    @classmethod
+    def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
+        return cls() if around.probs.shape[1] <= MOST_CLASSES else None
+
+    def views(self, batch: Batch) -> Evidence:
+        is_few = batch.around.graph.degree[batch.nodes, None] <= FEW_NEIGHBOURS
+        predicted = batch.once(_neighbours_predictions)
+        centred = predicted - predicted.mean(axis=1, keepdims=True)
+        return Evidence(details=[centred[:, 1:], batch.votes * is_few, batch.near[:, 1:] * is_few])
 
 
 class KnownDegree(ViewProvider, name="known_degree"):
@@ -95,6 +111,10 @@ class KnownDegree(ViewProvider, name="known_degree"):
 
     def views(self, batch: Batch) -> Evidence:
         return Evidence(degrees=[np.log1p(batch.votes.sum(axis=1))])
+
+
+def _neighbours_predictions(batch: Batch) -> Floats:
+    return batch.edges @ batch.around.once(_centred_log_probs) / np.sqrt(batch.degree + 1)
 
 
 def _log_degrees(around: Neighbourhoods) -> Floats:

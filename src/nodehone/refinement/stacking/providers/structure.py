@@ -20,7 +20,7 @@ class Structure(ViewProvider, name="structure"):
         return cls() if around.is_small else None
 
     def views(self, batch: Batch) -> Evidence:
-        return Evidence(degrees=[batch.around.once(_columns)[batch.nodes]])
+        return Evidence(structure=[batch.around.once(_columns)[batch.nodes]])
 
 
 def _columns(around: Neighbourhoods) -> Floats:
