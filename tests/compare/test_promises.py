@@ -153,6 +153,15 @@ def test_flagged_labels_promise_nothing_until_the_listed_nodes_are_labelled(worl
     assert not (tmp_path / "to_label.csv").exists()
 
 
+def test_labels_that_another_model_flagged_get_no_promise_unless_the_user_vouches(world):
+    older = np.log(world.probs[:, 1] / world.probs[:, 0]) + 0.7 * rng(9).standard_normal(COUNT)
+    flagged = np.argsort(-older)[:1_500]
+    result = world.compare(flagged, methods="tps")
+    assert (result.guaranteed, result.sampled, len(result.to_label)) == (False, "unknown", 300)
+    assert "another model flagged the nodes to label" in said(result)
+    assert world.compare(flagged, methods="tps", sampled="by_attributes").guaranteed
+
+
 def test_an_audit_makes_labels_of_one_class_safe(world):
     confirmed = rng().permutation(np.flatnonzero(world.y))[:300]
     audit = rng().permutation(np.setdiff1d(np.arange(COUNT), confirmed))[:600]

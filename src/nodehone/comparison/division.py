@@ -1,7 +1,7 @@
 """Which labels are held out to measure and to set the thresholds: no more than those need."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -49,8 +49,7 @@ class Division:
         Nodes that ``stopped`` the model's training are spared if there are enough others.
         """
         if most is None:
-            uneven = replace(labels, group=None).effective_size < len(labels) / 2
-            most = _UNEVEN_SHARE if uneven else TEST_SHARE
+            most = _UNEVEN_SHARE if labels.has_uneven_weights else TEST_SHARE
         order, limit = self._shuffled(labels), round(most * len(labels))
         is_free = ~np.isin(labels.index, stopped)
         if labels.group is not None:

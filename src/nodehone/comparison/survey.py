@@ -24,11 +24,12 @@ _CERTAIN = 1e-6  # at this level the labels overrule what the user said of them
 NEGLIGIBLE, _SMALL, _LARGE = 0.05, 0.1, 0.25  # distances, in standard deviations
 _CLUSTERED = 0.03  # a lead in the rank of the share of labelled neighbours
 _FEWEST_TO_WEIGH = 50
-_LEAST_LIKE = 0.25  # of the nodes to score
+_LEAST_LIKE, _MOST_UNLIKE_IF_UNEVEN = 0.25, 0.25  # of the nodes to score
 _ENOUGH_EFFECTIVE = 150
 _BEYOND = 2  # times the ratio of the most unusual labelled node
 _NO_WEIGHT = 1e-3
 _FLATTENING = 0.5  # Shimodaira (2000)
+_FOR_ALL = " to stand for all nodes"
 
 
 class Doubt(NamedTuple):
@@ -108,7 +109,7 @@ def survey(sample: Sample, stated: str = AUTO, *, by_class: bool = True) -> Surv
         doubt = Doubt(f"{len(labels)} labels are too few to be weighted.")
         return Survey(sample, UNKNOWN, account, groups=labels.group, doubt=doubt)
     found = {RANDOM: _as_random, BY_CLASS: _by_class, BY_ATTRIBUTES: _by_attributes}[way](sample)
-    return found if stated == AUTO else _as_stated(found)
+    return _unless_flagged(found) if stated == AUTO else _as_stated(found)
 
 
 def with_clusters(found: Survey, stated: str = AUTO) -> Survey:
@@ -224,12 +225,32 @@ def _by_attributes(sample: Sample) -> Survey:
         found = Survey(sample, UNKNOWN, account, groups=labels.group, stands_for_none=True)
         return replace(found, doubt=Doubt("No weights make up for nodes that were never labelled."))
     weights = _steadied(np.where(own > overlap.limit, 0, own))
-    account = f"{difference}, so they were weighted to stand for all nodes."
+    account = f"{difference}, so they were weighted{_FOR_ALL}."
     doubt = None
     if sample.imbalance(weights, labels.group, like).exceeds(_CERTAIN, _LARGE):
         doubt = Doubt("Even when weighted, the labelled nodes differ from the rest.")
     way = UNKNOWN if doubt else BY_ATTRIBUTES
     return Survey(sample, way, account, weights, labels.group, overlap, doubt)
+
+
+def _unless_flagged(found: Survey) -> Survey:
+    """``found``, unless its labels thin out by degrees until many nodes are unlike them all.
+
+    A cut on another model's score looks so. Among nodes with the same attributes it took those with
+    the higher score, which says more of the class than any weight can undo. Where labels stop at a
+    sharp edge, the attributes alone decided, and the weights are even.
+    """
+    if found.doubt or (like := found.like) is None or 1 - like.mean() <= _MOST_UNLIKE_IF_UNEVEN:
+        return found
+    if not found.labels.has_uneven_weights:
+        return found
+    doubt = Doubt(
+        f"Of the nodes to score, {percent(1 - like.mean())} are unlike every labelled one, as where "
+        "another model flagged the nodes to label. No weights make up for what that model knew.",
+        'If chance alone chose among nodes that look alike, set `sampled` to "by_attributes".',
+    )
+    account = found.account.replace(_FOR_ALL, "")
+    return replace(found, way=UNKNOWN, account=account, doubt=doubt)
 
 
 def _highest_ratio(ratios: Floats, labels: int) -> float:

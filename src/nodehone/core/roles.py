@@ -62,6 +62,11 @@ class Labels:
         weights = np.ones(len(self)) if self.weight is None else self.weight
         return float(weights.sum() / unit_weight(weights, self.group)) if len(self) else 0.0
 
+    @property
+    def has_uneven_weights(self) -> bool:
+        """Whether the weights alone make the labels worth less than half their number."""
+        return replace(self, group=None).effective_size < len(self) / 2
+
     def errors(self, probs: Floats) -> Floats:
         """A row for each label: 1 at its class, less its node's row of ``probs`` [N, C]."""
         errors = -probs[self.index]
