@@ -245,8 +245,8 @@ def _unless_flagged(found: Survey) -> Survey:
     if not found.labels.has_uneven_weights:
         return found
     doubt = Doubt(
-        f"Of the nodes to score, {percent(1 - like.mean())} are unlike every labelled one, as where "
-        "another model flagged the nodes to label. No weights make up for what that model knew.",
+        f"Of the nodes to score, {percent(1 - like.mean())} are unlike every labelled one, as "
+        "where another model flagged the nodes to label. No weights make up for what it knew.",
         'If chance alone chose among nodes that look alike, set `sampled` to "by_attributes".',
     )
     account = found.account.replace(_FOR_ALL, "")
