@@ -1,5 +1,6 @@
 """Files as tools and people write them: each is read rightly, or refused one step from success."""
 
+import re
 from dataclasses import replace
 
 import duckdb
@@ -19,6 +20,8 @@ from nodehone.core.probability import softmax
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.sources import Given
 from nodehone.data.sources.csbm import load_csbm
+
+from support import ROOT
 
 COUNT, NAMES = 150, np.array(["cat", "dog", "fox"])
 DATA = load_csbm(nodes=COUNT, classes=3, features=1, degree=6, homophily=0.9)
@@ -265,6 +268,37 @@ def test_ratings_are_offered_as_values_and_classes_may_have_gaps():
     assert found.classes == ("1", "5", "12")
 
 
+def test_weights_are_not_taken_for_labels_that_are_missing():
+    with pytest.raises(InputError, match="is none of the 3 classes"):
+        read(labels=L.assign(label="", weight=CHANCE))
+
+
+@pytest.mark.parametrize("text", ["Run 7\n\nnode\n3\n5\n", "node,\n3,\n5,\n"])
+def test_a_list_of_nodes_may_have_a_title_or_trailing_separators(tmp_path, text):
+    (tmp_path / "t").write_text(text)
+    assert read(train=tmp_path / "t").role("train").tolist() == [3, 5]
+
+
+@pytest.mark.parametrize("values", [PROBS, LOGITS], ids=["probabilities", "logits"])
+def test_a_class_may_have_a_name_that_usually_heads_something_else(values):
+    names = np.array(["id", "index", "loss"])
+    assert_clean(read(predictions=pd.DataFrame(values, columns=names), labels=names[Y]))
+
+
+def test_ids_may_be_tuples_or_dates():
+    grid = networkx.grid_2d_graph(2, 2)
+    found = read_with({"predictions": pd.DataFrame(PROBS[:4], [*map(str, grid)]), "edges": grid})
+    assert found.graph.degree.tolist() == [2] * 4
+    days = pd.date_range("2024", periods=COUNT)
+    assert_clean(read(predictions=P.assign(node=days), edges=E.map(days.__getitem__), labels=Y))
+
+
+def test_predictions_alone_may_serve_as_features_and_certain_ones_have_company():
+    np.testing.assert_array_equal(read(features=P).features, PROBS)
+    certain = pd.DataFrame(np.eye(3)[Y], columns=NAMES).assign(age=IDS % 9)
+    assert_clean(read(predictions=certain), np.eye(3)[Y])
+
+
 def workbook(path, edit):
     L.assign(split=np.where(IDS < 30, "train", "test")).to_excel(path, index=False)
     edit(book := openpyxl.load_workbook(path))
@@ -421,6 +455,20 @@ def test_a_chain_reads_tomorrows_files_as_it_read_todays(tmp_path):
     assert found.graph.weights is None
     assert found.feature_names == ["plan=cats", "plan=dogs", "plan=foxs", "x"]
     assert found.features[:2, :3].tolist() == [[0, 0, 0], [0, 1, 0]]
+
+
+def test_the_examples_in_the_docs_are_read_as_they_say(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs" / "files.md").read_text(encoding="utf-8")
+    files = dict(re.findall(r"`--(\w+) \w+\.csv`.*?```csv\n(.*?)```", page, re.S))
+    for name, text in files.items():
+        (tmp_path / f"{name}.csv").write_text(text, encoding="utf-8")
+    assert list(files) == ["predictions", "edges", "labels", "train", "features", "links"]
+    assert f"```\n{read_with({name: f'{name}.csv' for name in files}).summary}\n```" in page
+
+
+def test_given_weights_overrule_a_column_that_could_not_be_read():
+    assert read(edges=E.assign(weight=-1), edge_weight=E.index + 1.0).graph.weights is not None
 
 
 def test_a_chain_without_a_schema_reads_no_relations():

@@ -27,6 +27,7 @@ def saved(folder, table):
 def test_training_nodes_are_stated_in_any_way():
     assert not read().train_stated
     assert not read(L.assign(split="")).train_stated
+    assert not read(L.assign(train_mask=0)).train_stated
     for given in ({"train": "none"}, {"labels": L.assign(split="test")}):
         assert (read(**given).train_stated, len(read(**given).role("train"))) == (True, 0)
     assert read(train=["a"]).train_stated
@@ -97,6 +98,11 @@ def test_an_ambiguous_day_and_month_is_refused_with_the_way_out():
 def test_a_faulty_time_or_weight_is_named(column, message):
     with pytest.raises(InputError, match=message):
         read(L.assign(**column))
+
+
+def test_a_time_without_labels_is_refused():
+    with pytest.raises(InputError, match="but no `labels`"):
+        read(None, label_time=range(5))
 
 
 def test_a_column_that_could_be_a_time_or_a_group_is_not_dropped_in_silence():

@@ -68,6 +68,18 @@ def test_tables_and_an_archive_give_the_same_study(tmp_path):
     assert archive == tables != []
 
 
+def test_a_config_may_list_an_edge_file_for_each_relation(tmp_path):
+    edges = pd.read_csv(SAMPLES["edges_file"])
+    paths = [str(tmp_path / name) for name in ("pays.csv", "calls.csv")]
+    edges[:5].to_csv(paths[0], index=False)
+    edges[5:].to_csv(paths[1], index=False)
+    dataset = {"name": "mine", **{key: str(path) for key, path in SAMPLES.items()}}
+    plan = planned(tmp_path, tiny_experiment(datasets=[dataset | {"edges_file": paths}]))
+    (ingest,) = (job for job in plan.jobs.values() if job.stage == "ingest")
+    relations = load_own(ingest.hints["files"]).graph.relations
+    assert {name: part.num_edges for name, part in relations.items()} == {"calls": 3, "pays": 5}
+
+
 def test_a_missing_table_is_named_before_any_job(tmp_path):
     dataset = {"name": "mine", "edges_file": str(SAMPLES["edges_file"])}
     with pytest.raises(InputError, match=r"datasets\[0\]: .* all of edges_file, features_file"):

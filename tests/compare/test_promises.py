@@ -556,3 +556,13 @@ def test_the_commands_take_the_labels_columns_and_name_their_flags(world, tmp_pa
     assert stored["sampling"] == "The labels count by your weights."
     assert stored["promise"] == vars(FittedChain.read(tmp_path / "out").promise)
     assert (stored["promise"]["coverage"], stored["promise"]["sampled"]) == (True, "by_class")
+
+
+def test_the_listed_nodes_are_found_again_whatever_their_ids(world, tmp_path):
+    ids, flagged = np.array([f"-{node}x" for node in range(COUNT)]), world.drawn("flagged")
+    given = pd.DataFrame(world.probs, pd.Index(ids, name="node")), pd.DataFrame(ids[world.edges.T])
+    truth = pd.Series(world.y, ids)
+    first = nodehone.compare(*given, truth.iloc[flagged], train="none", out=tmp_path)
+    labels = truth[[*ids[flagged], *first.to_label]]
+    audited = nodehone.compare(*given, labels, audit=tmp_path / "to_label.csv", methods="tps")
+    assert audited.guaranteed

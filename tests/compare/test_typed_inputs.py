@@ -10,7 +10,7 @@ from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
 from nodehone.data.readers.reading import ReadingOptions
 from nodehone.data.readers.sources import Given
-from nodehone.study.own_files.dataset import describe_own, load_own
+from nodehone.study.own_files.dataset import describe_own, files_among, load_own
 
 PROBS = np.array([[0.9, 0.1], [0.2, 0.8], [0.7, 0.3], [0.4, 0.6]])
 P = pd.DataFrame({"account": [7, 8, 9, 10], "p_ok": PROBS[:, 0], "p_bad": PROBS[:, 1]})
@@ -57,6 +57,11 @@ def test_ids_of_different_types_never_collide(tmp_path):
         linked = {"card": {(0, 4), (3, 4)}, "device": {(0, 6), (1, 6), (3, 5)}}
         assert relations(graph) == RELATIONS | linked
     assert relations(read(edges=None, links=LINKS).graph) == linked
+
+
+def test_a_word_for_nothing_is_no_link_and_ids_may_have_commas():
+    links = LINKS.assign(device=["1,007", "1,007", "3"], card=["x", "NULL", "x"], seen="2024-01-31")
+    assert relations(read(links=links).graph) == relations(read(links=LINKS).graph)
 
 
 def test_a_mistyped_id_is_no_context_node():
@@ -118,6 +123,9 @@ def test_features_may_have_gaps_and_categories_or_be_sparse(tmp_path):
         np.testing.assert_array_equal(
             found.features, [[1, 0, 1], [np.nan, 1, 0], [3, 1, 0], [4, 0, 0]]
         )
+    accents = pd.DataFrame({"plan": ["é", "e\u0301", "a", "é"] * 2, "x": 0.5})
+    found = read(np.tile(PROBS, (2, 1)), None, None, features=accents)
+    assert found.feature_names == ["plan=a", "plan=é", "x"]
     wide = sparse.csr_array(([1.0], ([2], [10**6])), shape=(4, 10**6 + 1))
     assert (read(features=wide).features != wide).nnz == 0
 
@@ -129,6 +137,13 @@ def test_a_study_reads_links_and_typed_archives(tmp_path):
     dataset = load_own(files)
     assert relations(dataset.graph) == relations(read(links=LINKS).graph)
     assert dataset.labels.tolist() == [1, 0, 1, -1, -1, -1, -1]
+    tables = {name: part[["source", "target"]] for name, part in E.groupby("relation")}
+    entry = {
+        "features_file": paths[0],
+        "labels_file": paths[1],
+        "edges_file": saved(tmp_path, **tables),
+    }
+    assert relations(load_own(files_among(entry)).graph) == RELATIONS
     arrays = {"x": np.arange(3.0)[:, None], "y": [-1, 0, 1], "edge_index": [[0, 0], [1, 2]]}
     np.savez(tmp_path / "g.npz", **arrays, node_type=[1, 0, 0], node_type_names=["user", "ip"])
     dataset = load_own({"file": tmp_path / "g.npz"})

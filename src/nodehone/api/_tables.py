@@ -64,8 +64,9 @@ def _without_idle_indexes(prediction: Any, given: Options) -> tuple[Any, Options
         return prediction, given, []
     count, ids, idle = len(prediction), None, []
     rows = pd.RangeIndex(count)
-    if isinstance(prediction, pd.Series | pd.DataFrame) and not prediction.index.equals(rows):
-        numbers, ids = _mentioned_rows(given, count), prediction.index
+    index = prediction.index if isinstance(prediction, pd.Series | pd.DataFrame) else rows
+    if index.dtype.kind == "O" or not index.equals(rows):  # text is slow to compare with numbers
+        numbers, ids = _mentioned_rows(given, count), index
         if numbers is None or _places(pd.Index(numbers), ids).min(initial=0) >= 0:
             return prediction, given, []
         prediction, idle = prediction.reset_index(drop=True), ["the prediction"]

@@ -49,7 +49,8 @@ LabelGroupOption = Annotated[
     Path | None, typer.Option(help="A node id, and the group that was labelled with it.")
 ]
 DateFormatOption = Annotated[
-    str | None, typer.Option(help="That of the labels' times, as in %d/%m/%Y. Default: inferred.")
+    str | None,
+    typer.Option(help="Of the labels' times: day-first, month-first, or such as %d/%m/%Y."),
 ]
 FeaturesOption = Annotated[
     Path | None, typer.Option(help="A row for each node, for the methods that read features.")
@@ -62,10 +63,9 @@ ColumnsOption = Annotated[
     typer.Option(
         "--columns",
         metavar="ROLE=HEADING",
-        help="Which column is the node, label, split, time, group, audit, source, target, "
-        "relation, weight, "
-        "class or score, or is to be ignored, as in label=topic or labels.node=2. "
-        "May be repeated. "
+        help="Which column has which role, as in label=topic, probability='p_*' or labels.node=2. "
+        "The roles are node, probability, logit, score, class, source, target, relation, weight, "
+        "label, split, time, group, audit, feature and ignore. May be repeated. "
         "Default: inferred, and reported.",
     ),
 ]

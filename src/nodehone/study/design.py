@@ -20,7 +20,7 @@ from nodehone.models.declaration import BACKBONES, RECIPES, Backbone, Recipe, mo
 from nodehone.pipeline.objectives import objective_for
 from nodehone.study.backbone_search import checked_search
 from nodehone.study.outside import KEY, OutsideModel
-from nodehone.study.own_files.dataset import FILE_KEYS, describe_own, load_own
+from nodehone.study.own_files.dataset import FILE_KEYS, describe_own, files_among, load_own
 from nodehone.study.specs import BackboneSearchSpec
 
 _DEFAULT_SPLITS = 3
@@ -119,7 +119,7 @@ def check_distinct(labels: Sequence[str], where: str, key: str = "label") -> Non
 
 def _data(choice: DatasetChoice, experiment: Experiment, where: str, parent: str) -> DataDesign:
     options = choice.options
-    files = {key: Path(str(options.pop(key))).expanduser() for key in FILE_KEYS if key in options}
+    files = files_among(options)
     keys = (*DatasetChoice.model_fields, *FILE_KEYS)
     source = None
     if files:

@@ -25,7 +25,7 @@ _ID = rf"(?i)^(0|-?[1-9]\d*|[1-9]\d{{0,2}}({_MARK}\d{{3}})+|{SPELT_AS_FLOAT})$"
 
 
 def is_number(text: str) -> bool:
-    return NUMBER.fullmatch(text) is not None
+    return (text.isascii() and text.isdigit()) or NUMBER.fullmatch(text) is not None
 
 
 def is_integer(text: str) -> bool:
@@ -33,7 +33,7 @@ def is_integer(text: str) -> bool:
 
 
 def is_fractional(text: str) -> bool:
-    return is_number(text) and not is_integer(text)
+    return not text.isdigit() and is_number(text) and not is_integer(text)
 
 
 def is_counting(texts: Sequence[str]) -> bool:
@@ -64,7 +64,8 @@ def naturally(texts: Sequence[str]) -> list[str]:
 
 def as_ids(cells: pa.Array) -> pa.Array:
     """Integers if all cells are whole numbers, such as 12, 12.0 or 1,200, and otherwise text."""
-    if cells.type != TEXT or _are_ids(cells.drop_null()[:9]):  # a cast is slow where it fails
+    is_numeric = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
+    if is_numeric or (cells.type == TEXT and _are_ids(cells.drop_null()[:9])):  # failing is slow
         with suppress(pa.ArrowException):
             numbers = cells.cast(pa.int64())
             if cells.type != TEXT or numbers.cast(TEXT).equals(cells):  # 007 is not 7

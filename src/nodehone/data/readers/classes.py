@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
-from itertools import takewhile
+from os.path import commonprefix
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -34,10 +34,8 @@ def present_in(texts: Sequence[str]) -> list[str]:
 def namings(headings: Sequence[str]) -> list[list[str]]:
     """The headings, and then what is left without more and more words that all share at an end."""
     words = [re.findall(r"\d+|[^\W\d_]+|.", heading, re.S) for heading in headings]
-    starts, ends = (
-        len(list(takewhile(lambda column: len(set(column)) == 1, zip(*each, strict=False))))
-        for each in (words, (each[::-1] for each in words))
-    )
+    backwards = [each[::-1] for each in words]
+    starts, ends = (len(commonprefix(each)) for each in (words, backwards))  # noqa: RUF071
     cuts = [(start, end) for start in range(starts + 1) for end in range(ends + 1)]
     return [["".join(w[start : len(w) - end]) for w in words] for start, end in cuts]
 

@@ -1,9 +1,11 @@
 """What people and their tools call things. A heading is a hint, which the cells must bear out."""
 
 import re
+from functools import lru_cache
 
 VECTORS = ("predictions", "features", "embeddings")  # the inputs with many numbers for each node
 NODE_LISTS = ("train", "stopped", "val", "calibration", "test", "audit")
+BESIDE_EDGES = ("edge_weight", "edge_type", "node_type")
 SCORES, FACTS = ("probability", "logit", "score"), ("weight", "time", "group")
 # The roles that a user can give the columns of each input, beside `ignore`.
 ROLES = {
@@ -34,7 +36,7 @@ HEADINGS = {
     "logit": (rf"(\w+_)?({_LOGIT})(_\w+|\d+)?",),
     "probability": (rf"(\w+_)?({_CHANCE})(_\w+|\d+)?|pr?(_\w+|\d+)?",),
     "score": (r"pred(icted|iction)?_score", rf"{_SCORE}|\w+_score|(\w+_)?confidence"),
-    "summary": (r"(\w+_)?confidence|max_(prob\w*|logit|score)|entropy|uncertainty|loss|resid\w*",),
+    "summary": (r"(\w+_)?confidence|max_(prob\w*|logit|score)|entropy|uncertainty|resid\w*",),
     "run": (r"fold|seed|epoch",),
     "centre": (r"mean|estimate|value|raw_formula_val", r"median|(q|p|quantile)?_?(0_5|50)0*"),
     "quantile": (
@@ -92,6 +94,7 @@ def key_of(heading: str) -> str:
     return re.sub(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z])", "_", heading).casefold().strip("_")
 
 
+@lru_cache(2**16)
 def rank_of(key: str | None, *roles: str) -> int:
     """How surely a heading with this key suggests one of the ``roles``; 0 is the surest."""
     ranked = (each for role in roles for each in enumerate(HEADINGS.get(role, ())))

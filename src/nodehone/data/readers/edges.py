@@ -10,7 +10,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from nodehone.core.checks import WEIGHT_RULE, checked_edge_weight
-from nodehone.core.errors import InputError, listed
+from nodehone.core.errors import InputError
 from nodehone.core.typed import MOST_RELATIONS
 from nodehone.core.types import Ints
 from nodehone.data.readers.cells import TEXT, is_integer, is_number, positions
@@ -47,15 +47,17 @@ class Edges:
         return () if self.matrix else self.ends[: 1 if self.kind else 2]
 
 
-def read_edges(source: Any, name: str, nodes: Nodes | None, reading: Reading) -> Edges:
+def read_edges(source: Any, name: str, nodes: Nodes | None, reading: Reading, weigh: bool) -> Edges:
+    """Unless it is to ``weigh`` them, it reads no column of weights."""
     table, ids = _as_matrix(load(source, "edges", reading))
     resolver = Resolver(table, name, nodes, reading)
     if len((table := resolver.table).columns) == 1 and table.columns[0].is_vector:
         return _from_matrix(resolver, ids)
     ends = _take_ends(resolver, nodes)
     titles = f", {ends[0].title} and {ends[1].title}" * bool(table.header or len(table.columns) > 2)
-    edges = Edges(table.name + titles, ends, _weights(resolver))
-    reading.hints[table] = '; a column headed "weight" would count' * (edges.weights is None)
+    edges = Edges(table.name + titles, ends, _weights(resolver) if weigh else None)
+    if weigh and edges.weights is None:
+        reading.hints[table] = '; a column headed "weight" would count'
     kinds = [c for c in resolver.free if c.headed("relation") and _names_relations(c)]
     if not reading.is_old and (relation := _take_optional(resolver, "relation", kinds)):
         edges.relations = types_in(relation, "relation")
@@ -124,8 +126,6 @@ def _take_ends(resolver: Resolver, nodes: Nodes | None) -> Columns:
     parts = re.findall(r"[^\s,;|\[\]{}'\"]+", " ".join(last.examples))
     if width <= 2 and (last.is_vector or (nodes and share[last] < 0.5 and nodes.share(parts) == 1)):
         raise adjacency_list_error(table.name)
-    if width - len(resolver.named["ignore"]) < 2 or (len(free) < 2 and not resolver.taken):
-        raise InputError(f"{table.place(0)} has one column ({listed(table.row(0))}); give two ids.")
     held = [c for c in free if share[c] == 1 or (share[c] >= 0.5 and not c.counts_rows)]
     plain = [c for c in free if not c.headed("row", "no end", "weight", "relation", "time")]
     likely = [column for column in plain if column in held]
@@ -155,7 +155,7 @@ def _take_ends(resolver: Resolver, nodes: Nodes | None) -> Columns:
 
 def _two(columns: Columns, resolver: Resolver) -> Columns:
     if len(columns) < 2:
-        raise InputError(f"{resolver.shown}; name the source and the target in `columns`.")
+        raise InputError(f"{resolver.shown}; give each edge two node ids, each in its own column.")
     return columns
 
 
@@ -166,7 +166,9 @@ def _headed_ends(columns: Columns) -> list[Column]:
 
 def read_links(resolver: Resolver, nodes: Nodes | None, heading: str | None) -> list[Edges]:
     """The nodes are under their own ``heading``, or else first. Each other column is a type."""
-    columns = [c for c in resolver.free if c.key and c.is_discrete and not c.headed("row")]
+    columns = [c for c in resolver.free if c.key and not (c.is_vector or c.is_date)]
+    columns = [c for c in columns if c.kind in ("whole", "text") or c.ids.type != TEXT]
+    columns = [column for column in columns if not column.headed("row")]
     held = [c for c in columns if not nodes or nodes.overlap(c) >= 0.5] or columns
     sure = [c for c in columns if c.heading == heading or c.rank("node") == 0]
     ids = resolver.take("node", sure or (held[:1] if held[:1] == columns[:1] else held))
@@ -176,4 +178,4 @@ def read_links(resolver: Resolver, nodes: Nodes | None, heading: str | None) -> 
         raise InputError(f"{resolver.shown}; give it a header such as account,device.")
     resolver.assign("thing", things)
     each = Edges(f"{ids.table.name}, with nodes in {ids.title}", [], weights)
-    return [replace(each, ends=[ids, c], kind=str(c.heading)) for c in things]
+    return [replace(each, ends=[ids, c.without_missing()], kind=str(c.heading)) for c in things]

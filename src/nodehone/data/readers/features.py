@@ -7,14 +7,14 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from nodehone.core.checks import checked_matrix, checked_sparse
+from nodehone.core.checks import LARGEST, checked_sparse
 from nodehone.core.dataset import all_but, labelled
 from nodehone.core.errors import InputError, listed
 from nodehone.core.target import Target
 from nodehone.core.types import Array, Ints
 from nodehone.data.readers.classes import holds_classes
 from nodehone.data.readers.conventions import SCORES
-from nodehone.data.readers.matrix import headings_of, matrix_of, origin_of
+from nodehone.data.readers.matrix import headings_of, matrix_of, origin_of, refuse_values
 from nodehone.data.readers.nodes import Nodes, check_once
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.resolver import Resolver
@@ -41,6 +41,8 @@ def read_features(
         known = labelled(labels)[: 0 if wanted else 5000]
         columns = [c for c in resolver.free if _is_feature(c, target, numbers_only=reading.is_old)]
         columns = [c for c in columns if not _repeats_labels(c, rows[known], labels[known])]
+    # Predictions alone, given as features too, are meant to be.
+    columns = columns or [c for c in table.columns if reading.roles.get(c) in SCORES]
     blocks = [_as_numbers(column, reading) for column in columns]
     headings = [name for _, own in blocks for name in own] if table.header else []
     places = {heading: place for place, heading in enumerate(headings)}
@@ -50,7 +52,10 @@ def read_features(
         raise InputError(f"{resolver.shown}, and no feature; name some, as in `columns` feature=2.")
     resolver.assign("feature", columns)
     values = matrix_of([block for block, _ in blocks], gaps=True)
-    (checked_sparse if sparse.issparse(values) else checked_matrix)(values, table.name, gaps=True)
+    if sparse.issparse(values):
+        checked_sparse(values, table.name, gaps=True)
+    elif not -LARGEST <= values.min() <= values.max() <= LARGEST:
+        refuse_values(columns, values, np.abs(values) > LARGEST, "a feature lies within ±1e38")
     if wanted and headings and headings != wanted:
         values, headings = values[:, [places[name] for name in wanted]], wanted
     if wanted and not headings:
@@ -67,7 +72,7 @@ def in_order(values: Any, rows: Ints, columns: Ints | None = None) -> Any:
 
 
 def _is_feature(column: Column, target: Target, *, numbers_only: bool) -> bool:
-    if (column.key, column.number) == ("", 0):  # row names
+    if column.is_date or (column.key, column.number) == ("", 0):  # or row names
         return False
     if not column.is_discrete:
         is_score = column.is_vector and column.headed(*SCORES) and len(column.table.columns) > 2

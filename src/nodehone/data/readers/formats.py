@@ -32,6 +32,7 @@ from nodehone.data.readers.text import read_text
 from nodehone.data.readers.workbook import sheet_as_text
 
 _PARQUET, _WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm")
+_OF_SEVERAL = (*ARCHIVES, *_WORKBOOKS)
 _LONG_ROWS = {"edges": 2} | dict.fromkeys(NODE_LISTS, 1)  # that text may have instead of columns
 _SUFFIXES_NOT_READ = r"\.(jsonl?|pkl|pickle|xls|ods|zip|adjlist|gml|gexf|rds|rdata|bz2|xz|zst)"
 _STARTS_NOT_READ = {
@@ -56,12 +57,13 @@ def load(source: Any, argument: str, reading: Reading) -> Table:
     if isinstance(source, Table):
         return source
     name, path = (str(source), Path(source).expanduser()) if is_path(source) else (argument, None)
-    is_one = _suffix(path) not in (*ARCHIVES, *_WORKBOOKS) if path else hasattr(source, "columns")
+    is_one = _suffix(path) not in _OF_SEVERAL if path else hasattr(type(source), "columns")
     key = (path.resolve() if path else id(source), _LONG_ROWS.get(argument) if is_one else argument)
     if key not in reading.loaded:
         with _explained(name, path):
             found = _from_path(path, name, argument, reading) if path else from_object(source, name)
         reading.loaded[key] = _as_table(found, name, argument), source  # so that its id stays taken
+        pa.default_memory_pool().release_unused()
     return reading.loaded[key][0]
 
 

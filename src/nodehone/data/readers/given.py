@@ -1,12 +1,15 @@
 """A user's inputs, read together into one numbering of nodes and classes."""
 
+import gc
 from dataclasses import asdict, replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from nodehone.core.checks import is_table
 from nodehone.core.dataset import labelled
+from nodehone.core.errors import InputError
 from nodehone.core.escapes import escaped
 from nodehone.core.outputs import checked_output, checked_readouts
 from nodehone.core.problem import Layout, Problem
@@ -36,7 +39,11 @@ def read_problem(given: Given, chain: Fitted | None = None) -> Problem:
     Nodes and classes are sorted by name, so the order of rows and columns changes no result.
     """
     with within_memory():
-        return _Inputs(graphs.with_arrays_beside(unpacked(given)), chain).problem()
+        problem = _Inputs(graphs.with_arrays_beside(unpacked(given)), chain).problem()
+    if pa.total_allocated_bytes() > 2**28:  # tables and their columns refer to each other
+        gc.collect()
+        pa.default_memory_pool().release_unused()
+    return problem
 
 
 class _Inputs:
@@ -52,11 +59,11 @@ class _Inputs:
         lists |= {"test": given.test, "audit": given.audit, **(given.roles or {})}
         sources = {"labels": given.labels, "features": given.features, **lists}
         sources["embeddings"] = embeddings if is_table(embeddings) else None
-        for name in [k for k, v in sources.items() if v is not None and k not in self.tables]:
-            self.tables[name] = Resolver(sources[name], name, nodes, reading)
+        others = [k for k, v in sources.items() if v is not None and k not in self.tables]
+        self.tables |= {name: Resolver(sources[name], name, nodes, reading) for name in others}
         self.lists = {k: read_node_list(v, nodes) for k, v in self.tables.items() if k in lists}
         self.marks = self._take_marks()
-        for name in self.tables.keys() - {*lists, "predictions", "features" * (not self.has_model)}:
+        for name in [name for name in others if name not in lists]:
             self.tables[name].take_ids(nodes.overlap, len(nodes))
         mentions = [each.ids for each in self.tables.values() if each.ids]
         mentions += [column for part in self.parts for column in part.mentions]
@@ -107,8 +114,9 @@ class _Inputs:
         """Each node's label, and what else is known of them. The output is read with them."""
         given, nodes, reading, facts = self.given, self.nodes, self.reading, []
         column, of_row = take_labels(table, self.output.label_tests()), table.nodes_of_rows(nodes)
-        if not (given.as_dataset or given.as_arrays or reading.is_old):
+        if not (given.as_dataset or given.as_arrays):
             alone = [each.table for each in self.tables.values()].count(table.table) == 1
+            alone &= not reading.is_old
             facts = [Fact(r, getattr(given, f"label_{r}"), table, nodes, alone) for r in FACTS]
             tell_of_other_facts(table, [f.role for f in facts[: 2 + alone] if not f.column])
         is_read = (of_row >= 0) & (of_row < len(nodes))
@@ -130,6 +138,8 @@ class _Inputs:
         roles, label_of, facts = self._roles(), np.full(len(nodes), UNLABELLED), list[Fact]()
         if "labels" in self.tables:
             label_of, facts = self._read_labels(self.tables["labels"], roles)
+        elif any(getattr(given, f"label_{role}") is not None for role in FACTS):
+            raise InputError("A weight, time or group is given, but no `labels`; pass them too.")
         else:
             output.read(None, NO_NODES, len(nodes))
         guesses = output.guesses if self.has_model else label_of
@@ -157,7 +167,11 @@ class _Inputs:
         values = checked_output(values, "values")[0] if output.is_values else values
         by_number = nodes.is_counted and nodes.ids[0].as_py() == 0
         return Problem(
-            *(values, output.is_logits, target, labels, layout),
+            output=values,
+            is_logits=output.is_logits,
+            target=target,
+            labels=labels,
+            layout=layout,
             **found,
             roles=roles,
             has_model=self.has_model,
@@ -176,10 +190,8 @@ class _Inputs:
         if "labels" in self.tables:
             reading.count("labels", len(index), self.origin)
             for role, what in {"train": "training nodes", "audit": "audit nodes"}.items():
-                origins = [
-                    each[role].column.origin for each in (self.lists, self.marks) if role in each
-                ]
-                said = "; ".join(origins)
+                marks = [each[role] for each in (self.lists, self.marks) if role in each]
+                said = "; ".join(each.column.origin for each in marks)
                 if said or role == "train":
                     reading.count(what, len(roles.get(role, ())), said or "none are marked")
         trained = roles.get("train", NO_NODES)

@@ -14,14 +14,13 @@ from nodehone.core.graph import Graph
 from nodehone.core.typed import typed_graph
 from nodehone.core.types import Ints, Options
 from nodehone.data.readers.cells import naturally, positions
+from nodehone.data.readers.conventions import BESIDE_EDGES
 from nodehone.data.readers.edges import Edges, read_edges, read_links, types_in
 from nodehone.data.readers.formats import is_path, load, opened_archive
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.resolver import Resolver
 from nodehone.data.readers.sources import Given
-
-_BESIDE = ("edge_weight", "edge_type", "node_type")
 
 
 def sources_of(sources: Any) -> dict[str, Any]:
@@ -45,7 +44,8 @@ def with_arrays_beside(given: Given) -> Given:
     """An archive of edges may hold their weights and types too, and one of labels a mask."""
     sources = list(sources_of(given.edges).values())
     with opened_archive(sources[0] if len(sources) == 1 else None) as archive:
-        found = {k: archive[k]() for k in _BESIDE if k in archive and getattr(given, k) is None}
+        unset = [key for key in BESIDE_EDGES if getattr(given, key) is None]
+        found = {key: archive[key]() for key in unset if key in archive}
         for key in [key for key in found if f"{key}_names" in archive]:
             found[key] = pd.Categorical.from_codes(found[key], archive[f"{key}_names"]())
     is_open = given.train is None and given.roles is None
@@ -53,7 +53,7 @@ def with_arrays_beside(given: Given) -> Given:
         if "train_mask" in archive and (mask := archive["train_mask"]()).ndim == 1:
             found["train"] = mask
     given = replace(given, **found)
-    if len(sources) != 1 and any(getattr(given, key) is not None for key in _BESIDE):
+    if len(sources) != 1 and any(getattr(given, key) is not None for key in BESIDE_EDGES):
         raise InputError("edge_weight, edge_type and node_type need one list of `edges`; pass one.")
     if given.links is not None and given.node_type is not None:
         raise InputError("node_type and `links` both give context nodes; pass one of them.")
@@ -72,12 +72,13 @@ def read_parts(given: Given, nodes: Nodes | None, ids: str | None, reading: Read
     sources, links, parts = sources_of(given.edges), sources_of(given.links), []
     for name, source in sources.items():
         key = f"edges/{name}" if len(sources) > 1 else "edges"
-        parts.append(edges := read_edges(source, key, nodes and nodes.listed, reading))
+        edges = read_edges(source, key, nodes and nodes.listed, reading, given.edge_weight is None)
         edges.weights = edges.weights if given.edge_weight is None else given.edge_weight
         if given.edge_type is not None and not reading.is_old:
             edges.relations = types_of(given.edge_type, "relation", reading)
         if not edges.relations and (len(sources) > 1 or links):
             edges.relations = 0, [key.removeprefix("edges/")]
+        parts.append(edges)
     for number, source in enumerate(links.values()):
         key = f"links/{number}" if len(links) > 1 else "links"
         parts += read_links(Resolver(source, key, nodes, reading), nodes, ids)
@@ -116,7 +117,8 @@ def graph_of(parts: list[Edges], nodes: Nodes, reading: Reading, building: Optio
             codes, own = part.relations or (0, [part.kind])
             codes = np.array(list(map(names.index, own)), np.int16)[codes]
             types.append(codes if codes.size not in (1, count) else np.resize(codes, count)[kept])
-    edges, weight, edge_type = (np.hstack(x) if x else None for x in (pairs, weights, types))
+    edges = np.hstack(pairs) if len(pairs) > 1 else pairs[0]
+    weight, edge_type = (np.hstack(each) if each else None for each in (weights, types))
     typing: Options = {"edge_type": edge_type, "node_type": np.repeat(range(len(sizes)), sizes)}
     typing |= {"relation_names": names, "type_names": nodes.type_names or ["", *kinds]}
     graph = typed_graph(edges, len(nodes), edge_weight=weight, **typing, **building)[0]

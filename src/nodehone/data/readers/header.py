@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from nodehone.core.errors import listed
 from nodehone.data.readers.cells import is_counting, is_fractional, is_number, naturally
-from nodehone.data.readers.conventions import MISSING, TRUTHS, UNLIKELY, key_of, rank_of
+from nodehone.data.readers.conventions import MISSING, NODE_LISTS, TRUTHS, UNLIKELY, key_of, rank_of
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.table import Columns, Table
@@ -31,7 +31,7 @@ def with_header(table: Table, nodes: Nodes | None, argument: str, reading: Readi
             break
         above.append(known(row))
     first, place = table.row(0), f"{table.place(0)} ({listed(table.row(0), 4)})"
-    if any(above) and len(first) > 1:
+    if any(above) and (len(first) > 1 or argument in NODE_LISTS):
         if number := above.index(True):
             reading.note(f"{table.place(number)} is the header; the rows above were skipped.")
         return table.below(number)
@@ -41,7 +41,8 @@ def with_header(table: Table, nodes: Nodes | None, argument: str, reading: Readi
         return table  # its columns were written as rows
     is_corner = not first[0] and table.arrays[0].null_count == 1  # row names
     if is_corner or _is_numbered(table, nodes, are_edges) or (above and _is_unlike(table, nodes)):
-        reading.note(f"{place} was taken as the header.")
+        if argument not in ("predictions", "features"):  # whose headings the summary shows
+            reading.note(f"{place} was taken as the header.")
         return table.below(0)
     if are_edges and table.rows > 10 and first[:2] == [f"{len(nodes or ())}", f"{table.rows - 1}"]:
         reading.note(f"{place} counts the nodes and the edges, so it was skipped.")

@@ -88,10 +88,10 @@ class Fact:
     def of(self, column: Column, index: Ints, trained: Ints) -> Array:
         """For the labelled nodes ``index``. The ``trained`` need no weight, and came first."""
         reading = self.own.reading
-        reading.count(f"label {self.role}s", len(index), column.origin)
+        reading.count(f"with a {self.role}", len(index), column.origin)
         role, nodes, of_row = self.role, self.nodes, self.rows.nodes_of_rows(self.nodes)
         if role == "group":  # a label without a group is its own
-            codes = positions(column.ids, Nodes.among(role, [column]).ids)
+            codes = positions(column.ids, Nodes.among(role, [column.without_missing()]).ids)
             codes = by_node(codes, of_row, column, nodes)[index]
             return np.unique(np.where(codes < 0, -1 - index, codes), return_inverse=True)[1]
         cells = _seconds(column, reading) if self.is_date else matrix_of([column], gaps=True)
@@ -107,10 +107,10 @@ class Fact:
 def tell_of_other_facts(labels: Resolver, lacking: Sequence[str]) -> None:
     """Name each column that could be a time or a group which the labels are ``lacking``."""
     for column in labels.free:
-        role = "time" if column.kind == "date" or column.headed("time") else "group"
+        role = "time" if column.is_date or column.headed("time") else "group"
         repeats = column.is_discrete and 2 < column.distinct < column.table.rows
         if role in lacking and (role == "time" or repeats):
-            told = labels.reading.warnings if column.kind == "date" else labels.reading.notes
+            told = labels.reading.warnings if column.is_date else labels.reading.notes
             way = labels.option(role, column)
             told.append(f"{column.origin} may be each label's {role}; if it is, give {way}")
 

@@ -16,6 +16,9 @@ from nodehone.data.readers.cells import TEXT, as_ids, is_range, natural_order, p
 from nodehone.data.readers.reading import Reading, ask
 from nodehone.data.readers.table import Column, Columns
 
+# nodehone's own CSV files put an apostrophe before an id that a spreadsheet would run.
+_GUARDED = r"^'([-=+@\t\r'])"
+
 
 @dataclass(frozen=True, eq=False)
 class Nodes:
@@ -99,6 +102,9 @@ class Nodes:
     def find(self, ids: Column, reading: Reading) -> Ints:
         """The node in each row of ``ids``, or -1 where an unknown one is to be dropped."""
         found = positions(ids.ids, self.ids)
+        if found.min(initial=0) < 0 and ids.ids.type == TEXT:
+            unguarded = pc.replace_substring_regex(ids.ids, _GUARDED, r"\1")
+            found = np.where(found < 0, positions(unguarded, self.ids), found)
         if not (unknown := int(np.count_nonzero(found < 0))):
             return found
         if reading.options.drop_unknown and unknown < len(found):
@@ -111,6 +117,7 @@ class Nodes:
         alike = pc.index(pc.utf8_ltrim(pc.utf8_lower(names), "0"), text.lower().lstrip("0")).as_py()
         has = f'"{names[alike]}"' if alike >= 0 else f'the nodes "{names[0]}" to "{names[-1]}"'
         doubt = f'{place}: the node "{text}" is not in {self.source}, which has {has}; correct it'
+        doubt = doubt.replace("\xa0", "\\xa0")  # which looks like a space
         ways = {"rows in the labels' order": "`columns` order=labels"} if self.is_counted else {}
         if unknown == len(found):
             raise ask(f"{doubt}. No row would be left without the unknown ids", ways)

@@ -96,7 +96,7 @@ def _table(name: str, index: Any, columns: list[tuple[Any, Any]]) -> Table:
     """An index other than 0, 1, 2, ... becomes the first column, or the first few."""
     if not (columns and len(index)):
         raise InputError(f"{name} has no rows; fill it in.")
-    if not index.equals(pd.RangeIndex(len(index))):
+    if index.dtype.kind == "O" or not index.equals(pd.RangeIndex(len(index))):
         titles = [str(title or "") for title in index.names]
         titles = [t * (index.nlevels > 1 or rank_of(key_of(t), "node") < 2) for t in titles]
         columns = [*((t, index.get_level_values(n)) for n, t in enumerate(titles)), *columns]
@@ -111,7 +111,7 @@ def as_cells(values: Any) -> Any:
         cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
         cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
         cells = cells.cast(pa.float32()) if pa.types.is_float16(cells.type) else cells
-        if pa.types.is_nested(cells.type):
+        if pa.types.is_nested(cells.type) and not isinstance(next(iter(values)), tuple):  # an id
             return _vectors(cells)
         if not pa.types.is_primitive(cells.type) or pa.types.is_null(cells.type):
             return pc.if_else(pc.equal(cells := cells.cast(TEXT), ""), None, cells)

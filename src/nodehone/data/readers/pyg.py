@@ -11,6 +11,7 @@ from nodehone.core.checks import as_numpy, is_table
 from nodehone.core.errors import InputError, listed
 from nodehone.core.target import UNLABELLED
 from nodehone.core.types import Options
+from nodehone.data.readers.conventions import BESIDE_EDGES
 from nodehone.data.readers.objects import from_object
 from nodehone.data.readers.sources import Given
 
@@ -25,9 +26,7 @@ def unpacked(given: Given) -> Given:
         return given
     is_hetero, predicted = hasattr(data, "node_types"), _predicted(data)
     flat = data.to_homogeneous() if is_hetero else data
-    own: Options = {
-        name: getattr(flat, name, None) for name in ("edge_weight", "edge_type", "node_type")
-    }
+    own: Options = {name: getattr(flat, name, None) for name in BESIDE_EDGES}
     own["features"], edges = getattr(flat, "x", None), getattr(flat, "edge_index", None)
     if edges is None and getattr(flat, "adj_t", None) is None:
         raise InputError("The Data object has no `edge_index` or `adj_t`; pass the edges.")

@@ -84,11 +84,12 @@ class Resolver:
         varied = [c for c in free if c.is_discrete and c.variety > 0.5 and not c.headed("label")]
         # Among scores or features, whole numbers may as well be counts.
         counts = [c for c in varied if c.is_numeric and self.name in VECTORS]
-        found = [c for c in varied if c not in counts and not overlap(c) < 0.5]
+        found = [c for c in set(varied) - set(counts) if not overlap(c) < 0.5]
         counts = [c for c in counts if c.variety == 1 and c.distinct == rows >= ENOUGH_ROWS]
         found += [c for c in counts if not overlap(c) < 0.9 or np.ptp(c.probe) < rows]
-        found += [c for c in free if c.headed("node") or (c in varied and c.headed("row"))]
-        found = [column for column in free if column in found]
+        found += [c for c in varied if c.headed("row")]
+        found += [c for c in free if c.headed("node") and (c.kind != "fraction" or overlap(c) > 0)]
+        found = sorted(set(found), key=lambda column: column.number)
         if not found:  # a column that looks like ids is taken all the same, so that they are named
             first = [c for c in varied[:1] if c is free[0] and c.variety > 0.9]
             first = [c for c in first if self.table.lines is not None or not overlap(c) < 0.5]

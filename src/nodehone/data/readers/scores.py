@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from nodehone.core.errors import InputError
-from nodehone.data.readers.cells import is_fractional, is_number
+from nodehone.data.readers.cells import TEXT, is_fractional, is_number
 from nodehone.data.readers.classes import columns_named, holds_classes
 from nodehone.data.readers.conventions import AFFIX, SCORES
 from nodehone.data.readers.limits import MAX_CLASSES
@@ -78,8 +78,8 @@ def readings(resolver: Resolver, classes: Sequence[str] = ()) -> list[Columns]:
 def _loose_readings(resolver: Resolver, plain: Columns, classes: Sequence[str]) -> list[Columns]:
     """One column that is headed as a score, or all numbers that are nothing else, as logits."""
     # Whole numbers are counts, but a constant may be the logit of a reference class.
-    rest = [c for c in plain if c.kind == "fraction" or c.distinct == 1 or _has_fractions(c)]
-    few = resolver.table.rows < ENOUGH_ROWS or all(column.kind == "whole" for column in plain)
+    rest = [c for c in plain if c.kind == "fraction" or c.distinct == 1 or c.ids.type == TEXT]
+    few = resolver.table.rows < ENOUGH_ROWS or not _has_fraction(plain)
     logits = [column for column in (plain if few else rest) if not column.headed("summary")]
     predicted = predicted_in(resolver)
     headed = [c for c in rest if c.headed(*SCORES, "class") and (c in logits or predicted)]
@@ -92,13 +92,14 @@ def _loose_readings(resolver: Resolver, plain: Columns, classes: Sequence[str]) 
     return [*([column] for column in singles), *[others] * is_rival]
 
 
-def _has_fractions(column: Column) -> bool:
-    return any(map(is_fractional, column.values))
+def _has_fraction(columns: Columns) -> bool:
+    return any(column.kind == "fraction" for column in columns)
 
 
 def _numeric(resolver: Resolver) -> list[Column]:
-    numbers_rows = [c for c in resolver.free if c.headed("row") and (c.key or not c.number)]
-    return [column for column in resolver.free if column.is_numeric and column not in numbers_rows]
+    """Less the numbers of the rows."""
+    numeric = [c for c in resolver.free if c.is_numeric and (c.key, c.number) != ("", 0)]
+    return [c for c in numeric if c.kind == "fraction" or not (c.key and c.headed("row"))]
 
 
 def predicted_in(resolver: Resolver) -> Column | None:
@@ -119,7 +120,8 @@ def _summing_to_one(columns: Columns) -> list[Columns]:
         # A class that is hardly ever likely is lost in the rounding, and adding it does no harm.
         chosen |= left & (cells.mean(axis=0) <= excess.mean() + 1e-6)
         group, left = [columns[n] for n in np.flatnonzero(chosen).tolist()], left & ~chosen
-        found += [group] * any(c.kind == "fraction" for c in group)  # or it is a one-hot category
+        # Beside fractions, whole numbers that sum to 1 are a category, one-hot.
+        found += [group] * (_has_fraction(group) == _has_fraction(columns))
     return found
 
 
@@ -162,7 +164,8 @@ def _values(resolver: Resolver) -> list[Columns]:
 
 def are_values(scores: Columns, labels: Column) -> bool:
     """Whether the labels are numbers that cannot be the classes of these scores."""
-    if not labels.is_numeric or holds_classes(labels, headings_of(scores) or []):
+    is_classes = _are_probabilities(scores) or holds_classes(labels, headings_of(scores) or [])
+    if is_classes or not labels.is_numeric:
         return False
     texts, width = labels.holding(labels.cells.unique()[:1000]).values, width_of(scores)
     numbers = [text for text in texts if is_number(text) and text != "-1"]

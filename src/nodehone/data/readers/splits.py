@@ -81,7 +81,8 @@ def _parts_of(resolver: Resolver, split: Column, is_chosen: bool) -> dict[str, M
     training = resolver.reading.setting(resolver.argument, "training", *split.values)
     is_mask = not is_split(split) if split.headed("train") else split.is_flag and is_chosen
     if training is None and is_mask:
-        return {"train": _marked_by(resolver, split)}
+        marks = _marked_by(resolver, split)  # one that marks nothing may hold stale formulas
+        return {"train": marks} if marks.rows.any() or is_chosen else {}
     parts = {v: "train" if v == training else PARTS.get(v.casefold()) for v in split.values}
     if training is None and (odd := [value for value, part in parts.items() if part is None]):
         cure = "open it and save it" if odd[0] == UNCOMPUTED else "write train, val or test"

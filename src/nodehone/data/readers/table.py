@@ -15,7 +15,7 @@ from nodehone.core.dataset import dense
 from nodehone.core.errors import InputError
 from nodehone.core.text import plain_integer
 from nodehone.core.types import Array, Floats, Ints
-from nodehone.data.readers.cells import as_ids, is_fractional, is_number, is_range, text_of
+from nodehone.data.readers.cells import TEXT, as_ids, is_fractional, is_number, is_range, text_of
 from nodehone.data.readers.conventions import MISSING, TRUTHS, UNLIKELY, key_of, rank_of
 
 ENOUGH_ROWS = 20  # for a pattern in a column to be no accident
@@ -73,7 +73,7 @@ class Column:
     Attributes:
         examples: Some filled cells from all over the column, as text.
         variety: The number of distinct examples for each example.
-        kind: What most hold: whole, fraction, truth, date or text; or else vector or empty.
+        kind: What most hold: whole, fraction, truth or text; or else vector or empty.
     """
 
     def __init__(self, table: Table, number: int, cells: Any) -> None:
@@ -89,6 +89,7 @@ class Column:
         self.variety = len(distinct := set(self.examples)) / max(len(self.examples), 1)
         self.is_flag = bool(distinct) and None not in map(truth_of, distinct)
         self.kind = "vector" if self.is_vector else self._kind()
+        self.is_date = self.kind == "text" and all(map(_DATE.fullmatch, distinct))
         self.is_numeric = self.kind in ("whole", "fraction")
         self.is_discrete = self.kind in ("whole", "text", "truth")
 
@@ -96,9 +97,7 @@ class Column:
         texts = [text for text in self.examples if text.casefold() not in MISSING] or self.examples
         if texts and 2 * sum(map(is_number, texts)) >= len(texts):
             return "fraction" if any(map(is_fractional, set(texts))) else "whole"
-        if not texts or self.is_flag:
-            return "truth" if texts else "empty"
-        return "date" if all(map(_DATE.fullmatch, texts)) else "text"
+        return "truth" if self.is_flag else "text" if texts else "empty"
 
     def rank(self, *roles: str) -> int:
         return rank_of(self.key, *roles)
@@ -136,7 +135,8 @@ class Column:
         values = list(map(text_of, found.dictionary.to_pylist()))
         if all(plain_integer(value) != value for value in values if value):
             values = list(map(plain_integer, values))
-        return values, found.indices.to_numpy()
+        codes, distinct = pd.factorize(np.array(values, object))  # two spellings may now be one
+        return distinct.tolist(), codes.astype(np.int32)[found.indices.to_numpy()]
 
     @property
     def values(self) -> list[str]:
@@ -155,6 +155,11 @@ class Column:
 
     def holding(self, cells: Any) -> "Column":
         return Column(self.table, self.number, cells)
+
+    def without_missing(self) -> "Column":
+        """With words such as NULL as empty cells, so that they are no id that many rows share."""
+        blank = pc.is_in(pc.utf8_lower(self.cells.cast(TEXT)), pa.array(MISSING, TEXT))
+        return self.holding(pc.if_else(blank, None, self.cells))
 
     def refuse(self, faulty: Any, cause: str) -> None:
         """Raise an error that names the first of the ``faulty`` rows, if there is one."""

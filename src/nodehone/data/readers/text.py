@@ -39,8 +39,8 @@ def read_text(text: str, name: str, reading: Reading, long_rows: int, separator:
     head = _head_of(text)
     separator, width = _layout_of(head, separator or _SEPARATORS)
     rows = list(_records(head, separator))
-    first = next((n for n, (_, fields) in enumerate(rows) if _starts_table(fields, width)), None)
-    if first is None:
+    first = next((n for n, (_, fields) in enumerate(rows) if _starts_table(fields, width)), 0)
+    if not rows:
         found = "no table" if text.strip() else "nothing"
         raise InputError(f"{name} holds {found} in its first {_SAMPLE_LINES} lines; save it again.")
     short = _lacks_row_names(rows, head, width)

@@ -10,6 +10,7 @@ from nodehone.core.options import options_for
 from nodehone.core.problem import Problem
 from nodehone.core.roles import Split
 from nodehone.data.readers.given import read_problem
+from nodehone.data.readers.graphs import sources_of
 from nodehone.data.readers.limits import within_memory
 from nodehone.data.readers.reading import ReadingOptions
 from nodehone.data.readers.sources import Given
@@ -23,9 +24,19 @@ FILE_KEYS = ("file", *_SEPARATE, "links_file")
 Texts = list[str | int] | str | int
 
 
+def files_among(options: dict[str, Any]) -> dict[str, Path]:
+    """Take the files out of a config entry. Each of several edge files is a relation."""
+    named = {key: options.pop(key) for key in FILE_KEYS if key in options}
+    if isinstance(named.get("edges_file"), list):
+        relations = sources_of(list(map(str, named.pop("edges_file"))))
+        named |= {f"edges_file/{name}": path for name, path in relations.items()}
+    return {key: Path(str(path)).expanduser() for key, path in named.items()}
+
+
 def describe_own(files: Mapping[str, Path], **options: Any) -> tuple[Size, int]:
     """The size and the number of supplied splits. A faulty file is named before any job starts."""
-    if set(files) != {"file"} and set(files) - {"links_file"} != set(_SEPARATE):
+    keys = {key.partition("/")[0] for key in files}
+    if keys != {"file"} and keys - {"links_file"} != set(_SEPARATE):
         raise InputError(
             f"it names {', '.join(files)}; give either `file`, or all of {', '.join(_SEPARATE)}."
         )
@@ -69,7 +80,8 @@ def _read(
 ) -> tuple[Dataset, Problem | None]:
     if "file" in files:
         return load_npz(files["file"], regression=regression, directed=directed), None
-    sources: dict[str, Any] = {key.removesuffix("_file"): path for key, path in files.items()}
+    sources: dict[str, Any] = {k.removesuffix("_file"): v for k, v in files.items() if "/" not in k}
+    sources.setdefault("edges", {k.partition("/")[2]: v for k, v in files.items() if "/" in k})
     sources |= {"regression": regression, "directed": directed, "as_dataset": True}
     problem = read_problem(Given(None, **sources, options=ReadingOptions.of(**options)))
     dataset = Dataset.of(problem.features, problem.label_of_node, problem.graph)
