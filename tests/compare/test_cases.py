@@ -17,7 +17,8 @@ from scipy.io import mmwrite
 import nodehone
 from nodehone.core.errors import InputError
 from nodehone.core.probability import softmax
-from nodehone.data.readers.given import read_problem
+from nodehone.data.readers.given import read_problem, read_problems
+from nodehone.data.readers.reading import ReadingOptions
 from nodehone.data.readers.sources import Given
 from nodehone.data.sources.csbm import load_csbm
 
@@ -465,6 +466,20 @@ def test_the_examples_in_the_docs_are_read_as_they_say(tmp_path, monkeypatch):
         (tmp_path / f"{name}.csv").write_text(text, encoding="utf-8")
     assert list(files) == ["predictions", "edges", "labels", "train", "features", "links"]
     assert f"```\n{read_with({name: f'{name}.csv' for name in files}).summary}\n```" in page
+
+
+def test_the_edges_are_read_once_for_all_models(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "e.xlsx") as book:
+        pd.concat([E, E[:3]]).to_excel(book, sheet_name="new", index=False)
+        E[:50].to_excel(book, sheet_name="old", index=False)
+    given = Given(None, path, L, options=ReadingOptions.of(columns="sheet=new"))
+    problems = read_problems(given, [P, P.iloc[ORDER]], None)
+    first = next(problems)
+    path.unlink()
+    (second,) = problems
+    assert second.graph is first.graph
+    assert (second.notes, second.schema) == (first.notes, first.schema)
+    assert second.summary == first.summary
 
 
 def test_given_weights_overrule_a_column_that_could_not_be_read():

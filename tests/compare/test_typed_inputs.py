@@ -59,6 +59,12 @@ def test_ids_of_different_types_never_collide(tmp_path):
     assert relations(read(edges=None, links=LINKS).graph) == linked
 
 
+def test_context_nodes_keep_their_ids():
+    found = read(links=LINKS.assign(device=[12, 12, 3], card=["x", None, "x"]))
+    assert (list(found.graph.context), found.context_ids) == (["card", "device"], ["x", "3", "12"])
+    assert read().context_ids is None
+
+
 def test_a_word_for_nothing_is_no_link_and_ids_may_have_commas():
     links = LINKS.assign(device=["1,007", "1,007", "3"], card=["x", "NULL", "x"], seen="2024-01-31")
     assert relations(read(links=links).graph) == relations(read(links=LINKS).graph)
@@ -77,6 +83,7 @@ def test_the_predictions_are_the_rows_of_type_0():
     assert relations(found.graph) == {"relation 0": {(0, 4), (1, 4)}, "relation 1": {(3, 5)}}
     assert (found.graph.context, found.label_of_node.tolist()) == ({"type 1": 2}, [0, 1, 0, -1])
     assert found.features[:, 0].tolist() == [1, 2, 4, 5, 0, 3]
+    assert found.context_ids == ["0", "3"]
     with pytest.raises(InputError, match="gives 3 nodes the type 0"):
         read(PROBS, edges, None, node_type=[1, 0, 0, 1, 0, 1])
 
@@ -95,6 +102,7 @@ def test_a_hetero_data_gives_its_types_labels_and_features():
     assert relations(found.graph) == {"author-writes-paper": {(0, 4), (1, 4), (3, 5)}}
     assert (found.graph.context, found.role("train").tolist()) == ({"author": 2}, [0])
     assert found.features[3:5].tolist() == [[1, 1], [5, 0]]
+    assert found.context_ids == ["0", "1"]
 
 
 def test_a_data_may_hold_its_edges_transposed():

@@ -10,7 +10,7 @@ import numpy as np
 from nodehone.core.errors import InputError
 from nodehone.core.problem import Problem
 from nodehone.data.readers.formats import is_path
-from nodehone.data.readers.given import read_problem
+from nodehone.data.readers.given import read_problems
 from nodehone.data.readers.sources import Given
 
 _MOST_MODELS = 20
@@ -42,15 +42,16 @@ def _holds_rows(mapping: Mapping[Any, Any]) -> bool:
 
 def read_models(given: Given, models: Mapping[str, Any], notes: list[str]) -> dict[str, Problem]:
     """A problem for each model. They must have the same nodes and classes, and share one graph."""
-    problems: dict[str, Problem] = {}
-    for name, predictions in models.items():
-        try:
-            problem = read_problem(replace(given, predictions=predictions))
-        except InputError as error:
-            if len(models) == 1:
-                raise
-            raise InputError(f'With the model "{name}": {error}') from error
-        first_name, first = next(iter(problems.items()), (name, problem))
+    read: list[Problem] = []
+    try:
+        for problem in read_problems(given, models.values(), None):
+            read.append(problem)
+    except InputError as error:
+        if len(models) == 1:
+            raise
+        raise InputError(f'With the model "{list(models)[len(read)]}": {error}') from error
+    problems, first_name, first = dict[str, Problem](), next(iter(models)), read[0]
+    for name, problem in zip(models, read, strict=True):
         if (
             problem is not first and problem.names != first.names
         ) or problem.classes != first.classes:

@@ -89,7 +89,7 @@ _ARGUMENT = re.compile(
     r"`(edges|kind|classes|train|labels|features|methods|miscoverage|seconds|out|plugins"
     r"|columns|drop_unknown|unlabelled|encoding|regression|objective|max_error|classwise"
     r"|stopped|directed|trials|audit|label_weight|label_time|label_group|date_format|sampled"
-    r"|links|cost|budget)`"
+    r"|links|cost|budget|positive|node)`"
 )
 
 

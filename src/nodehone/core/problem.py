@@ -41,6 +41,7 @@ class Problem:
         time_is_date: Whether the labels' times are seconds since 1970, or the user's own numbers.
         readouts: What else the model gives, such as ``embeddings``.
         ids: The user's name for each node. None if nodes go by their numbers.
+        context_ids: The user's name for each context node, in the graph's order.
         schema: How the inputs were read, as JSON, so that a chain can read new ones alike.
         summary, notes, warnings: What was read, what was assumed, and what looks wrong.
     """
@@ -59,6 +60,7 @@ class Problem:
     time_is_date: bool = False
     readouts: Mapping[str, Any] = field(default_factory=dict)
     ids: list[str] | None = None
+    context_ids: list[str] | None = None
     schema: Mapping[str, Any] = field(default_factory=dict)
     summary: str = ""
     notes: Sequence[str] = ()

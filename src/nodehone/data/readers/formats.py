@@ -5,8 +5,6 @@ import io
 import math
 import os
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,10 +40,6 @@ _STARTS_NOT_READ = {
     rb"(?s).{8}DUCK..\0\0": "a DuckDB database",
     rb"SQLite format 3\0": "an SQLite database",
 }
-_READ_ERRORS = (
-    *(OSError, EOFError, ValueError, LookupError, TypeError, OverflowError, SyntaxError),
-    *(RuntimeError, zipfile.BadZipFile, zlib.error, pa.ArrowException),
-)
 
 
 def is_path(source: Any) -> bool:
@@ -59,12 +53,15 @@ def load(source: Any, argument: str, reading: Reading) -> Table:
     name, path = (str(source), Path(source).expanduser()) if is_path(source) else (argument, None)
     is_one = _suffix(path) not in _OF_SEVERAL if path else hasattr(type(source), "columns")
     key = (path.resolve() if path else id(source), _LONG_ROWS.get(argument) if is_one else argument)
-    if key not in reading.loaded:
+    sheet = reading.setting(argument, "sheet") if path and _suffix(path) in _WORKBOOKS else None
+
+    def read() -> tuple[Table, Any]:
         with _explained(name, path):
             found = _from_path(path, name, argument, reading) if path else from_object(source, name)
-        reading.loaded[key] = _as_table(found, name, argument), source  # so that its id stays taken
         pa.default_memory_pool().release_unused()
-    return reading.loaded[key][0]
+        return _as_table(found, name, argument), source  # so that its id stays taken
+
+    return reading.once(argument, (*key, sheet), read)[0]
 
 
 def _as_table(found: Any, name: str, argument: str) -> Table:
@@ -113,8 +110,7 @@ def _from_path(path: Path, name: str, argument: str, reading: Reading) -> Any:
         if suffix == ".graphml":
             import networkx
 
-            with _explained(name, path, networkx.NetworkXException):
-                return from_object(networkx.read_graphml(file), name)
+            return from_object(networkx.read_graphml(file), name)
         text = _text_in(file, path, reading)
     if suffix != ".mtx" and not text.startswith("%%MatrixMarket"):
         return read_text(text, name, reading, long_rows)
@@ -181,12 +177,12 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _explained(name: object, path: Path | None, *others: type[Exception]) -> Iterator[None]:
+def _explained(name: object, path: Path | None) -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError):
         raise
-    except (*_READ_ERRORS, *others) as error:
+    except Exception as error:  # each library has its own for a damaged file
         remedy = "check that it is whole, and of the format that its name says"
         remedy = remedy if path else "pass a path, an array, a sparse matrix or a DataFrame"
         raise InputError(f"{name} cannot be read ({str(error).rstrip('.')}); {remedy}.") from error

@@ -1,7 +1,9 @@
 """A user's inputs, read together into one numbering of nodes and classes."""
 
 import gc
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +29,7 @@ from nodehone.data.readers.matrix import headings_of
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.output import ModelOutput, Output
 from nodehone.data.readers.pyg import unpacked
-from nodehone.data.readers.reading import Reading, ask
+from nodehone.data.readers.reading import Cache, Reading, ask
 from nodehone.data.readers.resolver import Resolver
 from nodehone.data.readers.sources import Fitted, Given
 from nodehone.data.readers.splits import read_node_list, take_marks
@@ -38,20 +40,29 @@ def read_problem(given: Given, chain: Fitted | None = None) -> Problem:
 
     Nodes and classes are sorted by name, so the order of rows and columns changes no result.
     """
+    (problem,) = read_problems(given, [given.predictions], chain)
+    return problem
+
+
+def read_problems(given: Given, models: Iterable[Any], chain: Fitted | None) -> Iterator[Problem]:
+    """A problem for the predictions of each of the ``models``. The edges are read once."""
+    edges = Cache()
     with within_memory():
-        problem = _Inputs(graphs.with_arrays_beside(unpacked(given)), chain).problem()
+        given = graphs.with_arrays_beside(unpacked(given))
+        for predictions in models:
+            yield _Inputs(replace(given, predictions=predictions), chain, edges).problem()
+    edges.clear()
     if pa.total_allocated_bytes() > 2**28:  # tables and their columns refer to each other
         gc.collect()
         pa.default_memory_pool().release_unused()
-    return problem
 
 
 class _Inputs:
     """All columns of ids get their roles first, since only then is it known what the rows are."""
 
-    def __init__(self, given: Given, chain: Fitted | None) -> None:
+    def __init__(self, given: Given, chain: Fitted | None, edges: Cache) -> None:
         self.given, self.chain, self.output = given, chain, Output(given, chain)
-        self.reading = reading = Reading(given.options, chain.input_schema if chain else None)
+        self.reading = reading = Reading(given.options, chain and chain.input_schema, edges)
         self.tables: dict[str, Resolver] = {}
         nodes, embeddings = self._define_nodes(), given.readouts.get("embeddings")
         self.untrained = isinstance(given.train, str) and given.train == "none"
@@ -159,7 +170,7 @@ class _Inputs:
             readouts["embeddings"] = read_features(table, nodes, NO_NODES, target)[0][nodes.of_row]
         if self.parts:
             building = {"directed": given.directed, "rescale": not chain or chain.rescales_weights}
-            found["graph"] = graphs.graph_of(self.parts, nodes, reading, building)
+            found |= graphs.read_graph(self.parts, nodes, reading, building)
         labels = self._labels(label_of, facts, roles)
         reading.finish()
         layout = Layout(nodes.of_row, np.argsort(order), headings_of(output.columns))

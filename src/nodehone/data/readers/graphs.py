@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -96,17 +97,35 @@ def numbered(part: Edges, nodes: Nodes, reading: Reading) -> Ints:
     return ends if nodes.types is None else np.append(nodes.of_listed, -1)[ends]
 
 
-def graph_of(parts: list[Edges], nodes: Nodes, reading: Reading, building: Options) -> Graph:
-    """``building`` are keywords of :meth:`Graph.from_edge_index`."""
+def read_graph(parts: list[Edges], nodes: Nodes, reading: Reading, building: Options) -> Options:
+    """The graph, and its context nodes' ids. ``building`` are keywords of ``typed_graph``."""
+    # Reading the setting marks it as used, also if an earlier model's graph is taken.
+    order = any(p.matrix for p in parts) and reading.setting("edges", "order", "ids", "rows")
+    build = partial(_build, parts, nodes, reading, building)
+    graph, context_ids = reading.once("edges", ("graph", len(nodes), order), build)
+    origin = "; ".join(dict.fromkeys(part.origin for part in parts))
+    if 2 * (alone := int((graph.degree[: graph.num_predicted] == 0).sum())) > graph.num_predicted:
+        found = f"{alone:,} of the {graph.num_predicted:,} nodes have no edge"
+        reading.warnings.append(f"{found} in {origin}; `columns` can name other ends.")
+    weighted = "" if graph.weights is None else ", with weights"
+    reading.count("edges", graph.num_edges, origin + weighted)
+    if graph.relations:
+        reading.count("relations", len(graph.relations), ", ".join(graph.relations))
+    if graph.context:
+        reading.count("context nodes", sum(graph.context.values()), ", ".join(graph.context))
+    return {"graph": graph, "context_ids": context_ids or None}
+
+
+def _build(parts: list[Edges], nodes: Nodes, reading: Reading, building: Options) -> Any:
     kinds = sorted({part.kind for part in parts} - {""})
-    things = [Nodes.among(k, [p.ends[1] for p in parts if p.kind == k]) for k in kinds]
+    things = [Nodes.among(k, [p.ends[1] for p in parts if p.kind == k]).ids for k in kinds]
     sizes = [len(nodes), *map(len, things)] if nodes.types is None else np.bincount(nodes.types)
     names = naturally([*{*kinds, *(name for p in parts if p.relations for name in p.relations[1])}])
     pairs, weights, types = [], [], []
     for part in parts:
         ends, count = numbered(part, nodes, reading), len(part.ends[0].cells)
         if part.kind:
-            other = positions(part.ends[1].ids, things[at := kinds.index(part.kind)].ids)
+            other = positions(part.ends[1].ids, things[at := kinds.index(part.kind)])
             ends = np.vstack([ends, np.where(other < 0, -1, other + sum(sizes[: at + 1]))])
         kept = slice(None) if ends.min(initial=0) >= 0 else (ends >= 0).all(axis=0)
         pairs.append(ends[:, kept])
@@ -125,23 +144,18 @@ def graph_of(parts: list[Edges], nodes: Nodes, reading: Reading, building: Optio
     if weights and names and len(parts) == 1 and parts[0].ends[0].heading:  # a column has one unit
         merged = Graph.from_edge_index(edges, graph.num_nodes, edge_weight=weight, **building)
         graph = replace(merged, relations=graph.relations, context=graph.context)
-    _report(graph, "; ".join(dict.fromkeys(part.origin for part in parts)), edges, weight, reading)
-    return graph
+    _note_changes(graph, edges, weight, reading)
+    context_ids = [str(thing) for ids in things for thing in ids.to_pylist()]
+    return graph, context_ids or nodes.context_ids
 
 
-def _report(graph: Graph, origin: str, ends: Any, weights: Any, reading: Reading) -> None:
+def _note_changes(graph: Graph, ends: Any, weights: Any, reading: Reading) -> None:
     if not graph.relations and ends.shape[1] not in (graph.num_edges, 2 * graph.num_edges):
         arcs = np.sort(ends[0].astype(np.int64) * graph.num_nodes + ends[1])
         if repeats := np.count_nonzero(arcs[1:] == arcs[:-1]):
-            reading.note(f"{origin}: merged {repeats:,} repeats of edges, with the largest weight.")
+            reading.note(
+                f"The graph: merged {repeats:,} repeats of edges, with the largest weight."
+            )
     if graph.weights is not None:
         span = f"from {weights[weights > 0].min():g} to {weights.max():g}"
-        reading.note(f"{origin}: the edges have weights {span}.")
-    if 2 * (alone := int((graph.degree[: graph.num_predicted] == 0).sum())) > graph.num_predicted:
-        found = f"{alone:,} of the {graph.num_predicted:,} nodes have no edge"
-        reading.warnings.append(f"{found} in {origin}; `columns` can name other ends.")
-    reading.count("edges", graph.num_edges, origin + ", with weights" * (graph.weights is not None))
-    if graph.relations:
-        reading.count("relations", len(graph.relations), ", ".join(graph.relations))
-    if graph.context:
-        reading.count("context nodes", sum(graph.context.values()), ", ".join(graph.context))
+        reading.note(f"The graph: the edges have weights {span}.")

@@ -36,6 +36,7 @@ class Nodes:
     by_rows: bool = False
     types: Ints | None = None
     type_names: Sequence[str] = ()
+    context_ids: Sequence[str] = ()
 
     @classmethod
     def counted(cls, source: str, count: int) -> Self:

@@ -62,7 +62,9 @@ def with_types(nodes: Nodes | None, given: Given, reading: Reading) -> Nodes:
         nodes = Nodes.counted("node_type", int(np.sum(types == 0)))
     if len(nodes) not in (count := np.sum(types == 0), len(types)):
         raise InputError(f"node_type gives {count:,} nodes the type 0, and not {len(nodes):,}.")
-    return replace(nodes, types=types, type_names=names) if len(nodes) < len(types) else nodes
+    context = np.argsort(types, kind="stable")[len(nodes) :]
+    ids = list(map(str, context if given.n_id is None else given.n_id[context]))
+    return replace(nodes, types=types, type_names=names, context_ids=ids) if ids else nodes
 
 
 def nodes_mentioned(parts: list[Edges], given: Given, reading: Reading) -> Nodes:

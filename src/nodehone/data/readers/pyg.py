@@ -36,6 +36,7 @@ def unpacked(given: Given) -> Given:
         kinds = pd.Categorical.from_codes(flat.node_type.cpu().numpy(), data.node_types)
         predicted_first = sorted(data.node_types, key=lambda kind: data[kind] is not predicted)
         own["node_type"] = kinds.reorder_categories(predicted_first)
+        own["n_id"] = np.hstack([np.arange(store.num_nodes) for store in data.node_stores])
         names = pd.Index(map("-".join, data.edge_types))
         own["edge_type"] = pd.Categorical.from_codes(flat.edge_type.cpu().numpy(), names)
         own["edge_weight"] = flat.edge_weight.nan_to_num(1) if "edge_weight" in flat else None

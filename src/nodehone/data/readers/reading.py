@@ -2,7 +2,7 @@
 
 import codecs
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from nodehone.data.readers.matrix import titles_of
 from nodehone.data.readers.table import Column, Table
 
 ColumnsArgument = Mapping[str, Any] | Iterable[str] | None
+Cache = dict[object, Any]
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Schema:
 class Reading:
     """One reading of a user's inputs. What they say comes before a chain's ``stored`` schema."""
 
-    def __init__(self, options: ReadingOptions, stored: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, options: ReadingOptions, stored: Any, edges_read: Cache) -> None:
         self.fitted, self.is_old = Schema(**stored or {}), stored == {}  # before there were schemas
         said = {key: getattr(options, key) for key in ("unlabelled", "encoding", "date_format")}
         self.schema = Schema(options=self.fitted.options | {k: v for k, v in said.items() if v})
@@ -92,7 +93,7 @@ class Reading:
         self.note = self.notes.append
         self.warnings: list[str] = []  # what suggests that the inputs do not belong together
         self.counts: list[tuple[str, str, str]] = []  # of what was read, and where it comes from
-        self.loaded: dict[object, Any] = {}  # since one file may serve as several inputs
+        self._edges_read, self._others_read = edges_read, Cache()
         self.hints: dict[Table, str] = {}  # for the columns of each table that are left out
         self.roles: dict[Column, str] = {}
         self.unused = set(options.columns)
@@ -102,6 +103,15 @@ class Reading:
         wide = [max(len(row[n]) for row in self.counts) for n in (0, 1)]
         rows = (f"  {n:>{wide[0]}} {what:<{wide[1]}}  {origin}" for n, what, origin in self.counts)
         return "\n".join(["Read:", *map(escaped, rows)])
+
+    def once(self, argument: str, key: object, read: Callable[[], Any]) -> Any:
+        """One file may serve as several inputs, and the same edges serve every model."""
+        cache = self._edges_read if argument == "edges" else self._others_read
+        if key not in cache:
+            earlier = len(self.notes)
+            cache[key] = read(), self.notes[earlier:]
+        self.notes += cache[key][1]
+        return cache[key][0]
 
     def count(self, what: str, count: int, origin: str) -> None:
         self.counts.append((f"{count:,}", what, origin))

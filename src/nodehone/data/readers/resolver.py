@@ -16,7 +16,7 @@ from nodehone.data.readers.matrix import titles_of
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.objects import with_vectors
 from nodehone.data.readers.reading import Reading, ask, option
-from nodehone.data.readers.table import ENOUGH_ROWS, Column, Columns
+from nodehone.data.readers.table import ENOUGH_ROWS, Column, Columns, Table
 
 # A bare number, as in weight=3, does not mean a column of these inputs.
 _NOT_BY_NUMBER = {"weight": ("labels", "links"), "split": VECTORS}
@@ -29,11 +29,8 @@ class Resolver:
 
     def __init__(self, source: Any, name: str, nodes: Nodes | None, reading: Reading) -> None:
         self.name, self.argument, self.reading = name, name.partition("/")[0], reading
-        if (table := load(source, self.argument, reading)) not in reading.loaded:
-            is_bare = table.header is None and table.lines is not None
-            headed = with_header(table, nodes, self.argument, reading) if is_bare else table
-            reading.loaded[table] = with_vectors(headed) if name in VECTORS else headed
-        self.table = table = reading.loaded[table]
+        loaded = load(source, self.argument, reading)
+        self.table = table = reading.once(self.argument, loaded, lambda: self._tidy(loaded, nodes))
         self.shown = f"{table.name} has {titles_of(table.columns, 12)}"
         self.named = {role: self._named(role) for role in (*ROLES[self.argument], "ignore")}
         self.taken = {column for columns in self.named.values() for column in columns}
@@ -42,6 +39,11 @@ class Resolver:
         self.ids: Column | None = None
         self.assign("ignore", self.chosen("ignore"))
         reading.hints.setdefault(table, "")
+
+    def _tidy(self, table: Table, nodes: Nodes | None) -> Table:
+        if table.header is None and table.lines is not None:
+            table = with_header(table, nodes, self.argument, self.reading)
+        return with_vectors(table) if self.name in VECTORS else table
 
     @property
     def free(self) -> list[Column]:

@@ -58,6 +58,7 @@ class Given:
     links: Any = None
     edge_type: Any = None
     node_type: Any = None
+    n_id: Any = None  # each node's number within its type, for a HeteroData
     stopped: Any = None
     test: Any = None
     as_arrays: bool = False
