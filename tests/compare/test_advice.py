@@ -259,7 +259,14 @@ def test_values_are_refined_and_get_shorter_intervals(real_graph, tmp_path):
     assert found.set_size < 0.8 * found.set_size_before
     assert np.mean((low <= y[hidden]) & (y[hidden] <= high)) == pytest.approx(0.9, abs=0.06)
     columns = ["node", "prediction", "low", "high", "prediction_before"]
-    assert list(result.predictions) == [*columns, "label", "role", "promised"]
+    assert list(result.predictions) == [
+        *columns,
+        "label",
+        "role",
+        "promised",
+        "suspect",
+        "review_rank",
+    ]
     np.testing.assert_allclose(nodehone.apply(tmp_path, values, edges).intervals, result.intervals)
     assert query(tmp_path, "SELECT objective, accuracy FROM recommendation") == [("rmse", None)]
 

@@ -38,7 +38,8 @@ def test_the_gain_and_the_coverage_carry_over_to_unlabelled_nodes(own, compared)
     assert covered == pytest.approx(max(0.9, right[hidden].mean()), abs=0.01)
     assert (found.val_nodes, found.test_nodes) == (420, 180)
     assert found.warnings == []
-    assert str(result).startswith(f"Use {found.chain}.")
+    assert str(result).startswith("Use the refined predictions: accuracy rises from")
+    assert f"The chain is {found.chain}: " in str(result)
 
 
 def test_an_mlp_on_cora_gains_over_8_points_and_nothing_from_shuffled_edges(real_graph):
@@ -100,8 +101,8 @@ def test_ids_and_class_names_stay_text_and_distinct(own, compared):
     saved = pd.read_csv(compared.out / "predictions.csv", dtype=str, keep_default_na=False)
     added = ["prediction_before", "decided", "unusual"]
     assert list(saved)[:7] == ["node", "prediction", "confidence", "set", *added]
-    assert sorted(list(saved)[7:-3]) == sorted(f"p_{name}" for name in own.classes)
-    assert list(saved)[-3:] == ["label", "role", "promised"]
+    assert sorted(list(saved)[7:-5]) == sorted(f"p_{name}" for name in own.classes)
+    assert list(saved)[-5:] == ["label", "role", "promised", "suspect", "review_rank"]
     assert not any(saved[column].str.startswith("=").any() for column in saved)
     for column in ("node", "prediction"):
         assert list(saved[column].str.removeprefix("'")) == list(expected[column])
@@ -166,8 +167,8 @@ def test_with_more_labels_than_judges_the_chain_gives_the_same_predictions(own, 
     refiners = result.candidates.query("stage == 'refine'").set_index("method")
     assert refiners.reason.isna().all()
     applied = nodehone.apply(result.chain, own.logits, own.edges)
-    assert applied.predictions.drop(columns="label").equals(
-        result.predictions.drop(columns="label")
+    assert applied.predictions.drop(columns=["label", "suspect"]).equals(
+        result.predictions.drop(columns=["label", "suspect"])
     )
 
 
@@ -229,7 +230,9 @@ def test_the_commands_show_progress_and_a_summary_without_torch(compared, tmp_pa
         pd.read_csv(tmp_path / f / "predictions.csv", dtype=str, keep_default_na=False)
         for f in ("first", "second")
     )
-    assert first.drop(columns="label").equals(second.drop(columns="label"))
+    assert first.drop(columns=["label", "suspect"]).equals(
+        second.drop(columns=["label", "suspect"])
+    )
 
 
 def test_intervals_match_values_worked_by_hand():

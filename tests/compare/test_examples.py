@@ -27,7 +27,7 @@ def test_the_tutorial_runs_from_a_pyg_model_to_a_report(tmp_path, monkeypatch):
     assert float(names["coverage"]) == pytest.approx(0.9, abs=0.06)
     assert (names["stale"].guaranteed, names["renewed"].guaranteed) == (False, True)
     report = (tmp_path / "advice" / "report.html").read_text(encoding="utf-8")
-    assert f"Use {names['result'].recommendation.chain}." in report.replace("<wbr>", "")
+    assert f"The chain is {names['result'].recommendation.chain}:" in report
 
 
 def test_the_example_joins_a_study_and_an_edit_reruns_only_its_jobs(tmp_path):

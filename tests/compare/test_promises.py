@@ -127,7 +127,9 @@ def test_a_node_unlike_every_labelled_one_keeps_its_prediction_here_and_in_apply
     assert not (table.promised | table.decided)[lowest].any()
     assert table.promised[table.role.isna() & (risk > np.quantile(risk, 0.35))].all()
     again = nodehone.apply(tmp_path, world.probs, world.edges).predictions
-    pd.testing.assert_frame_equal(again.drop(columns="label"), table.drop(columns="label"))
+    pd.testing.assert_frame_equal(
+        again.drop(columns=["label", "suspect"]), table.drop(columns=["label", "suspect"])
+    )
 
 
 def test_flagged_labels_promise_nothing_until_the_listed_nodes_are_labelled(world, tmp_path):
@@ -328,7 +330,7 @@ def test_drift_is_named_and_tomorrow_starts_from_today(world, tmp_path):
     assert (renewed.guaranteed, renewed.sampled, tomorrow.guaranteed) == (True, "random", True)
     assert renewed.predictions.decided.any()
     assert tomorrow.drift.empty
-    same = [table.predictions.drop(columns="label") for table in (renewed, tomorrow)]
+    same = [table.predictions.drop(columns=["label", "suspect"]) for table in (renewed, tomorrow)]
     pd.testing.assert_frame_equal(*same)
 
 

@@ -1,5 +1,7 @@
 """The report, in a real browser."""
 
+import re
+
 import pytest
 from chromium import browser  # noqa: F401
 from fabricated import fabricate, over
@@ -87,7 +89,7 @@ def test_a_leaderboard_sorts_and_filters(visit, study_report):
 
 def test_the_report_of_compare_keeps_names_as_text_and_fits_a_phone(visit, own, compared):
     page, found = visit(compared.out / "report.html"), compared.result.recommendation
-    assert page.locator("h1").text_content() == f"Use {found.chain}."
+    assert page.locator("h1").text_content().startswith("Use the refined predictions: accuracy")
     assert f"{100 * found.gain_low:+.1f} to" in page.locator(".card").first.text_content()
     assert f"{found.refiner} (chosen)" in column(table_of(page, "Refiners"), 1)
     assert sorted(column(table_of(page, "Classes"), 1)) == sorted(own.classes)
@@ -100,11 +102,11 @@ def test_the_report_of_compare_keeps_names_as_text_and_fits_a_phone(visit, own, 
 def test_the_calibration_card_agrees_with_its_table(visit, compared):
     page = visit(compared.out / "report.html")
     table = table_of(page, "Calibrators, after the chosen refiner")
-    assert column(table, 2)[0] == "chosen"
-    figure = page.locator(".card", has_text="Calibration").locator(".figure").text_content()
-    before, after = map(float, figure.removeprefix("NLL ").split(" → "))
-    assert float(column(table, 4)[0]) == after
-    assert float(column(table, 5)[0]) == pytest.approx(after - before, abs=0.002)
+    assert column(table, 3)[0] == "chosen"
+    card = page.locator(".card", has_text="Calibration").text_content()
+    before, after = map(float, re.search(r"from (\d\.\d+) to (\d\.\d+) with", card).groups())
+    assert float(column(table, 8)[0]) == after
+    assert float(column(table, 9)[0]) == pytest.approx(after - before, abs=0.002)
 
 
 def test_every_changed_node_can_be_found(visit, own, compared):

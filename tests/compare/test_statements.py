@@ -49,7 +49,7 @@ def cats(tmp_path_factory):
 
 def test_classes_that_differ_in_case_have_the_same_columns_everywhere(cats):
     headings = list(pd.read_csv(cats / "predictions.csv"))
-    assert headings[-5:-3] == ["p_Cat_1", "p_cat_2"]
+    assert headings[-7:-5] == ["p_Cat_1", "p_cat_2"]
     assert [row[0] for row in query(cats, "DESCRIBE predictions")][: len(headings)] == headings
 
 

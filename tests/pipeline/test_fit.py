@@ -50,7 +50,13 @@ def test_tables_with_ids_and_names_in_any_order_give_the_arrays_result():
         TOY.logits, TOY.labels, method="scar", edge_index=TOY.edges, **roles, **readouts
     )
     np.testing.assert_allclose(applied.probs, expected[order], atol=1e-9)
-    assert list(applied.predictions) == ["node", "prediction", "confidence"]
+    assert list(applied.predictions) == [
+        "node",
+        "prediction",
+        "confidence",
+        "suspect",
+        "review_rank",
+    ]
     assert (applied.sets, applied.guaranteed) == (None, False)
 
 
@@ -70,8 +76,11 @@ def test_values_get_intervals_in_their_table(tmp_path):
     chain = nodehone.fit("residual", np.zeros(20), None, labels, calibration_index=range(19))
     nodehone.apply(chain, np.full(2, 0.5), out=tmp_path)
     lines = (tmp_path / "predictions.csv").read_text().splitlines()
-    assert lines[0] == "node,prediction,low,high,prediction_before,label,role,promised"
-    assert lines[1:] == [f"{node},0.5,-17.5,18.5,0.5,,test,False" for node in (0, 1)]
+    assert (
+        lines[0]
+        == "node,prediction,low,high,prediction_before,label,role,promised,suspect,review_rank"
+    )
+    assert lines[1:] == [f"{node},0.5,-17.5,18.5,0.5,,test,False,," for node in (0, 1)]
 
 
 @pytest.mark.parametrize(

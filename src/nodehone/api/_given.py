@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from nodehone.comparison.node_table import NodeTable
+from nodehone.comparison.node_table import NodeTable, frame_of
 from nodehone.core.checks import like
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_value, options_for
@@ -42,7 +42,12 @@ class NodeResults:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """The columns of ``predictions.csv``. Ids and class names are text, and a set is a list."""
-        return self._nodes.frame()
+        return frame_of(self._nodes.table)
+
+    @property
+    def to_review(self) -> pd.DataFrame:
+        """The rows of the unlabelled nodes by ``review_rank``, as far as any budget reaches."""
+        return frame_of(self._nodes.to_review)
 
     @property
     def promise(self) -> Promise:

@@ -18,6 +18,7 @@ from nodehone.conformal.chains import CONFORMAL_SLOTS, check_labels, completed
 from nodehone.core.chain import Chain, option_takers, parse_chain
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
+from nodehone.core.objective import Objective
 from nodehone.core.options import checked_value
 from nodehone.core.outputs import READOUTS, Form
 from nodehone.core.plugins import load_plugins
@@ -46,7 +47,7 @@ class Request:
 
     chain: Chain
     budget: Budget
-    objective: str | None
+    objective: str | Objective | None
     miscoverage: float
     inputs: Options
 

@@ -10,16 +10,18 @@ import pandas as pd
 from nodehone.api._given import NodeResults, given_of, node_results
 from nodehone.api._output import graph_files, reserve_outputs
 from nodehone.comparison.drift import Drift, drift_text
-from nodehone.comparison.node_table import PREDICTIONS_CSV
+from nodehone.comparison.node_table import PREDICTIONS_CSV, TO_REVIEW
 from nodehone.comparison.reapply import reapply
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_value
 from nodehone.core.plugins import load_plugins
+from nodehone.core.policy import CostArgument, Outlook, Policy
 from nodehone.core.promise import AUTO, TO_LABEL, Sampled
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.reading import ColumnsArgument
-from nodehone.report.advice import remarks, wrapped
+from nodehone.report.advice import finding_lines, remarks, wrapped
+from nodehone.report.outlook import cost_findings, review_finding
 from nodehone.store.fitted_chain import CHAIN, FittedChain
 from nodehone.store.recommendation import RECOMMENDATION
 
@@ -32,6 +34,7 @@ class Applied(NodeResults):
         chain: Its name.
         updated_chain: With the labels that it took in, and any new thresholds, for the next call.
         sampling: How the new labels were found to have been chosen, in sentences.
+        outlook: The expected hits within the budget, and the cost, where labels bear them out.
     """
 
     chain: str
@@ -39,6 +42,7 @@ class Applied(NodeResults):
     notes: list[str]
     updated_chain: FittedChain = field(repr=False)
     sampling: str
+    outlook: Outlook
     _drift: list[Drift] | None = field(repr=False)
 
     @property
@@ -52,10 +56,14 @@ class Applied(NodeResults):
         return str(self.promise)
 
     def __str__(self) -> str:
-        lines = [
-            f"Applied {self.chain} to {len(self._nodes.prediction):,} nodes.",
-            wrapped(f"{self.sampling} {self.coverage}".strip()),
-        ]
+        nodes, lines = (
+            self._nodes,
+            [f"Applied {self.chain} to {len(self._nodes.prediction):,} nodes."],
+        )
+        review = review_finding(nodes.policy, self.outlook, of_values=not nodes.problem.classes)
+        asked = [review] * bool(nodes.policy.budget) + cost_findings(nodes.policy, self.outlook)
+        lines += ["", *finding_lines(asked), ""] if asked else []
+        lines.append(wrapped(f"{self.sampling} {self.coverage}".strip()))
         if self._drift is not None:
             lines.append(wrapped(drift_text(self._drift)))
         return "\n".join([*lines, *remarks(self.warnings, self.notes)])
@@ -85,6 +93,9 @@ def apply(
     edge_type: Any = None,
     node_type: Any = None,
     links: Any = None,
+    cost: CostArgument = None,
+    budget: int | None = None,
+    positive: Any = None,
     plugins: Iterable[str | Path] = (),
     on_read: Callable[[str], None] | None = None,
     **readouts: Any,
@@ -103,6 +114,7 @@ def apply(
         out: A folder for ``predictions.csv`` and the updated chain.
         train: The nodes that the new model was trained on; their labels are left out too.
         audit, sampled, label_weight, label_time, label_group: As there, of the new labels.
+        cost, budget, positive: As there. By default the chain's own; the updated chain keeps them.
         **readouts: Such as ``embeddings`` or ``gram``, if the chain was fitted with them.
     """
     load_plugins(plugins)
@@ -111,18 +123,19 @@ def apply(
     fitted = chain if isinstance(chain, FittedChain) else FittedChain.read(Path(chain).expanduser())
     given = given_of(locals(), directed=fitted.directed, regression=not fitted.classes)
     stated = checked_value(sampled, Sampled, "apply.sampled")
+    policy = Policy.asked(cost, budget, positive)
     if labels is None and (stated != AUTO or given.audit is not None):
         raise InputError("`sampled` and `audit` describe `labels`; pass the labels too.")
     files = (predictions, *graph_files(edges, links), labels, train, features)
     files += (audit, label_weight, label_time, label_group)
-    with reserve_outputs(out, [PREDICTIONS_CSV, CHAIN, TO_LABEL], files) as folder:
+    with reserve_outputs(out, [PREDICTIONS_CSV, CHAIN, TO_LABEL, TO_REVIEW], files) as folder:
         problem = read_problem(given, fitted)
         if on_read is not None:
             on_read(problem.summary)
-        done = reapply(fitted, problem, None if labels is None else stated)
+        done = reapply(fitted, problem, None if labels is None else stated, policy)
         warnings = done.warnings
         if folder is not None:
-            with folder.replacing(drops=folder.receipt.keys() & {TO_LABEL}) as draft:
+            with folder.replacing(drops=folder.receipt.keys() & {TO_LABEL, TO_REVIEW}) as draft:
                 done.nodes.write(draft.path)
                 done.chain.write(draft.path / CHAIN)
             warnings += draft.notices
@@ -133,5 +146,6 @@ def apply(
         notes=done.notes,
         updated_chain=done.chain,
         sampling=done.account,
+        outlook=done.outlook,
         _drift=done.drift,
     )

@@ -12,7 +12,7 @@ from nodehone.api._models import named_models, read_models
 from nodehone.api._output import graph_files, reserve_outputs
 from nodehone.comparison.label_checks import check_labels
 from nodehone.comparison.models import best_model, examined_models
-from nodehone.comparison.node_table import PREDICTIONS_CSV
+from nodehone.comparison.node_table import PREDICTIONS_CSV, TO_REVIEW
 from nodehone.comparison.options import CompareOptions, checked_methods
 from nodehone.comparison.recommend import Progress
 from nodehone.comparison.saving import READS, save
@@ -21,13 +21,14 @@ from nodehone.conformal.decide import MAX_ERROR
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options, options_for
 from nodehone.core.plugins import load_plugins
+from nodehone.core.policy import CostArgument, Outlook, Policy
 from nodehone.core.promise import TO_LABEL, Sampled
 from nodehone.core.threads import PROCESS_STATE
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
 from nodehone.data.readers.reading import ColumnsArgument
-from nodehone.pipeline.objectives import ObjectiveName
-from nodehone.report.advice import summary
+from nodehone.pipeline.objectives import GoalName
+from nodehone.report.recommendation import summary
 from nodehone.store.database import DATABASE, open_database
 from nodehone.store.fitted_chain import CHAIN, FittedChain
 from nodehone.store.recommendation import PREDICTIONS, RECOMMENDATION, Recommendation
@@ -42,6 +43,7 @@ _OUTPUTS = (
     REPORT,
     NODES_PAGE,
     TO_LABEL,
+    TO_REVIEW,
 )
 
 
@@ -64,6 +66,11 @@ class Comparison(NodeResults):
     def models(self) -> pd.DataFrame:
         """If several were compared, each one's chain, and its paired difference from the best."""
         return pd.DataFrame(map(vars, self.recommendation.models))
+
+    @property
+    def outlook(self) -> Outlook:
+        """The expected hits within the budget, and the cost, before and after."""
+        return self.recommendation.outlook
 
     def __str__(self) -> str:
         return summary(self.recommendation)
@@ -96,7 +103,10 @@ def compare(
     links: Any = None,
     directed: bool = False,
     regression: bool | None = None,
-    objective: ObjectiveName | None = None,
+    cost: CostArgument = None,
+    budget: int | None = None,
+    positive: Any = None,
+    objective: GoalName | None = None,
     classwise: bool | None = None,
     max_error: float = MAX_ERROR,
     methods: Sequence[str] = (),
@@ -149,8 +159,13 @@ def compare(
         links: Tables that tie nodes to things that they share, as in ``account,card,ip``.
         directed: Keep the edges' direction, for the methods that read it.
         regression: Whether the predictions are values, if that should not be inferred.
+        cost: As in ``{"missed": 10, "false_alarm": 1}``. Each node's ``prediction`` is then the
+            class of least expected cost.
+        budget: How many nodes you can review. The summary says how many hits to expect there.
+        positive: The class that must not be missed. By default, the rare one of two.
         objective: What a refiner must improve. By default ``roc_auc`` for two uneven classes,
-            ``balanced_accuracy`` for more, ``rmse`` for values, and otherwise ``accuracy``.
+            ``balanced_accuracy`` for more, ``rmse`` for values, and otherwise ``accuracy``. With
+            a budget it may be ``precision_at_budget``.
         classwise: Whether the sets cover each class. By default they do if classes are uneven.
         max_error: The expected share of errors among the nodes that are marked as ``decided``.
         methods: Those to try. By default, all that are neither slow nor an ablation.
@@ -167,7 +182,8 @@ def compare(
     settings = checked_options(
         options_for(CompareOptions, locals()), CompareOptions, where="compare"
     )
-    options = CompareOptions(checked_methods(names_of(methods)), **settings)
+    policy = Policy.asked(cost, budget, positive)
+    options = CompareOptions(checked_methods(names_of(methods)), policy, **settings)
     tell, models = progress or (lambda *_: None), named_models(predictions)
     files = (*models.values(), *graph_files(edges, links), labels, train, stopped, features)
     reserved = reserve_outputs(
@@ -202,7 +218,8 @@ def compare(
         recommendation = advice.recommendation
         if folder is not None:
             tell("writing", 0, 0)
-            with folder.replacing(reads=READS, drops=folder.receipt.keys() & {TO_LABEL}) as draft:
+            drops = folder.receipt.keys() & {TO_LABEL, TO_REVIEW}
+            with folder.replacing(reads=READS, drops=drops) as draft:
                 notices = save(advice, draft.path, _graph_name(edges), best)
                 _write_report(draft.path)
             notices = [*map(draft.as_published, notices), *draft.notices]

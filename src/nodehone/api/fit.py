@@ -8,9 +8,14 @@ from typing import Any
 
 from nodehone.api._given import given_of
 from nodehone.api._request import Request, noted
+from nodehone.comparison.costs import with_rescaling
 from nodehone.comparison.examination import examine_roles
+from nodehone.comparison.goal import Goal
 from nodehone.comparison.inputs import inputs_of
+from nodehone.comparison.outcome import outcome_of
+from nodehone.comparison.outlook import outlook_of
 from nodehone.comparison.reuse import reusable
+from nodehone.comparison.sample import open_nodes
 from nodehone.conformal.chains import CONFORMAL_SLOTS, GROWTH_SLOTS, SPLIT, completed
 from nodehone.conformal.quantile import has_enough
 from nodehone.core.chain import Chain
@@ -18,12 +23,14 @@ from nodehone.core.errors import InputError
 from nodehone.core.method import PREDICTION_SLOTS, SLOTS, method_of
 from nodehone.core.options import checked_value
 from nodehone.core.plugins import load_plugins
+from nodehone.core.policy import CostArgument, Policy
 from nodehone.core.promise import Sampled
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.reading import ColumnsArgument
+from nodehone.metrics.budget import AT_BUDGET
 from nodehone.ood.chains import OOD_SLOTS, SCORE_SLOTS, check_scores
-from nodehone.pipeline.objectives import ObjectiveName
+from nodehone.pipeline.objectives import GoalName
 from nodehone.pipeline.samplers import Sampler
 from nodehone.store.fitted_chain import FittedChain
 
@@ -56,7 +63,10 @@ def fit(
     encoding: str | None = None,
     date_format: str | None = None,
     regression: bool = False,
-    objective: ObjectiveName | None = None,
+    cost: CostArgument = None,
+    budget: int | None = None,
+    positive: Any = None,
+    objective: GoalName | None = None,
     miscoverage: float = 0.1,
     trials: int = 250,
     sampler: Sampler = "rustuna",
@@ -79,7 +89,9 @@ def fit(
         sampled, label_weight, label_time, label_group: As there. The validation nodes and the
             calibration nodes are each checked, and weighted if that is sound.
         regression: Whether the predictions are values, if no method of the chain implies it.
-        objective: What a refiner is tuned for, as in :func:`nodehone.tune`.
+        cost, budget, positive: As in :func:`nodehone.compare`. The chain keeps them for ``apply``.
+        objective: What a refiner is tuned for, as in :func:`nodehone.tune`; or, with a budget,
+            ``precision_at_budget``.
         **options: Each goes to the last method that takes it; ``pts={"steps": 5}`` names one.
             ``embeddings``, ``gram``, ``bias`` and ``samples`` are the model's readouts.
 
@@ -100,7 +112,10 @@ def fit(
     def complete(chain: Chain) -> Chain:
         return completed(chain, regression=regression) if "score" in slots else chain
 
-    request = Request.of("fit", slots, locals(), complete)
+    policy, is_at_budget = Policy.asked(cost, budget, positive), objective == AT_BUDGET
+    request = Request.of(
+        "fit", slots, locals() | {"objective": None} if is_at_budget else locals(), complete
+    )
     request.check_labels(regression=regression)
     if slots == OOD_SLOTS:
         check_scores(request.chain)
@@ -122,11 +137,20 @@ def fit(
         has_enough(len(calibration), request.miscoverage)
     sampling = examine_roles(problem, val, calibration, stated)
     problem = sampling.applied_to(problem)
-    folds = sampling.folds(problem.labels_of(val))
+    fitting, to_score = problem.labels_of(val), len(open_nodes(problem, val, calibration))
+    goal = Goal.of(AT_BUDGET if is_at_budget else None, problem.target, fitting, policy, to_score)
+    request = replace(request, objective=goal.objective) if is_at_budget else request
+    folds = sampling.folds(fitting)
     inputs = sampling.marked(inputs_of(problem, val, request.budget.seed, folds))
     pipeline = request.fit(inputs)
-    noted(pipeline, inputs)
-    return reusable(pipeline, inputs, problem, sampling, val)
+    output = noted(pipeline, inputs)
+    policy = with_rescaling(goal.policy, problem, output.prediction, sampling, fitting)
+    chain = replace(reusable(pipeline, inputs, problem, sampling, val), policy=policy)
+    if not (len(calibration) and (policy.cost or policy.budget)):
+        return chain
+    test = problem.labels_of(calibration)
+    nodes = outcome_of(problem, output, output.calibration(test), chain, {}, inputs.get("unlike"))
+    return replace(chain, outlook=outlook_of(nodes, sampling))
 
 
 def _slots_of(last: str, *, calibrates: bool) -> Sequence[str]:

@@ -52,20 +52,25 @@ class Evidence:
                 "r2", *(metrics.r2(rows, truth.values, truth.weight) for rows in (before, after))
             )
             return [paired(goal.name), r2]
-        rare = ["balanced_accuracy", "average_precision"] * goal.uneven
+        rare = ["balanced_accuracy"] * goal.uneven + ["average_precision"] * goal.has_focus
         found = list(map(paired, dict.fromkeys([goal.name, "accuracy", "roc_auc", *rare])))
-        if goal.uneven and (is_rare := truth.values == goal.rare).any():
+        if goal.has_focus and (is_rare := truth.values == goal.focus).any():
             rare_labels = truth[is_rare]
-            old, new = (
-                goal.estimate(ACCURACY, r[is_rare], rare_labels)[0] for r in (before, after)
-            )
-            interval = goal.difference(ACCURACY, after[is_rare], before[is_rare], rare_labels)[1:]
+            given = self.nodes.predicted[rare_labels.index, None] == np.arange(after.shape[1])
+            pair = before[is_rare], given.astype(float)
+            old, new = (goal.estimate(ACCURACY, rows, rare_labels)[0] for rows in pair)
+            interval = goal.difference(ACCURACY, *pair[::-1], rare_labels)[1:]
             found.append(Measure("recall", old, new, *interval))
-        ece = Measure(
-            "ece15",
-            *(metrics.ece(rows, truth.values, 15, truth.weight) for rows in (before, after)),
-        )
-        return [*found, *[paired("nll")] * (goal.name != "nll"), ece]
+        return [*found, *self.calibration(before)[goal.name == "nll" :]]
+
+    def calibration(self, before: Floats) -> list[Measure]:
+        """NLL and ECE, from these rows at the test nodes to the chain's."""
+        goal, truth, both = self.goal, self.test, (before, self._rows["after"])
+        old, new = (goal.estimate("nll", rows, truth)[0] for rows in both)
+        return [
+            Measure("nll", old, new, *goal.difference("nll", *both[::-1], truth)[1:]),
+            Measure("ece15", *(metrics.ece(r, truth.values, 15, truth.weight) for r in both)),
+        ]
 
     @cached_property
     def by_class(self) -> list[ClassFigures]:
@@ -74,7 +79,7 @@ class Evidence:
             return []
         assert nodes.regions is not None
         assert nodes.sure is not None
-        old, new = nodes.problem.prediction.argmax(axis=1), nodes.prediction.argmax(axis=1)
+        old, new = nodes.problem.prediction.argmax(axis=1), nodes.predicted
 
         def shares(marks: Bools, labels: Labels) -> list[float | None]:
             weights = _weights(labels)
@@ -89,11 +94,12 @@ class Evidence:
             *(shares(given[test.index] == test.values, test) for given in (old, new)),
             shares(nodes.regions[val.index, val.values], val),
             shares(nodes.sure[val.index] & (new[val.index] != val.values), val),
+            np.bincount(new[nodes.decided], minlength=len(names)).tolist(),
         ]
         return [ClassFigures(*row) for row in zip(names, *columns, strict=True)]
 
     def curves(self) -> list[Curve]:
-        found, labels, rare = [], self.test.values, self.goal.rare
+        found, labels, rare = [], self.test.values, self.goal.focus
         weights = _weights(self.test)
         for series, rows in self._rows.items():
             if rare is None:
@@ -104,7 +110,7 @@ class Evidence:
                 is_wrong = rows.argmax(axis=1) != labels
                 flagged, wrong = _from_the_top(rows.max(axis=1), is_wrong, weights)
                 lines = {"decisions": _thinned(flagged / len(labels), wrong / flagged)}
-                if (self.goal.uneven or rows.shape[1] == 2) and 0 < np.mean(labels == rare) < 1:
+                if (self.goal.has_focus or rows.shape[1] == 2) and 0 < np.mean(labels == rare) < 1:
                     flagged, true = _from_the_top(rows[:, rare], labels == rare, weights)
                     false, recall = np.append(0, flagged - true), np.append(0, true / true[-1])
                     lines["roc"] = _thinned(false / false[-1], recall)
@@ -146,7 +152,7 @@ class Evidence:
         ]
 
     def _vanishing(self) -> list[str]:
-        if not self.by_class:
+        if not self.by_class or self.goal.policy.cost:
             return []
         shares = np.bincount(self.val.values, _weights(self.val), len(self.by_class)) / len(
             self.val
@@ -171,7 +177,8 @@ class Evidence:
         if not self.goal.uneven or (rare := self.goal.rare) is None:
             return []
         own, found = self.by_class[rare], []
-        if (own.recall or 0) < (own.recall_before or 0) - _LOST_RECALL and own.predicted_before:
+        is_lost = (own.recall or 0) < (own.recall_before or 0) - _LOST_RECALL
+        if is_lost and own.predicted_before and not self.goal.policy.cost:
             risk = self.nodes.prediction[:, rare]
             cut = np.sort(risk[self.nodes.problem.untrained])[-own.predicted_before]
             of_class = self.test[self.test.values == rare]

@@ -11,7 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from nodehone.comparison import review
+from nodehone.comparison.costs import cheapest_classes
 from nodehone.core.files import write_text
+from nodehone.core.policy import Policy
 from nodehone.core.problem import Problem
 from nodehone.core.promise import AUDIT_SIZE, TO_LABEL, Promise
 from nodehone.core.roles import NO_NODES
@@ -19,7 +22,7 @@ from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.report.tables import as_csv
 
-PREDICTIONS_CSV = "predictions.csv"
+PREDICTIONS_CSV, TO_REVIEW = "predictions.csv", "to_review.csv"
 _MOST_CLASS_COLUMNS = 20
 
 
@@ -32,6 +35,7 @@ class NodeTable:
         to_score: The nodes that have neither a label nor a role.
         promised: Those of them for which the ``promise`` holds.
         sure: The nodes that pass the threshold for ``decided``, labelled ones too.
+        reviewed: Nodes whose labels an earlier call was given. They are not listed again.
     """
 
     problem: Problem
@@ -45,6 +49,38 @@ class NodeTable:
     sure: Bools | None = None
     decided: Bools | None = None
     unusual: Floats | None = None
+    policy: Policy = field(default_factory=Policy)
+    reviewed: Ints = field(default_factory=lambda: NO_NODES)
+
+    @property
+    def positive(self) -> int | None:
+        """The class that matters, if one does."""
+        name = self.policy.positive
+        return None if name is None else self.problem.classes.index(name)
+
+    @cached_property
+    def predicted(self) -> Ints:
+        """Each node's class: the likeliest, or under a cost that of least expected cost."""
+        if self.positive is None or self.policy.cut is None:
+            return self.prediction.argmax(axis=1)
+        return cheapest_classes(self.prediction, self.positive, self.policy.cut)
+
+    @cached_property
+    def review_order(self) -> Ints:
+        """The nodes that have never had a label, the most urgent first."""
+        nodes = self.to_score[~np.isin(self.to_score, self.reviewed)]
+        if not self.problem.target.is_values:
+            return review.by_urgency(nodes, review.urgency(self.prediction, self.positive))
+        moved = self.prediction[:, 0] - self.problem.prediction[:, 0]
+        return review.by_doubt_in_values(nodes, moved, self.regions)
+
+    @cached_property
+    def suspect(self) -> Floats:
+        """NaN without a label, and at training nodes, whose own label made their prediction."""
+        labels, suspect = self.problem.unseen, np.full(self.problem.num_nodes, np.nan)
+        labels = labels[~np.isin(labels.index, self.roles.get("train", NO_NODES))]
+        suspect[labels.index] = review.suspicion(self.prediction, labels, self.problem.target)
+        return suspect
 
     @cached_property
     def to_label(self) -> list[str]:
@@ -72,8 +108,8 @@ class NodeTable:
                 columns["low"], columns["high"] = self.regions[rows].T
                 columns["prediction_before"] = self.problem.prediction[rows, 0]
         else:
-            columns["prediction"] = self.class_names(self.prediction.argmax(axis=1))
-            columns["confidence"] = self.prediction.max(axis=1)[rows]
+            columns["prediction"] = self.class_names(self.predicted)
+            columns["confidence"] = self.prediction[rows, self.predicted[rows]]
             if self.regions is not None:
                 columns["set"] = self._set_lists(self.regions)
             if self.decided is not None and self.unusual is not None:
@@ -87,7 +123,23 @@ class NodeTable:
             columns["promised"] = self.promised[rows]
         if self.ood_scores is not None:
             columns["ood_score"] = self.ood_scores[rows]
-        return pa.table(columns)
+        columns["suspect"] = pa.array(self.suspect[rows].round(9), from_pandas=True)
+        return pa.table(columns | {"review_rank": self._review_ranks()})
+
+    def _review_ranks(self) -> pa.Array:
+        ranks = np.zeros(self.problem.num_nodes, np.int64)
+        ranks[self.review_order] = np.arange(1, len(self.review_order) + 1)
+        given = ranks[self.problem.layout.rows]
+        return pa.array(given, mask=given == 0)
+
+    def rows_of(self, nodes: Ints) -> pa.Table:
+        return self.table.take(np.argsort(self.problem.layout.rows)[nodes])
+
+    @property
+    def to_review(self) -> pa.Table:
+        """The rows of the list to review, as far as the budget reaches."""
+        rows = self.rows_of(self.review_order[: self.policy.budget])
+        return rows.drop_columns(list({"label", "role", "suspect"} & {*rows.column_names}))
 
     def _labels(self) -> pa.Array:
         labels = self.problem.label_of_node
@@ -110,25 +162,29 @@ class NodeTable:
         offsets = np.searchsorted(places, np.arange(len(rows) + 1))
         return pa.ListArray.from_arrays(offsets, pa.array(self.problem.classes).take(members))
 
-    def frame(self) -> pd.DataFrame:
-        frame: pd.DataFrame = self.table.to_pandas()
-        if "set" in frame:
-            frame["set"] = pd.Series(self.table["set"].to_pylist(), dtype=object)
-        return frame
-
-    def write_csv(self, path: Path) -> None:
-        """A set is a JSON list, since a class's name may hold any separator."""
-        frame = self.frame().round({"confidence": 6, "unusual": 6})
-        frame = frame.round({name: 9 for name in frame if str(name).startswith("p_")})
-        if "set" in frame:
-            frame["set"] = frame["set"].map(json.JSONEncoder(ensure_ascii=False).encode)
-        write_text(path, as_csv(frame))
-
     def write(self, folder: Path) -> None:
-        """The predictions, and the nodes to label if there are any."""
-        self.write_csv(folder / PREDICTIONS_CSV)
+        """The predictions; under a budget, the nodes to review; and any nodes to label."""
+        write_csv(self.table, folder / PREDICTIONS_CSV)
+        if self.policy.budget is not None:
+            write_csv(self.to_review, folder / TO_REVIEW)
         if self.to_label:
             write_text(folder / TO_LABEL, as_csv(pd.DataFrame({"node": self.to_label})))
+
+
+def frame_of(table: pa.Table) -> pd.DataFrame:
+    frame: pd.DataFrame = table.to_pandas()
+    if "set" in frame:
+        frame["set"] = pd.Series(table["set"].to_pylist(), dtype=object)
+    return frame
+
+
+def write_csv(table: pa.Table, path: Path) -> None:
+    """A set is a JSON list, since a class's name may hold any separator."""
+    frame = frame_of(table).round({"confidence": 6, "unusual": 6}).astype({"review_rank": "Int64"})
+    frame = frame.round({name: 9 for name in frame if str(name).startswith("p_")})
+    if "set" in frame:
+        frame["set"] = frame["set"].map(json.JSONEncoder(ensure_ascii=False).encode)
+    write_text(path, as_csv(frame))
 
 
 def _probability_headings(classes: Sequence[str]) -> list[str]:

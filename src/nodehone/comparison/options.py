@@ -7,11 +7,12 @@ from nodehone.conformal.chains import check_labels, suits
 from nodehone.core.chain import Step
 from nodehone.core.method import METHODS, UNTOUCHED, Method, method_of
 from nodehone.core.options import default_options
+from nodehone.core.policy import NO_POLICY, Policy
 from nodehone.core.problem import Problem
 from nodehone.core.promise import Sampled
 from nodehone.core.traits import Trait
 from nodehone.core.types import Count, OpenFraction, Positive, TrialCount
-from nodehone.pipeline.objectives import ObjectiveName
+from nodehone.pipeline.objectives import GoalName
 
 SLOTS = ("refine", "calibrate", "score")
 FEW_LABELS = 200  # validation labels; with fewer, each further rival costs more than it may bring
@@ -25,12 +26,13 @@ class CompareOptions:
     """See :func:`nodehone.compare`. None leaves a choice to the data."""
 
     methods: Sequence[str]
+    policy: Policy = NO_POLICY
     _: KW_ONLY
     trials: TrialCount | None
     seconds: Positive | None
     miscoverage: OpenFraction
     seed: Count
-    objective: ObjectiveName | None
+    objective: GoalName | None
     classwise: bool | None
     max_error: OpenFraction
     sampled: Sampled

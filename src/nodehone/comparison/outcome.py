@@ -33,6 +33,30 @@ def unlike_nodes(overlap: Overlap | None, problem: Problem, seen: Ints) -> Bools
     return unlike
 
 
+def hold_predictions(nodes: NodeTable) -> None:
+    """Put the predictions that a cost has changed into the sets, beside the likeliest class.
+
+    Such a set has two classes, so the node is not decided, and the bound on errors still holds.
+    """
+    if nodes.policy.cost is not None and nodes.regions is not None:
+        nodes.regions[np.arange(len(nodes.regions)), nodes.predicted] = True
+
+
+def without_sets(
+    problem: Problem, output: Output, chain: FittedChain, roles: dict[str, Ints]
+) -> NodeTable:
+    """:func:`outcome_of` a chain that has no conformal score."""
+    return NodeTable(
+        problem,
+        output.prediction,
+        chain.promise,
+        ood_scores=output.ood_scores,
+        roles=roles,
+        to_score=open_nodes(problem, *roles.values()),
+        policy=chain.policy,
+    )
+
+
 def outcome_of(
     problem: Problem,
     output: Output,
@@ -43,17 +67,20 @@ def outcome_of(
 ) -> NodeTable:
     """``roles`` are the nodes whose labels the chain has used. ``unlike`` ones get no promise."""
     promise, stored, probs = chain.promise, chain.calibration, output.prediction
-    regions = regions_from(output, calibration, with_prediction=chain.sets_hold_prediction)
+    is_old = not chain.sets_hold_prediction and chain.policy.cost is None
+    regions = regions_from(output, calibration, with_prediction=not is_old)
     to_score = open_nodes(problem, *roles.values())
     is_like = np.zeros(problem.num_nodes, bool)
     is_like[to_score] = True
     if unlike is not None:
         regions, is_like = without_limits(regions, unlike), is_like & ~unlike
     promised = is_like & promise.coverage
-    nodes = NodeTable(problem, probs, promise, regions, None, roles, to_score, promised)
+    nodes = NodeTable(
+        problem, probs, promise, regions, None, roles, to_score, promised, policy=chain.policy
+    )
+    hold_predictions(nodes)
     if stored.mistakes is None:
         return nodes
-    is_old = not chain.sets_hold_prediction
     confidence = probs.max(axis=1) if is_old else decisions.confidence_if_alone(probs, regions)
     asked = confidence[is_like] if is_like.any() else confidence
     least = decisions.decision_threshold(stored, asked, chain.max_error)

@@ -9,13 +9,15 @@ from nodehone.comparison.drift import Drift, drift_of
 from nodehone.comparison.inputs import fingerprints
 from nodehone.comparison.new_labels import examine_new
 from nodehone.comparison.node_table import NodeTable
-from nodehone.comparison.outcome import outcome_of, unlike_nodes
+from nodehone.comparison.outcome import outcome_of, unlike_nodes, without_sets
+from nodehone.comparison.outlook import outlook_of
 from nodehone.comparison.promises import carried_over, withheld
 from nodehone.comparison.reuse import recalibrated
 from nodehone.comparison.survey import Doubt
 from nodehone.conformal.chains import procedure_traits
 from nodehone.conformal.procedure import Calibration
 from nodehone.core.errors import InputError
+from nodehone.core.policy import Outlook, Policy
 from nodehone.core.problem import Problem
 from nodehone.core.roles import NO_NODES, Labels
 from nodehone.core.traits import Trait
@@ -29,17 +31,23 @@ class Reapplied:
 
     nodes: NodeTable
     chain: FittedChain
+    outlook: Outlook
     account: str
     drift: list[Drift] | None
     warnings: list[str]
     notes: list[str]
 
 
-def reapply(chain: FittedChain, problem: Problem, stated: str | None) -> Reapplied:
+def reapply(chain: FittedChain, problem: Problem, stated: str | None, asked: Policy) -> Reapplied:
     """``stated`` is how the problem's labels were chosen, or None if it has none.
 
     Labels that pass the check set the thresholds anew. A refiner that learns spreads the others.
+    What is ``asked`` overrides the chain's policy from now on.
     """
+    policy = chain.policy.overridden_by(asked).among(problem.classes)
+    if policy != chain.policy or stated:
+        chain = replace(chain, policy=policy, outlook=None)
+    labelled = [*chain.reviewed, *chain.calibration.ids, *problem.ids_of(problem.labels.index)]
     problem, pipeline = problem.unweighted() if chain.unweighted else problem, chain.pipeline
     now = fingerprints(problem, set(chain.fingerprints))
     changed = [name for name, old in chain.fingerprints.items() if now.get(name) != old]
@@ -63,8 +71,9 @@ def reapply(chain: FittedChain, problem: Problem, stated: str | None) -> Reappli
     )
     notes += output.notes
     if output.set_scores is None:
-        table = NodeTable(problem, output.prediction, chain.promise, ood_scores=output.ood_scores)
-        return Reapplied(table, chain, "", drift, warnings, notes)
+        nodes = without_sets(known_labels.with_stored(chain, problem), output, chain, roles)
+        nodes, chain = _remembering(labelled, nodes, chain)
+        return Reapplied(nodes, chain, outlook_of(nodes), "", drift, warnings, notes)
 
     if renewing:
         chain = today = recalibrated(chain, output, problem, renewing)
@@ -85,7 +94,23 @@ def reapply(chain: FittedChain, problem: Problem, stated: str | None) -> Reappli
     nodes = outcome_of(
         known_labels.with_stored(chain, problem), output, calibration, today, roles, unlike
     )
-    return Reapplied(nodes, chain, sampling.account if sampling else "", drift, warnings, notes)
+    nodes, chain = _remembering(labelled, nodes, chain)
+    outlook = outlook_of(replace(nodes, problem=problem), renewing)  # with the labels' weights
+    if renewing:
+        chain = replace(chain, outlook=outlook)
+    elif chain.outlook and not changed and today.promise.coverage:
+        outlook = chain.outlook
+    account = sampling.account if sampling else ""
+    return Reapplied(nodes, chain, outlook, account, drift, warnings, notes)
+
+
+def _remembering(
+    labelled: list[str], nodes: NodeTable, chain: FittedChain
+) -> tuple[NodeTable, FittedChain]:
+    """Nodes that have had a label stay off the list to review, today and from now on."""
+    reviewed = sorted({*labelled}.difference(chain.seen, chain.calibration.ids))
+    nodes = replace(nodes, reviewed=nodes.problem.numbers_of(reviewed))
+    return nodes, replace(chain, reviewed=reviewed)
 
 
 def _id_warnings(chain: FittedChain, problem: Problem, changed: list[str]) -> list[str]:

@@ -9,19 +9,23 @@ from typing import Any
 from nodehone.comparison import label_checks
 from nodehone.comparison.attempts import Attempt, Search
 from nodehone.comparison.backtest import Backtest
+from nodehone.comparison.costs import with_rescaling
 from nodehone.comparison.evidence import Evidence
 from nodehone.comparison.node_table import NodeTable
 from nodehone.comparison.options import SLOTS, rivals_for
-from nodehone.comparison.outcome import outcome_of
+from nodehone.comparison.outcome import hold_predictions, outcome_of
+from nodehone.comparison.outlook import outlook_of
 from nodehone.comparison.regions import choose_score, regions_of, size_of
 from nodehone.comparison.reuse import reusable
 from nodehone.comparison.selection import Round, Selection
 from nodehone.comparison.setup import Setup
 from nodehone.conformal.chains import CLASSWISE
 from nodehone.core.method import UNTOUCHED
+from nodehone.core.roles import NO_LABELS
 from nodehone.core.types import Floats
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.pipeline.search import Budget
+from nodehone.report.methods import described
 from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.recommendation import (
     NOTHING_HELPS,
@@ -56,7 +60,7 @@ class Advice:
 
     @property
     def candidates(self) -> list[Candidate]:
-        return [candidate for each in self.rounds.values() for candidate in each.candidates]
+        return [described(c) for each in self.rounds.values() for c in each.candidates]
 
 
 def recommend(setup: Setup, deadline: float, progress: Progress) -> Advice:
@@ -71,12 +75,18 @@ def recommend(setup: Setup, deadline: float, progress: Progress) -> Advice:
     chain = reusable(
         winner.pipeline, winner.inputs, problem, sampling, split.val, options.max_error, unweighted
     )
+    policy = with_rescaling(setup.goal.policy, problem, output.prediction, sampling, setup.val)
+    chain = replace(chain, policy=policy)
     roles = {"test": split.test, "train": problem.role("train"), "val": split.val}
     calibration, unlike = output.calibration(setup.test), setup.inputs.get("unlike")
     nodes = outcome_of(problem, output, calibration, chain, roles, unlike)
     assert nodes.regions is not None
 
-    evidence = Evidence(nodes, setup.goal, sampling.judges or setup.val, setup.test)
+    val = sampling.judges or setup.val
+    evidence = Evidence(nodes, setup.goal, val, setup.test)
+    # Earlier periods were predicted from fewer labels, so they do not show what the list holds.
+    outlook = outlook_of(nodes, sampling, val if sampling.periods is None else NO_LABELS)
+    calibrators = rounds["calibrate"].attempts
     classwise = CLASSWISE in winner.pipeline.fits
     recommendation = Recommendation(
         chain=chain.name,
@@ -91,6 +101,9 @@ def recommend(setup: Setup, deadline: float, progress: Progress) -> Advice:
         periods=backtest.periods,
         classwise=classwise,
         learned=chain.pipeline.described(problem.classes),
+        policy=policy,
+        outlook=outlook,
+        calibration=evidence.calibration(calibrators[0].test) if calibrators else [],
         **_figures(setup, evidence, winner),
         **_sizes(setup, nodes, rounds["score"]),
         warnings=[
@@ -112,7 +125,8 @@ def recommend(setup: Setup, deadline: float, progress: Progress) -> Advice:
         ],
     )
     nodes = replace(nodes, regions=backtest.in_order(setup, nodes.regions))
-    return Advice(setup, rounds, recommendation, chain, nodes)
+    hold_predictions(nodes)
+    return Advice(setup, rounds, recommendation, replace(chain, outlook=outlook), nodes)
 
 
 def _choose(setup: Setup, deadline: float, progress: Progress) -> tuple[dict[str, Round], str]:
@@ -160,7 +174,7 @@ def _figures(setup: Setup, evidence: Evidence, winner: Attempt) -> dict[str, Any
         "objective": goal.name,
         "objective_reason": goal.reason,
         "rare_class": None if goal.rare is None or not goal.uneven else problem.classes[goal.rare],
-        "positive_class": None if goal.rare is None else problem.classes[goal.rare],
+        "positive_class": None if goal.focus is None else problem.classes[goal.focus],
         "measures": evidence.measures,
         "by_class": evidence.by_class,
         "curves": evidence.curves(),

@@ -1,6 +1,6 @@
 """What a comparison measured, as a results folder that has the views of a study."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import nodehone
@@ -13,6 +13,7 @@ from nodehone.core.chain import league_of, roles_of
 from nodehone.core.files import atomic_path, digest, sha256_of, slug
 from nodehone.core.types import Options
 from nodehone.data.corruption import CLEAN, Condition
+from nodehone.metrics.budget import AT_BUDGET
 from nodehone.pipeline.measure import OF_CALIBRATION, STANDARD, Rows
 from nodehone.store.database import DATABASE, build_database
 from nodehone.store.fitted_chain import CHAIN
@@ -35,7 +36,7 @@ def save(advice: Advice, results: Path, dataset: str, model: str) -> list[str]:
     facts = (problem.labels.weight, problem.labels.time, problem.labels.group)
     labels += [each for each in facts if each is not None]
     inputs = (fingerprints(problem, {"graph", "features"}), [part.tolist() for part in labels])
-    identity = digest(inputs, vars(setup.options), nodehone.__version__)
+    identity = digest(inputs, asdict(setup.options), nodehone.__version__)
     names = {"dataset": dataset, "backbone": model, "seed": setup.options.seed}
     for slot, tried in advice.rounds.items():
         entries = [_write(each, slot, setup, identity, results, names) for each in tried.attempts]
@@ -90,9 +91,10 @@ def _shard(attempt: Attempt, slot: str, setup: Setup, key: str) -> ShardWriter:
     parts = {"val": (attempt.held_out, setup.scorer.truth), "test": (attempt.test, setup.test)}
     for part, (prediction, truth) in parts.items():
         rows = Rows(prediction, truth, problem.target, problem.prediction[truth.index])
-        shard.add_metrics(
-            _AS_GIVEN, part, rows.measure(STANDARD if slot == "refine" else OF_CALIBRATION)
-        )
+        metrics = rows.measure(STANDARD if slot == "refine" else OF_CALIBRATION)
+        if setup.goal.name == AT_BUDGET:
+            metrics[AT_BUDGET] = setup.goal.estimate(AT_BUDGET, prediction, truth)[0]
+        shard.add_metrics(_AS_GIVEN, part, metrics)
     shard.add_jackknives(_AS_GIVEN, rows.jackknives())
     return shard
 
@@ -103,7 +105,7 @@ def _manifest(slot: str, setup: Setup, entries: list[Entry]) -> Manifest:
         "calibrate": ("calibrate", ["nll", "ece15", "brier", "accuracy"]),
         "score": ("conformal", [size_metric(setup.problem.target), "coverage"]),
     }[slot]
-    config = vars(setup.options) | {
+    config = asdict(setup.options) | {
         "name": EXPERIMENTS[slot],
         "task": task,
         "objective": setup.goal.name,

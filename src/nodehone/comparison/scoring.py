@@ -12,11 +12,11 @@ from nodehone.core.probability import floored_log, softmax
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Floats, Ints
+from nodehone.pipeline.objectives import FOR_TWO_CLASSES
 from nodehone.report.advice import change_text, metric_name
 from nodehone.stats.nodes import Estimate, adjusted_p_values, by_group, mean
 
 _NEGLIGIBLE = 1e-3  # with many labels, even a loss that matters to nobody is clear
-_OF_RANKS = ("roc_auc", "average_precision")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Scorer:
         together would count against any method that is fitted, even one that keeps the order.
         """
         goal, truth = self.goal, self.truth
-        if metric not in _OF_RANKS:
+        if metric not in FOR_TWO_CLASSES:
             return by_group(goal.merits(metric, rows, truth), truth.group)
         folds = self._ranked_folds
         merits = np.concatenate([goal.merits(metric, rows[f], truth[f]) for f in folds])
@@ -62,7 +62,7 @@ class Scorer:
         return float(self._merits(metric, rows).mean())
 
     def gain(self, metric: str, rows: Floats, baseline: Floats) -> Estimate:
-        if metric not in _OF_RANKS:
+        if metric not in FOR_TWO_CLASSES:
             return self.goal.gain(metric, rows, baseline, self.truth)
         return mean(self._merits(metric, rows) - self._merits(metric, baseline))
 
@@ -81,12 +81,15 @@ class Scorer:
         gains[np.abs(gains) < 1e-6] = 0  # a search runs in float32
         return adjusted_p_values(gains, derive_rng("choice", metric, self.seed))
 
-    def shortfall(self, metrics: Sequence[str], rows: Floats, baseline: Floats) -> str | None:
+    def shortfall(
+        self, metrics: Sequence[str], rows: Floats, baseline: Floats, *, by_how_much: bool = False
+    ) -> str | None:
         """The first of ``metrics`` in which ``rows`` are clearly worse, in words."""
         for metric in metrics:
             gain, _, high = self.gain(metric, rows, baseline)
             if high < 0 and gain < -_NEGLIGIBLE * abs(self.merit(metric, baseline)):
-                return f"{metric_name(metric)} is worse by {change_text(-gain, metric)}"
+                amount = f"worse by {change_text(-gain, metric)}"
+                return f"{metric_name(metric)} is {amount if by_how_much else 'clearly worse'}"
         if not self.judges:
             return None
         places = self.truth.index.searchsorted(self.judges.index)

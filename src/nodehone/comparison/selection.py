@@ -276,30 +276,32 @@ class Selection:
                 return CHOSEN, why
             if harm := harms.get(attempt):
                 return HARMFUL, harm
-            if shortfall := self.scorer.shortfall([metric], as_scored(attempt), best):
+            if shortfall := self.scorer.shortfall(
+                [metric], as_scored(attempt), best, by_how_much=True
+            ):
                 return LOST, f"Against {winner.name}, {shortfall}."
             if winner.name == UNTOUCHED:
                 return TIED, "Not clearly better than doing without it."
             return TIED, f"Too close to {winner.name} to tell apart."
 
         best, candidates = as_scored(winner), []
+        baseline = attempts[0]
         for attempt in attempts:
             figures: dict[str, Any] = {}
             if attempt.pipeline is not None:
-                figures = self._on_test_nodes(metric, attempt)
+                figures = self._on_test_nodes(metric, attempt, baseline)
                 figures |= zip(("verdict", "why"), verdict(attempt), strict=True)
                 figures["choice_value"] = self.scorer.value(metric, as_scored(attempt))
                 figures["p_adjusted"] = p_values.get(attempt)
             candidates.append(candidate_of(slot, attempt, metric, **figures))
         return Round(attempts, candidates, winner)
 
-    def _on_test_nodes(self, metric: str, attempt: Attempt) -> dict[str, Any]:
+    def _on_test_nodes(self, metric: str, attempt: Attempt, baseline: Attempt) -> dict[str, Any]:
         goal, truth = self.setup.goal, self.setup.test
         value = goal.estimate(metric, attempt.test, truth)
         figures = dict(zip(("value", "ci_low", "ci_high"), value, strict=True))
-        if attempt.label != UNTOUCHED:
-            own = self.setup.inputs.prediction[truth.index]
-            change = goal.difference(metric, attempt.test, own, truth)
+        if attempt is not baseline:
+            change = goal.difference(metric, attempt.test, baseline.test, truth)
             figures |= zip(("difference", "difference_low", "difference_high"), change, strict=True)
         return figures
 

@@ -9,6 +9,7 @@ import numpy as np
 from nodehone.comparison.goal import Goal
 from nodehone.comparison.inputs import inputs_of
 from nodehone.comparison.options import CompareOptions
+from nodehone.comparison.sample import open_nodes
 from nodehone.comparison.sampling import Sampling
 from nodehone.comparison.scoring import Scorer
 from nodehone.core.inputs import Inputs
@@ -33,8 +34,9 @@ class Setup:
     def of(cls, problem: Problem, sampling: Sampling, options: CompareOptions) -> Self:
         problem = sampling.applied_to(problem)
         split = sampling.divide(problem)
+        val = sampling.judges or problem.labels_of(split.val)
         goal = Goal.of(
-            options.objective, problem.target, sampling.judges or problem.labels_of(split.val)
+            options.objective, problem.target, val, options.policy, len(open_nodes(problem))
         )
         return cls(problem, sampling, split, goal, options)
 

@@ -11,6 +11,7 @@ from nodehone.core.errors import InapplicableError, InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.objective import ACCURACY, Objective
 from nodehone.core.target import Target
+from nodehone.metrics.budget import AT_BUDGET
 from nodehone.metrics.catalog import METRICS
 from nodehone.metrics.classification import NODE_TERMS
 
@@ -24,7 +25,9 @@ ObjectiveName = Literal[
     "brier",
     "rmse",
 ]
-FOR_TWO_CLASSES = ("roc_auc", "average_precision")
+# `compare` and `fit` know the nodes to score, and so what share of them a budget is.
+GoalName = Literal[ObjectiveName, "precision_at_budget"]
+FOR_TWO_CLASSES = ("roc_auc", "average_precision", AT_BUDGET)
 _FOR_VALUES = "rmse"
 
 
@@ -44,6 +47,11 @@ OBJECTIVES = {name: _of_metric(name) for name in get_args(ObjectiveName)}
 
 def objective_for(name: str | None, target: Target, where: str = "objective") -> Objective:
     """The objective ``name``, or the default one."""
+    return OBJECTIVES[objective_name(name, target, where)]
+
+
+def objective_name(name: str | None, target: Target, where: str = "objective") -> str:
+    """``name``, if it suits the target, or that of the default objective."""
     classes = len(target.classes)
     name = name or (ACCURACY if classes else _FOR_VALUES)
     if (name == _FOR_VALUES) != (classes == 0):
@@ -54,7 +62,7 @@ def objective_for(name: str | None, target: Target, where: str = "objective") ->
             f'{where} is "{name}", which needs two classes, but there are {classes}; use '
             '"balanced_accuracy" or "macro_f1".'
         )
-    return OBJECTIVES[name]
+    return name
 
 
 def objective_on(inputs: Inputs, name: str | Objective | None) -> Objective:

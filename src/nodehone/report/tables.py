@@ -1,8 +1,9 @@
 """Tables as Markdown, LaTeX and CSV. Whatever a user named stays plain text in each."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import pandas as pd
 
@@ -52,6 +53,15 @@ class Table:
     header: list[str]
     rows: list[list[TableCell]]
     text_columns: int = 1
+
+    @classmethod
+    def of(cls, title: str, rows: Iterable[Mapping[str, TableCell]], text_columns: int = 1) -> Self:
+        """From each row's cells by heading. A column that has no cell filled is left out."""
+        body = list(rows)
+        names = list(body[0])
+        header = [name for name in names if any(row[name] for row in body)]
+        texts = len({*header} & {*names[:text_columns]})
+        return cls(title, header, [[row[name] for name in header] for row in body], texts)
 
     @property
     def pinned(self) -> int:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nodehone.core.types import Array, Bools, Floats, Ints
+from nodehone.metrics.budget import AT_BUDGET, within_top
 from nodehone.metrics.classification import NODE_TERMS, Ranked
 
 
@@ -25,14 +26,16 @@ class Terms(NamedTuple):
     influence: Floats
 
 
-def terms(metric: str, rows: Floats, labels: Array, weights: Floats | None = None) -> Terms:
-    """They are NaN if the labels lack a class that the metric needs."""
+def terms(
+    metric: str, rows: Floats, labels: Array, weights: Floats | None = None, **settings: float
+) -> Terms:
+    """They are NaN if the labels lack a class that the metric needs. ``settings`` are its own."""
     rows = rows.astype(np.float64, copy=False)
     scale = np.ones(len(labels)) if weights is None else weights / weights.mean()
     if metric in NODE_TERMS:
         found = _of_mean(NODE_TERMS[metric](rows, labels), scale)
     else:
-        found = _TERMS[metric](rows, labels, scale)
+        found = _TERMS[metric](rows, labels, scale, **settings)
     return Terms(scale * found.summands, scale * found.influence)
 
 
@@ -112,7 +115,17 @@ def _average_precision(probs: Floats, labels: Ints, weights: Floats) -> Terms:
     return Terms(own / share, (own - positive * value) / share)
 
 
-_TERMS: dict[str, Callable[[Floats, Array, Floats], Terms]] = {
+def _precision_at_budget(probs: Floats, labels: Ints, weights: Floats, share: float) -> Terms:
+    """A node that enters the top pushes out one at the cut, which was a hit at the rate there."""
+    top, above, beyond = (
+        within_top(probs[:, 1], each, weights) for each in (share, share / 2, 3 * share / 2)
+    )
+    at_cut = np.average(labels == 1, weights=weights * (beyond - above))
+    return _of_mean(at_cut + ((labels == 1) - at_cut) * top / share, weights)
+
+
+_TERMS: dict[str, Callable[..., Terms]] = {
+    AT_BUDGET: _precision_at_budget,
     "rmse": _rmse,
     "balanced_accuracy": _balanced_accuracy,
     "macro_f1": _macro_f1,

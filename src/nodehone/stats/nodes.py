@@ -66,9 +66,10 @@ def estimate(
     labels: Array,
     weights: Floats | None = None,
     groups: Ints | None = None,
+    **settings: float,
 ) -> Estimate:
     """An objective's value on these nodes. The interval stays within the values it can take."""
-    summands, influence = terms(metric, rows, labels, weights)
+    summands, influence = terms(metric, rows, labels, weights, **settings)
     if metric == ACCURACY and weights is None and groups is None:
         return rate(summands > 0)
     value, low, high = mean(summands.mean() + by_group(influence, groups))
@@ -82,9 +83,12 @@ def difference(
     labels: Array,
     weights: Floats | None = None,
     groups: Ints | None = None,
+    **settings: float,
 ) -> Estimate:
     """An objective's value for ``rows``, less that for ``baseline`` on the same nodes."""
-    own, other = (terms(metric, each, labels, weights).summands for each in (rows, baseline))
+    own, other = (
+        terms(metric, each, labels, weights, **settings).summands for each in (rows, baseline)
+    )
     if metric == ACCURACY and weights is None and groups is None:
         return rate_difference(own > 0, other > 0)
     value, *ends = mean(by_group(own - other, groups))

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sized
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ from nodehone.conformal.shift.attributes import Attribute
 from nodehone.conformal.shift.density_ratio import DensityRatio, Overlap
 from nodehone.core.errors import ArtifactError, InputError
 from nodehone.core.files import atomic_path
+from nodehone.core.policy import Outlook, Policy
 from nodehone.core.promise import Promise
 from nodehone.core.types import Array, Count, Floats, Ints, OpenFraction, Options
 from nodehone.pipeline.pipeline import Pipeline
@@ -79,6 +80,9 @@ class _Header(BaseModel):
     seen: list[str]
     trained: Count
     sets_hold_prediction: bool
+    policy: Policy = Policy()
+    outlook: Outlook | None = None
+    reviewed: list[str] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +112,9 @@ class FittedChain:
             decisions stay as they were.
         edge_hashes: If it spreads labels, a one-byte hash of an edge each of some labelled nodes.
             They show whether the ids still mean the same nodes, and do not reveal the edges.
+        policy: The class that matters, the cost and the budget.
+        outlook: What the policy was found to bring, on the inputs of the ``fingerprints``.
+        reviewed: The ids of further nodes that have had a label, which stay off the list to review.
     """
 
     pipeline: Pipeline
@@ -133,6 +140,9 @@ class FittedChain:
     promised_overlap: Overlap | None = field(repr=False)
     rescales_weights: bool = True
     sets_hold_prediction: bool = True
+    policy: Policy = field(default_factory=Policy)
+    outlook: Outlook | None = field(default=None, repr=False)
+    reviewed: list[str] = field(default_factory=list, repr=False)
 
     @property
     def name(self) -> str:
@@ -183,7 +193,8 @@ class FittedChain:
             steps.append([method, numbers])
         header = {name: getattr(self, name) for name in _Header.model_fields}
         header |= {"chain_version": VERSION, "steps": steps, "ids": ids, "overlaps": overlaps}
-        header["promise"] = vars(self.promise)
+        header |= {"promise": vars(self.promise), "policy": asdict(self.policy)}
+        header["outlook"] = self.outlook and vars(self.outlook)
         with atomic_path(Path(path)) as partial:
             checksum = _checksum(header, arrays)
             write_arrays(partial, _KIND, arrays.items(), checksum=checksum, **header)

@@ -9,9 +9,11 @@ from typing import Any, Self
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import TypeAdapter
 
 from nodehone.core.files import atomic_path, write_text
 from nodehone.core.method import UNTOUCHED
+from nodehone.core.policy import Outlook, Policy
 from nodehone.core.promise import Promise
 from nodehone.store.chain_migration import promise_before_version_3
 from nodehone.store.versions import check_version, damaged
@@ -37,7 +39,9 @@ class Candidate:
         choice_value: Its ``metric`` under cross-validation on the validation nodes, which decided.
         p_adjusted: There, the one-sided p-value for beating the stage's baseline.
         value: Its ``metric`` on the test nodes, which decided nothing, with a 95% interval.
-        difference: There, its ``value`` less that of the user's own predictions, with an interval.
+        difference: There, its ``value`` less that of the stage's first candidate, with an interval.
+            Before format version 3, a calibrator's was against the user's own predictions.
+        about: What the method is, in a line.
         variant: What sets it apart from another attempt of the same method.
         verdict: Chosen, tied, lost, harmful or not tried; ``why`` is a sentence.
     """
@@ -59,6 +63,7 @@ class Candidate:
     variant: str | None = None
     verdict: str | None = None
     why: str | None = None
+    about: str | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,7 @@ class ClassFigures:
     Attributes:
         recall_before, recall: On its test nodes.
         coverage, wrongly_decided: Shares of its validation nodes, which set no threshold.
+        decided: How many of the nodes to score are decided as this class.
     """
 
     name: str
@@ -89,6 +95,7 @@ class ClassFigures:
     recall: float | None
     coverage: float | None
     wrongly_decided: float | None
+    decided: int | None = None
 
 
 @dataclass(frozen=True)
@@ -157,6 +164,8 @@ class Recommendation:
         decided_share: Of the unlabelled nodes, with at most ``max_error`` wrong on average.
         model: The name of the best, if there were several ``models``.
         learned: What the refiner says that it learned, in sentences.
+        policy, outlook: The class that matters, the cost and the budget; and what they bring.
+        calibration: NLL and ECE before the calibrator, and so after any refiner, and after it.
     """
 
     chain: str
@@ -199,7 +208,10 @@ class Recommendation:
     has_model: bool = True
     model: str | None = None
     learned: list[str] = field(default_factory=list)
+    policy: Policy = field(default_factory=Policy)
+    outlook: Outlook = field(default_factory=Outlook)
     measures: list[Measure] = field(default_factory=list)
+    calibration: list[Measure] = field(default_factory=list)
     by_class: list[ClassFigures] = field(default_factory=list, repr=False)
     models: list[ModelFigures] = field(default_factory=list)
     periods: list[PeriodFigures] = field(default_factory=list, repr=False)
@@ -226,16 +238,20 @@ class Recommendation:
             content = _as_version_3(content)
         lists = {name: [kind(**r) for r in content.get(name, ())] for name, kind in _ROWS.items()}
         values: dict[str, Any] = {**content, **lists, "promise": Promise(**content["promise"])}
+        values["policy"] = _POLICY.validate_python(content.get("policy", {}))
+        values["outlook"] = Outlook(**content.get("outlook", {}))
         return cls(**values)
 
 
 _ROWS = {
     "measures": Measure,
+    "calibration": Measure,
     "by_class": ClassFigures,
     "models": ModelFigures,
     "periods": PeriodFigures,
     "curves": Curve,
 }
+_POLICY = TypeAdapter(Policy)
 _PLAIN = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
@@ -256,10 +272,10 @@ def _as_version_3(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _arrow_type(kind: Any) -> pa.DataType:
-    if getattr(kind, "__origin__", None) is list:
+    if getattr(kind, "__origin__", None) in (list, tuple):
         return pa.list_(_arrow_type(kind.__args__[0]))
-    if hasattr(kind, "__args__"):  # it may be None
-        return _PLAIN[kind.__args__[0]]
+    if hasattr(kind, "__args__"):  # it may be None, or have bounds
+        return _arrow_type(kind.__args__[0])
     return _PLAIN.get(kind) or pa.struct((f.name, _arrow_type(f.type)) for f in fields(kind))
 
 
@@ -301,7 +317,7 @@ def add_recommendation(connection: duckdb.DuckDBPyConnection, results: Path) -> 
     check_version(path, version, VERSION)
     try:
         recommendation = asdict(Recommendation.of(content))
-    except (KeyError, TypeError) as error:
+    except (KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from error
     tables = {
         "recommendation": _table([recommendation], Recommendation),

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from nodehone.cli import own_files
-from nodehone.cli.commands.compare import SampledOption
+from nodehone.cli.commands.compare import BudgetOption, CostOption, PositiveOption, SampledOption
 from nodehone.cli.startup import importing
 
 
@@ -38,9 +38,12 @@ def command(
     unlabelled: own_files.UnlabelledOption = None,
     encoding: own_files.EncodingOption = None,
     date_format: own_files.DateFormatOption = None,
+    cost: CostOption = None,
+    budget: BudgetOption = None,
+    positive: PositiveOption = None,
     plugins: own_files.PluginsOption = None,
 ) -> None:
-    """Run the chain that compare fitted on new predictions."""
+    """Run the chain that compare fitted on new predictions. It keeps its cost and budget."""
     with importing():
         from nodehone.api.apply import apply
 

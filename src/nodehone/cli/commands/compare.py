@@ -17,6 +17,20 @@ SampledOption = Annotated[
     Sampled,
     typer.Option(help="How the labels were chosen. By default that is found, and reported."),
 ]
+CostOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="missed=10,false_alarm=1",
+        help="What each error costs. The prediction is then the class of least expected cost.",
+    ),
+]
+BudgetOption = Annotated[
+    int | None, typer.Option(help="How many nodes you can review. They go to to_review.csv.")
+]
+PositiveOption = Annotated[
+    str | None,
+    typer.Option(help="The class that must not be missed. Default: the rare one of two."),
+]
 
 
 def command(
@@ -57,11 +71,15 @@ def command(
     regression: Annotated[
         bool | None, typer.Option(help="Whether the predictions are values. Default: inferred.")
     ] = None,
+    cost: CostOption = None,
+    budget: BudgetOption = None,
+    positive: PositiveOption = None,
     objective: Annotated[
         str | None,
         typer.Option(
-            help="accuracy, balanced_accuracy, macro_f1, roc_auc, average_precision, nll, brier "
-            "or rmse. Default: chosen from the labels, and reported."
+            help="accuracy, balanced_accuracy, macro_f1, roc_auc, average_precision, "
+            "precision_at_budget, nll, brier or rmse. "
+            "Default: chosen from the labels, and reported."
         ),
     ] = None,
     classwise: Annotated[

@@ -1,6 +1,7 @@
 """The part of the report that shows what ``nodehone compare`` changed, and what it tried."""
 
 import json
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,33 +16,38 @@ from nodehone.report.html.study import interval_text
 from nodehone.report.leaderboard import heading_of, number_text
 from nodehone.report.numbers import p_text, significant_text
 from nodehone.report.reader import ExperimentReader
+from nodehone.report.recommendation import class_in_focus
 from nodehone.report.tables import Bold, Table, TableCell
 from nodehone.store.database import Connection
-from nodehone.store.recommendation import CHOSEN, EXPERIMENTS, NOT_TRIED, Recommendation
+from nodehone.store.recommendation import CHOSEN, EXPERIMENTS, ClassFigures, Measure, Recommendation
 
 _RATE = Metric("", "", None, is_rate=True)
 _RULE = (
-    "Cross-validation on the validation nodes gave the verdicts; p is its one-sided p-value for a "
-    "gain (a refiner's, over what rescaling gives), adjusted for trying several. The other figures "
-    "are from the held-out test nodes. Changes are against your own predictions."
+    "Cross-validation on the validation nodes gave the verdicts, and the columns up to p. That is "
+    "the one-sided p-value for a gain{over}, adjusted for trying several. The other figures are "
+    "from the held-out test nodes, and their change is against {baseline}."
 )
+_RULES = {
+    "refine": _RULE.format(over=" over rescaling alone", baseline="your own predictions"),
+    "calibrate": _RULE.format(over="", baseline="having no calibrator"),
+    "score": "The size on the validation nodes decided. The other is over all nodes but the "
+    "training nodes, at the threshold that the test nodes set.",
+}
 _STAGES = {
     "refine": ("Refinement", "Refiners", "A refiner uses the graph to correct the predictions."),
     "calibrate": (
         "Calibration",
         "Calibrators, after the chosen refiner",
-        "A calibrator rescales the probabilities, so that 80% means right four times in five.",
+        "A calibrator rescales the probabilities, so that 80% means right four times in five. "
+        "It is judged by the log loss (NLL), which punishes sure mistakes; lower is better.",
     ),
     "score": (
         "Sets and intervals",
         "Conformal scores, after the chosen refiner and calibrator",
-        "A score ranks a node's possible labels. All aim at the same coverage; small is good.",
+        "A conformal score decides which labels go into a node's set or interval. All aim to hold "
+        "the truth equally often, so the smallest is best.",
     ),
 }
-_SIZE_RULE = (
-    "Sizes are over all nodes but the training nodes, at the threshold that the test nodes set. "
-    "The size on the validation nodes decided."
-)
 
 
 def comparison_sections(connection: Connection, found: Recommendation) -> Iterator[Section]:
@@ -57,7 +63,7 @@ def comparison_sections(connection: Connection, found: Recommendation) -> Iterat
         rows = reader.query("FROM candidates WHERE stage = $stage", stage=stage)
         if len(rows):
             lead = " ".join([lead, *(found.learned if stage == "refine" else ())]) + _caveat(found)
-            yield Section(title, blocks_of(_stage_exhibits(reader, stage, rows)), lead)
+            yield Section(title, blocks_of(_stage_exhibits(reader, stage, rows, found)), lead)
 
 
 def _caveat(found: Recommendation) -> str:
@@ -93,66 +99,88 @@ def _models(found: Recommendation, metric: Metric) -> Exhibit:
 
 
 def _measures(found: Recommendation) -> Exhibit:
-    rows: list[list[TableCell]] = []
-    for each in found.measures:
-        name, ends = advice.metric_name(each.metric), (each.difference_low, each.difference_high)
-        interval = " to ".join(advice.signed_text(end, each.metric) for end in ends)
-        title = name[0].upper() + name[1:]
-        rows.append(
-            [
-                Bold(title) if each.metric == found.objective else title,
-                *(advice.value_text(value, each.metric) for value in (each.before, each.after)),
-                interval
-                if None not in ends and advice.changes(found) and found.carries_over
-                else "",
-                advice.meaning(each.metric),
-            ]
+    def cells(each: Measure) -> dict[str, TableCell]:
+        title, ends = (
+            advice.capitalised(advice.metric_name(each.metric)),
+            (each.difference_low, each.difference_high),
         )
-    header = ["Metric", "Yours", "Now", "95% interval of the change", "Meaning"]
-    caption = "On the test nodes. The objective is in bold." + _caveat(found)
-    if found.rare_class is not None:
-        caption += f' Recall and average precision are those of the class "{found.rare_class}".'
-    return Exhibit("measures", caption, Table("What changes", header, rows, 5))
+        interval = " to ".join(advice.signed_text(end, each.metric) for end in ends)
+        is_shown = None not in ends and each.before != each.after and found.carries_over
+        return {
+            "Metric": Bold(title) if each.metric == found.objective else title,
+            "Yours": advice.value_text(each.before, each.metric),
+            "Now": advice.value_text(each.after, each.metric),
+            "95% interval of the change": interval * is_shown,
+            "Meaning": advice.meaning(each.metric),
+        }
+
+    caption = "On the held-out test nodes. The objective is in bold." + _caveat(found)
+    if (name := class_in_focus(found)) is not None:
+        caption += f' Recall and precision are those of the class "{name}".'
+    if found.policy.cost:
+        caption += " Recall is that of `prediction`, and accuracy that of the likeliest class."
+    return Exhibit("measures", caption, Table.of("What changes", map(cells, found.measures), 5))
 
 
-def _stage_exhibits(reader: ExperimentReader, stage: str, rows: pd.DataFrame) -> Iterator[Exhibit]:
+def _stage_exhibits(
+    reader: ExperimentReader, stage: str, rows: pd.DataFrame, found: Recommendation
+) -> Iterator[Exhibit]:
     metric, measured = reader.metric(rows.metric.iloc[0]), rows.reason.isna()
     rows = rows.assign(label=rows.method + (" (" + rows.variant + ")").fillna(""))
+    rows = rows.assign(
+        **{k: rows[k].astype(object).fillna("") for k in ("verdict", "why", "about")}
+    )
     ascending = [False, metric.better == "lower"]
-    ranked = rows[measured].sort_values(["chosen", "value"], ascending=ascending)
-    table = _candidates_table(_STAGES[stage][1], ranked, metric)
-    yield Exhibit(stage, _SIZE_RULE if stage == "score" else _RULE, table)
+    ranked = rows[measured].sort_values(["chosen", "choice_value"], ascending=ascending)
+    caption = _RULES[stage]
+    if stage == "score" and found.policy.cost:
+        caption += " Both are without the classes that your costs add to the sets."
+    yield Exhibit(stage, caption, _candidates_table(_STAGES[stage][1], ranked, metric))
     if stage == "refine" and len(rivals := ranked[ranked.difference.notna()]):
         yield gains_exhibit(rivals, metric)
-    if len(absent := rows.loc[~measured, ["label", "reason"]]):
-        body = [[label, NOT_TRIED, why.replace("`", "")] for label, why in absent.to_numpy()]
-        yield Exhibit("absent", "", Table("Not measured", ["Method", "Verdict", "Why"], body, 3))
+    absent: list[dict[str, TableCell]] = [
+        {"Method": label, "Why": why.replace("`", ""), "What it is": about}
+        for label, why, about in rows.loc[~measured, ["label", "reason", "about"]].to_numpy()
+    ]
+    if absent:
+        yield Exhibit("absent", "", Table.of("Not tried", absent, 3))
 
 
 def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
+    """The chosen one is the first of ``rows``. A verdict's number stands in the next column."""
+    best = rows.choice_value.iloc[0]
+
     def cells(row: Any) -> dict[str, TableCell]:
-        against = {
-            "Change": number_text(row.difference, metric, "+"),
-            "Its 95% interval": interval_text(row.difference_low, row.difference_high, metric, "+"),
-            "Cross-validated": number_text(row.choice_value, metric),
-            "p": p_text(row.p_adjusted),
-        }
-        alone = {
-            "95% interval": interval_text(row.ci_low, row.ci_high, metric),
-            "On validation nodes": number_text(row.choice_value, metric),
-        }
+        if row.stage == "score":
+            larger = row.choice_value / best - 1 if 0 < best < math.inf else math.nan
+            figures = {
+                "Against the chosen": f"{larger:+.0%}" * math.isfinite(larger),
+                "On validation nodes": number_text(row.choice_value, metric),
+                heading_of(metric): number_text(row.value, metric),
+                "95% interval": interval_text(row.ci_low, row.ci_high, metric),
+            }
+        else:
+            figures = {
+                "Against the chosen": advice.signed_text(row.choice_value - best, metric.name),
+                "Cross-validated": number_text(row.choice_value, metric),
+                "p": p_text(row.p_adjusted),
+                heading_of(metric): number_text(row.value, metric),
+                "Change": number_text(row.difference, metric, "+"),
+                "Its 95% interval": interval_text(
+                    row.difference_low, row.difference_high, metric, "+"
+                ),
+            }
         return {
             "Method": Bold(f"{row.label} (chosen)") if row.chosen else row.label,
-            "Verdict": row.verdict if pd.notna(row.verdict) else "",
-            "Why": row.why if pd.notna(row.why) else "",
-            heading_of(metric): number_text(row.value, metric),
-            **(alone if row.stage == "score" else against),
+            "What it is": row.about,
+            "Verdict": row.verdict,
+            "Why": row.why,
+            **figures,
+            **({"Against the chosen": ""} if row.chosen else {}),
             "Settings": _settings(json.loads(row.params)),
         }
 
-    body = [cells(row) for row in rows.itertuples()]
-    header = [name for name in body[0] if any(row[name] for row in body)]
-    return Table(title, header, [[row[name] for name in header] for row in body], 3)
+    return Table.of(title, map(cells, rows.itertuples()), 4)
 
 
 def _settings(params: dict[str, Any]) -> str:
@@ -174,7 +202,7 @@ def _periods(found: Recommendation, metric: Metric) -> Exhibit:
     shown = [name for name in rates if any(vars(p)[name] is not None for p in found.periods)]
     rows: list[list[TableCell]] = [
         [
-            *(each.start, each.end, str(each.labels)),
+            *(each.start, each.end, f"{each.labels:,}"),
             *(_number(value, metric) for value in (each.before, each.after)),
             *(_number(vars(each)[name], _RATE) for name in shown),
         ]
@@ -192,20 +220,24 @@ def _periods(found: Recommendation, metric: Metric) -> Exhibit:
 
 
 def _classes(found: Recommendation) -> Exhibit:
-    rows: list[list[TableCell]] = [
-        [
-            *map(str, (each.name, each.predicted_before, each.predicted, each.test_nodes)),
-            *(_number(share, _RATE) for share in (each.recall_before, each.recall)),
-            *(_number(share, _RATE) for share in (each.coverage, each.wrongly_decided)),
-        ]
-        for each in found.by_class
-    ]
-    header = ["Class", "Predicted before", "Predicted now", "Test nodes", "Recall before (%)"]
-    header += ["Recall now (%)", "Covered (%)", "Wrongly decided (%)"]
+    def cells(each: ClassFigures) -> dict[str, TableCell]:
+        decides = found.promise.error_bound
+        return {
+            "Class": each.name,
+            "Predicted before": f"{each.predicted_before:,}",
+            "Predicted now": f"{each.predicted:,}",
+            "Decided": f"{each.decided:,}" if decides and each.decided is not None else "",
+            "Test nodes": f"{each.test_nodes:,}",
+            "Recall before (%)": _number(each.recall_before, _RATE),
+            "Recall now (%)": _number(each.recall, _RATE),
+            "In its node's set (%)": _number(each.coverage, _RATE),
+            "Decided as another class (%)": _number(each.wrongly_decided, _RATE) * decides,
+        }
+
     caption = (
         "How many nodes are given each class, training nodes aside, and the share of its test "
-        "nodes that is recognised. The last two columns are shares of its validation nodes, which "
-        "set no threshold."
+        "nodes that is found. The shares after those are of its validation nodes, which set no "
+        "threshold."
     )
     caption += _caveat(found)
     if found.empty_sets:
@@ -213,4 +245,4 @@ def _classes(found: Recommendation) -> Exhibit:
             f" {found.empty_sets:,} of {found.nodes:,} sets are empty. No class is plausible "
             "enough there, so treat such a node as uncertain."
         )
-    return Exhibit("classes", caption, Table("Classes", header, rows))
+    return Exhibit("classes", caption, Table.of("Classes", map(cells, found.by_class)))

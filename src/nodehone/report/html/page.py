@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 import nodehone
 from nodehone.core.files import write_text
 from nodehone.core.types import Options
-from nodehone.report import advice
+from nodehone.report import recommendation as advice
 from nodehone.report.conclusion import conclusion
 from nodehone.report.html.comparison import comparison_sections
 from nodehone.report.html.nodes import changes_section
