@@ -127,7 +127,9 @@ def test_a_node_unlike_every_labelled_one_keeps_its_prediction_here_and_in_apply
     assert not (table.promised | table.decided)[lowest].any()
     assert table.promised[table.role.isna() & (risk > np.quantile(risk, 0.35))].all()
     again = nodehone.apply(tmp_path, world.probs, world.edges).predictions
-    pd.testing.assert_frame_equal(again.drop(columns="label"), table.drop(columns="label"))
+    pd.testing.assert_frame_equal(
+        again.drop(columns=["label", "suspect"]), table.drop(columns=["label", "suspect"])
+    )
 
 
 def test_flagged_labels_promise_nothing_until_the_listed_nodes_are_labelled(world, tmp_path):
@@ -151,6 +153,15 @@ def test_flagged_labels_promise_nothing_until_the_listed_nodes_are_labelled(worl
     assert (roles[flagged] == "val").all()
     assert world.claims(mended)[0] == 1
     assert not (tmp_path / "to_label.csv").exists()
+
+
+def test_labels_that_another_model_flagged_get_no_promise_unless_the_user_vouches(world):
+    older = np.log(world.probs[:, 1] / world.probs[:, 0]) + 0.7 * rng(9).standard_normal(COUNT)
+    flagged = np.argsort(-older)[:1_500]
+    result = world.compare(flagged, methods="tps")
+    assert (result.guaranteed, result.sampled, len(result.to_label)) == (False, "unknown", 300)
+    assert "another model flagged the nodes to label" in said(result)
+    assert world.compare(flagged, methods="tps", sampled="by_attributes").guaranteed
 
 
 def test_an_audit_makes_labels_of_one_class_safe(world):
@@ -319,7 +330,7 @@ def test_drift_is_named_and_tomorrow_starts_from_today(world, tmp_path):
     assert (renewed.guaranteed, renewed.sampled, tomorrow.guaranteed) == (True, "random", True)
     assert renewed.predictions.decided.any()
     assert tomorrow.drift.empty
-    same = [table.predictions.drop(columns="label") for table in (renewed, tomorrow)]
+    same = [table.predictions.drop(columns=["label", "suspect"]) for table in (renewed, tomorrow)]
     pd.testing.assert_frame_equal(*same)
 
 
@@ -547,3 +558,13 @@ def test_the_commands_take_the_labels_columns_and_name_their_flags(world, tmp_pa
     assert stored["sampling"] == "The labels count by your weights."
     assert stored["promise"] == vars(FittedChain.read(tmp_path / "out").promise)
     assert (stored["promise"]["coverage"], stored["promise"]["sampled"]) == (True, "by_class")
+
+
+def test_the_listed_nodes_are_found_again_whatever_their_ids(world, tmp_path):
+    ids, flagged = np.array([f"-{node}x" for node in range(COUNT)]), world.drawn("flagged")
+    given = pd.DataFrame(world.probs, pd.Index(ids, name="node")), pd.DataFrame(ids[world.edges.T])
+    truth = pd.Series(world.y, ids)
+    first = nodehone.compare(*given, truth.iloc[flagged], train="none", out=tmp_path)
+    labels = truth[[*ids[flagged], *first.to_label]]
+    audited = nodehone.compare(*given, labels, audit=tmp_path / "to_label.csv", methods="tps")
+    assert audited.guaranteed

@@ -16,7 +16,7 @@ from nodehone.data.readers.matrix import titles_of
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.objects import with_vectors
 from nodehone.data.readers.reading import Reading, ask, option
-from nodehone.data.readers.table import ENOUGH_ROWS, Column, Columns
+from nodehone.data.readers.table import ENOUGH_ROWS, Column, Columns, Table
 
 # A bare number, as in weight=3, does not mean a column of these inputs.
 _NOT_BY_NUMBER = {"weight": ("labels", "links"), "split": VECTORS}
@@ -29,11 +29,8 @@ class Resolver:
 
     def __init__(self, source: Any, name: str, nodes: Nodes | None, reading: Reading) -> None:
         self.name, self.argument, self.reading = name, name.partition("/")[0], reading
-        if (table := load(source, self.argument, reading)) not in reading.loaded:
-            is_bare = table.header is None and table.lines is not None
-            headed = with_header(table, nodes, self.argument, reading) if is_bare else table
-            reading.loaded[table] = with_vectors(headed) if name in VECTORS else headed
-        self.table = table = reading.loaded[table]
+        loaded = load(source, self.argument, reading)
+        self.table = table = reading.once(self.argument, loaded, lambda: self._tidy(loaded, nodes))
         self.shown = f"{table.name} has {titles_of(table.columns, 12)}"
         self.named = {role: self._named(role) for role in (*ROLES[self.argument], "ignore")}
         self.taken = {column for columns in self.named.values() for column in columns}
@@ -42,6 +39,11 @@ class Resolver:
         self.ids: Column | None = None
         self.assign("ignore", self.chosen("ignore"))
         reading.hints.setdefault(table, "")
+
+    def _tidy(self, table: Table, nodes: Nodes | None) -> Table:
+        if table.header is None and table.lines is not None:
+            table = with_header(table, nodes, self.argument, self.reading)
+        return with_vectors(table) if self.name in VECTORS else table
 
     @property
     def free(self) -> list[Column]:
@@ -84,11 +86,12 @@ class Resolver:
         varied = [c for c in free if c.is_discrete and c.variety > 0.5 and not c.headed("label")]
         # Among scores or features, whole numbers may as well be counts.
         counts = [c for c in varied if c.is_numeric and self.name in VECTORS]
-        found = [c for c in varied if c not in counts and not overlap(c) < 0.5]
+        found = [c for c in set(varied) - set(counts) if not overlap(c) < 0.5]
         counts = [c for c in counts if c.variety == 1 and c.distinct == rows >= ENOUGH_ROWS]
         found += [c for c in counts if not overlap(c) < 0.9 or np.ptp(c.probe) < rows]
-        found += [c for c in free if c.headed("node") or (c in varied and c.headed("row"))]
-        found = [column for column in free if column in found]
+        found += [c for c in varied if c.headed("row")]
+        found += [c for c in free if c.headed("node") and (c.kind != "fraction" or overlap(c) > 0)]
+        found = sorted(set(found), key=lambda column: column.number)
         if not found:  # a column that looks like ids is taken all the same, so that they are named
             first = [c for c in varied[:1] if c is free[0] and c.variety > 0.9]
             first = [c for c in first if self.table.lines is not None or not overlap(c) < 0.5]
