@@ -1,5 +1,6 @@
 """Tables as Markdown, LaTeX and CSV. Whatever a user named stays plain text in each."""
 
+import csv
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -128,16 +129,22 @@ def as_latex(table: Table, legend: str = "", label: str = "") -> str:
     return "\n".join([*lines, ""])
 
 
+FORMULA_START = r"^[=+\-@\t\r']"
+
+
 def spreadsheet_text(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula.
 
     Text that starts with an apostrophe gets one too, so that different texts stay different.
     """
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r", "'")):
+    if isinstance(value, str) and re.match(FORMULA_START, value):
         return f"'{value}"
     return value
 
 
 def as_csv(frame: pd.DataFrame) -> str:
-    safe = frame.astype(object).map(spreadsheet_text)
-    return safe.rename(columns=spreadsheet_text).to_csv(index=False, lineterminator="\n")
+    safe = frame.astype(object).map(spreadsheet_text).rename(columns=spreadsheet_text)
+    text = safe.to_csv(index=False, lineterminator="\n")
+    if "\r" in text:  # Python leaves it unquoted, and what follows it would start a row
+        return safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    return text

@@ -42,22 +42,28 @@ def build_database(results: Path, manifests: Sequence[Manifest] | None = None) -
     path = results / DATABASE
     if manifests is None:
         manifests = Manifest.read_all(results)
+    with refusing_failed_writes(path), scratch_folder(results) as scratch:
+        new = scratch / "new.duckdb"
+        with create_database(new) as connection:
+            notices = _fill(connection, results, manifests)
+            notices += carry_over(connection, path, scratch)
+        # A log left by a writer of the old file would make the new one unopenable.
+        if (log := log_of(path)).exists():
+            log.replace(log.with_suffix(".wal.stale"))
+        new.replace(path)
+    return notices
+
+
+@contextmanager
+def refusing_failed_writes(path: Path) -> Iterator[None]:
+    """A message in place of a traceback, if DuckDB cannot write ``path``."""
     try:
-        with scratch_folder(results) as scratch:
-            new = scratch / "new.duckdb"
-            with create_database(new) as connection:
-                notices = _fill(connection, results, manifests)
-                notices += carry_over(connection, path, scratch)
-            # A log left by a writer of the old file would make the new one unopenable.
-            if (log := log_of(path)).exists():
-                log.replace(log.with_suffix(".wal.stale"))
-            new.replace(path)
+        yield
     except _WRITE_ERRORS as error:
         raise ArtifactError(
             f"{path} could not be written ({error}). Earlier results are untouched; "
             "if the disk is full, make room and try again."
         ) from error
-    return notices
 
 
 @contextmanager
