@@ -31,7 +31,7 @@ def test_torch_propagates_and_scores_as_the_compiled_kernel_does(name, device):
     there = inputs.with_values(graph=DeviceGraph(graph.indptr, graph.indices, device))
     expected = apply_method(method, inputs, {})
     np.testing.assert_allclose(apply_method(method, there, {}), expected, atol=1e-8)
-    for trial in fit_step(Step(method), there, Budget(trials=20)).trials:
+    for trial in fit_step(Step(method), there, Budget(20, "rustuna")).trials:
         predicted = apply_method(method, inputs, trial.params)[val.index].argmax(axis=1)
         assert trial.value == pytest.approx(np.mean(predicted == val.values), abs=1.01 / len(val))
 

@@ -37,7 +37,7 @@ def inputs_with_folds():
 def fitted_output(name, inputs):
     method = ALL[name]
     quick = {"epochs": 15} if "epochs" in declared_options(*method.functions) else {}
-    fitted = fit_step(Step(method, quick), inputs, Budget(trials=12, seed=1))
+    fitted = fit_step(Step(method, quick), inputs, Budget(12, "rustuna", seed=1))
     return fitted, apply_method(method, inputs, fitted.params)
 
 

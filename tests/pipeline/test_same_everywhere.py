@@ -30,6 +30,8 @@ def in_a_study(folder, monkeypatch, task, method, regression, options):
     labels = data.graph.symmetric() @ data.features[:, 0] if regression else data.labels
     edges = data.graph.edge_index
     weights = np.random.default_rng(0).uniform(0.2, 3, edges.shape[1])
+    if task == "inductive":  # the functions would rescale the initial graph's weights to mean 1
+        weights[:] = 1
     np.savez(folder / "g.npz", x=data.features, y=labels, edge_index=edges, edge_weight=weights)
     fits, fit_chain = [], Cell.fit_chain
 
@@ -47,6 +49,7 @@ def in_a_study(folder, monkeypatch, task, method, regression, options):
         methods=[{"name": method, **options}],
         objective=None if regression else "brier",
         trials=TRIALS,
+        sampler="sweep",
         **KEYS.get(task, {}),
     )
     plan = run_study(folder, experiment)
@@ -135,7 +138,9 @@ def test_every_route_gives_the_same_output(task, method, options, function, tmp_
     assert np.ptp(expected.astype(float)) > 0
     np.testing.assert_allclose(public, expected, atol=1e-6)
 
-    nodehone.fit(method, first, edges, labels, **given).write(tmp_path / "chain.npz")
+    nodehone.fit(method, first, edges, labels, sampler="sweep", **given).write(
+        tmp_path / "chain.npz"
+    )
     applied = nodehone.apply(tmp_path, first, edges, edge_weight=graph.weights, **readouts)
     expected = expected[:, 0] if field == "values" else expected
     if field == "sets":  # in a user's table, a set always holds the prediction

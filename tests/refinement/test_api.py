@@ -118,9 +118,11 @@ def test_tuning_reads_only_validation_labels_and_repeats_by_seed(problem):
     hidden = np.full(len(labels), np.nan)
     hidden[val] = labels[val]
     mask = ~np.isnan(hidden)
-    tuned = nodehone.tune(*problem, trials=60)
-    assert nodehone.tune(probs, edges, hidden, mask, trials=60) == tuned
-    assert nodehone.tune(*problem, trials=60, seed=1).trials != tuned.trials
+    tuned = nodehone.tune(*problem, trials=60, sampler="rustuna")
+    assert nodehone.tune(probs, edges, hidden, mask, trials=60, sampler="rustuna") == tuned
+    assert nodehone.tune(*problem, trials=60, seed=1, sampler="rustuna").trials != tuned.trials
+    swept = nodehone.tune(*problem, trials=60, sampler="sweep")
+    assert nodehone.tune(probs, edges, hidden, mask, trials=60, seed=1) == swept
 
 
 def test_changing_nothing_wins_a_tie():
@@ -129,6 +131,6 @@ def test_changing_nothing_wins_a_tie():
 
 
 def test_a_fixed_parameter_is_not_searched(problem):
-    tuned = nodehone.tune(*problem, trials=20, restart=0.25)
+    tuned = nodehone.tune(*problem, trials=20, restart=0.25, sampler="rustuna")
     assert {trial.params["restart"] for trial in tuned.trials} == {0.25}
     assert len({trial.params["steps"] for trial in tuned.trials}) > 5

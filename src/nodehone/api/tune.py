@@ -36,7 +36,7 @@ def tune(
     seed: int = 0,
     *,
     objective: ObjectiveName | None = None,
-    sampler: Sampler = "rustuna",
+    sampler: Sampler = "sweep",
     edge_weight: Any = None,
     directed: bool = False,
     edge_type: Any = None,
@@ -55,12 +55,12 @@ def tune(
         val_index: Nodes that the predictor was not trained on, as ids or a mask.
         method: A refiner's name.
         trials: How many settings to try. ``sweep`` may score fewer.
-        seed: The same seed gives the same search, whatever the number of threads.
+        seed: For TPE. The same seed gives the same search, whatever the number of threads.
         objective: ``accuracy`` (the default), ``balanced_accuracy``, ``macro_f1``, ``nll`` or
             ``brier``; for two classes also ``roc_auc`` or ``average_precision``. Values have
             ``rmse``.
-        sampler: ``rustuna`` for its TPE, ``optuna`` for Optuna's slower one, or ``sweep``, which
-            is the fastest: it scores a few fixed runs at many depths, and needs no seed.
+        sampler: ``sweep`` scores a few fixed runs at many depths. ``rustuna`` is TPE, which takes
+            about twenty times as long, and ``optuna`` is Optuna's still slower TPE.
         edge_weight, directed, edge_type, node_type: As in :func:`nodehone.refine`.
         train_index: The training nodes, for refiners that read their labels.
         **options: Parameters to hold instead of searching, such as ``restart=0``.

@@ -21,7 +21,7 @@ class Budget:
     """
 
     trials: int = 250
-    sampler: Sampler = "rustuna"
+    sampler: Sampler = "sweep"
     seed: int = 0
     seconds: float = math.inf
 

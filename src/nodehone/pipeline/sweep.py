@@ -37,7 +37,8 @@ def _spread(count: int, dimensions: int) -> list[list[float]]:
 class Sweep:
     """⌊√trials⌋ runs, each at as many depths as ``trials`` allows, after the trial ``first``.
 
-    Trials are numbered by depth, so ties go to the shallowest. Nothing is drawn at random.
+    A space of one axis spends all trials along it. Trials are numbered by depth, so ties go to the
+    shallowest. Nothing is drawn at random.
     """
 
     def __init__(self, space: Space, trials: int, first: Mapping[str, Any] | None) -> None:
@@ -46,7 +47,8 @@ class Sweep:
         self.params: list[Options] = [] if first is None else [{n: first[n] for n in space}]
         runs = [[0]] if self.params else []
         left = trials - len(self.params)
-        spread = _spread(min(math.isqrt(trials), left), len(others))
+        count = math.isqrt(trials) if len(space) > 1 else 1 if depth else trials
+        spread = _spread(min(count, left), len(others))
         points = dict.fromkeys(
             tuple(space[name].at(share) for name, share in zip(others, shares, strict=True))
             for shares in spread
