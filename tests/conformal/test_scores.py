@@ -22,7 +22,6 @@ from nodehone.conformal.tps import tps
 from nodehone.core.chain import Step
 from nodehone.core.graph import Graph
 from nodehone.core.method import METHODS
-from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
 from nodehone.pipeline.search import Budget
 from nodehone.pipeline.steps import fit_step
@@ -85,7 +84,7 @@ def test_the_first_trial_is_aps_and_tuning_shrinks_the_validation_sets(name):
     inputs = chains.for_scoring(toy_inputs(nodes=300)[0], 0.1)
     method = METHODS.get(name)
     np.testing.assert_array_equal(inputs.call(method.function, method.neutral), inputs.call(aps))
-    objective = Objective(chains.validation_size(0.1), maximize=False)
+    objective = chains.small_sets(0.1)
     fitted = fit_step(Step(method), inputs, Budget(trials=15), objective)
     assert fitted.score < fitted.trials[0].value
 

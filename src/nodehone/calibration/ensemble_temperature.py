@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 
 from nodehone.calibration.temperature import best_temperature, temperature_scaling
 from nodehone.core.method import calibrator
+from nodehone.core.parallel import by_rows
 from nodehone.core.probability import FLOOR, softmax
 from nodehone.core.roles import Labels
 from nodehone.core.shapes import Shape
@@ -50,5 +51,9 @@ def fit(logits: Floats, val: Labels) -> Options:
 def ensemble_temperature(logits: Floats, *, temperature: Positive, mixture: Mixture) -> Floats:
     """w₁ softmax(z / T) + w₂ softmax(z) + w₃ / C (Zhang, Kailkhura and Han, 2020)."""
     scaled, plain, uniform = mixture
-    tempered = temperature_scaling(logits, temperature=temperature)
-    return scaled * tempered + plain * softmax(logits) + uniform / logits.shape[1]
+
+    def mixed(rows: Floats) -> Floats:
+        tempered = temperature_scaling(rows, temperature=temperature)
+        return scaled * tempered + plain * softmax(rows) + uniform / rows.shape[1]
+
+    return by_rows(mixed, logits)

@@ -1,11 +1,13 @@
 """Temperature scaling."""
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
 
 from nodehone.core.method import calibrator
+from nodehone.core.parallel import by_rows
 from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.traits import Trait
@@ -23,10 +25,15 @@ def bounds(logits: Floats) -> tuple[float, float]:
 def best_temperature(logits: Floats, labels: Ints, weights: Floats | None = None) -> float:
     """The T of least NLL within its bounds. That is convex in 1/T, so its slope has one zero."""
     margins = logits.astype(np.float64) - logits[np.arange(len(labels)), labels, None]
-    counted = margins if weights is None else margins * weights[:, None]
+    below_top = margins - margins.max(axis=1, keepdims=True)
 
+    @cache  # the search asks again for the ends of its range
     def slope(log_temperature: float) -> float:
-        return float((softmax(margins * math.exp(-log_temperature)) * counted).sum())
+        def expected(margins: Floats, below_top: Floats) -> Floats:
+            shares = np.exp(below_top * math.exp(-log_temperature))
+            return np.einsum("ij,ij->i", shares, margins) / np.einsum("ij->i", shares)
+
+        return float(np.average(by_rows(expected, margins, below_top), weights=weights))
 
     start = slope(0)
     if start == 0:
@@ -56,4 +63,4 @@ def temperature_scaling(logits: Floats, *, temperature: Positive) -> Floats:
 
     T < 1 cures under-confidence, and T > 1 over-confidence.
     """
-    return softmax(logits.astype(np.float64) / temperature)
+    return by_rows(lambda rows: softmax(rows.astype(np.float64) / temperature), logits)

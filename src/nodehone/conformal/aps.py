@@ -3,6 +3,7 @@
 import numpy as np
 
 from nodehone.conformal.scores import Memo, remembered, score
+from nodehone.core.parallel import blocks, in_parallel
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Floats, Ints
 
@@ -35,12 +36,17 @@ def node_draws(count: int, seed: int, randomized: bool) -> Floats:
 
 def aps_and_ranks(probs: Floats, draws: Floats) -> tuple[Floats, Ints]:
     """The APS scores, and each class's rank at its node; the likeliest has rank 1."""
-    probs = probs.astype(np.float64, copy=False)
-    order = np.argsort(-probs, axis=1, kind="stable")
-    places = order + np.arange(0, probs.size, probs.shape[1])[:, None]
-    descending = probs.take(places)
-    ordered = descending * draws[:, None]
-    ordered[:, 1:] += np.cumsum(descending[:, :-1], axis=1)
-    scores, ranks = np.empty(probs.size), np.empty(probs.size, dtype=np.int32)
-    scores[places], ranks[places] = ordered, np.arange(1, probs.shape[1] + 1)
-    return scores.reshape(probs.shape), ranks.reshape(probs.shape)
+    scores, ranks = np.empty(probs.shape), np.empty(probs.shape, dtype=np.int32)
+
+    def fill(block: slice) -> None:
+        rows = probs[block].astype(np.float64, copy=False)
+        order = np.argsort(-rows, axis=1, kind="stable")
+        places = order + np.arange(0, rows.size, rows.shape[1])[:, None]
+        descending = rows.take(places)
+        ordered = descending * draws[block, None]
+        ordered[:, 1:] += np.cumsum(descending[:, :-1], axis=1)
+        scores[block].ravel()[places] = ordered
+        ranks[block].ravel()[places] = np.arange(1, rows.shape[1] + 1)
+
+    in_parallel(fill, blocks(*probs.shape))
+    return scores, ranks

@@ -1,18 +1,19 @@
 """What a conformal chain is made of, and what its score is tuned for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from nodehone.conformal.quantile import Thresholds, nodes_needed, split_threshold
-from nodehone.conformal.scores import Band, SetScores, as_scores
+from nodehone.conformal.scores import Band, ClassScores, SetScores, as_scores
 from nodehone.core.chain import Chain, Step
 from nodehone.core.errors import InputError
 from nodehone.core.inputs import Inputs
 from nodehone.core.method import METHODS, PREDICTION_SLOTS, UNTOUCHED, Method
+from nodehone.core.objective import Objective
 from nodehone.core.roles import Labels
 from nodehone.core.traits import Trait
-from nodehone.core.types import Floats, Options
+from nodehone.core.types import Array, Floats, Options
 
 CONFORMAL_SLOTS = (*PREDICTION_SLOTS, "score", "conformal")
 GROWTH_SLOTS = (*PREDICTION_SLOTS, "score", "growth")
@@ -71,10 +72,23 @@ def mean_size(scores: SetScores, val: Labels, miscoverage: float) -> float:
     threshold = split_threshold(true, miscoverage) if enough else true.max()
     if val.weight is not None:
         threshold = np.quantile(true, 1 - miscoverage, weights=val.weight, method="inverted_cdf")
-    sizes = scores.sizes(val.index, Thresholds.filled((1,), threshold))
+    limit = Thresholds.filled((1,), threshold)
+    if isinstance(scores, Band):
+        sizes: Array = scores.sizes(val.index, limit)
+    else:
+        sizes = np.count_nonzero(scores.regions(val.index, limit), axis=1)
     return float(np.average(sizes, weights=val.weight))
 
 
-def validation_size(miscoverage: float) -> Callable[[Floats | Band, Labels], float]:
+def small_sets(miscoverage: float) -> Objective:
     """What a score is tuned for: :func:`mean_size` of its output."""
-    return lambda output, val: mean_size(as_scores(output), val, miscoverage)
+
+    def of_rows(rows: Floats, labels: Array, weights: Floats | None) -> float:
+        val = Labels(np.arange(len(rows)), labels, weights)
+        return mean_size(ClassScores(rows), val, miscoverage)
+
+    return Objective(
+        lambda output, val: mean_size(as_scores(output), val, miscoverage),
+        maximize=False,
+        of_rows=of_rows,
+    )

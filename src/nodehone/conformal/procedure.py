@@ -4,7 +4,7 @@ The method builds it without knowing which nodes will calibrate, and the calibra
 reach only the quantile. That order is what makes it valid.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -23,8 +23,6 @@ from nodehone.core.roles import unit_weight
 from nodehone.core.types import Array, Floats, Ints
 
 F = TypeVar("F", bound=Function)
-
-_BLOCK_ENTRIES = 2**17  # a block of weights stays in the cache
 
 
 def procedure(name: str, **declaration: Any) -> Callable[[F], F]:
@@ -158,9 +156,3 @@ class NodeWeighted(Procedure):
 
 def part(draws: Floats | None, index: Any) -> Floats | None:
     return None if draws is None else draws[index]
-
-
-def blocks(count: int, width: int) -> Iterator[slice]:
-    """Slices of ``count`` rows, small enough to hold ``width`` weights for each."""
-    height = max(1, _BLOCK_ENTRIES // width)
-    return (slice(start, min(start + height, count)) for start in range(0, count, height))

@@ -13,6 +13,7 @@ from nodehone.conformal.quantile import ClassThresholds, Thresholds
 from nodehone.core.errors import InputError
 from nodehone.core.method import method
 from nodehone.core.options import Function
+from nodehone.core.parallel import by_rows
 from nodehone.core.types import Array, Bools, Floats, Ints
 
 F = TypeVar("F", bound=Function)
@@ -45,7 +46,9 @@ class ClassScores:
     def regions(self, nodes: Ints, thresholds: Thresholds) -> Bools:
         """The prediction sets, [m, C]."""
         limit, by_class = thresholds.limit, isinstance(thresholds, ClassThresholds)
-        return self.matrix[nodes] <= (limit if by_class else limit[..., None])
+        limit = limit if by_class else limit[..., None]
+        limits = np.broadcast_to(limit, (*nodes.shape, self.matrix.shape[1]))
+        return by_rows(lambda rows, limits: self.matrix[rows] <= limits, nodes, limits)
 
     def sizes(self, nodes: Ints, thresholds: Thresholds) -> Ints:
         """How many classes each set holds, without building the sets.

@@ -10,4 +10,4 @@ from nodehone.core.types import Floats
 @score("tps", traits=(Trait.BASELINE,))
 def tps(probs: Floats) -> Floats:
     """1 − p(y). It gives the smallest sets on average, and covers hard nodes least."""
-    return 1 - probs.astype(np.float64)
+    return np.subtract(1, probs, dtype=np.float64)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from nodehone.conformal.chains import validation_size
+from nodehone.conformal.chains import small_sets
 from nodehone.core.chain import Chain, Step
 from nodehone.core.errors import InapplicableError, InputError
 from nodehone.core.inputs import Inputs
@@ -123,7 +123,7 @@ def _fitted(
         return _refined(step, before, budget, objective_on(before.inputs, objective))
     goal = None
     if step.method.slot == "score":
-        goal = Objective(validation_size(before.inputs["miscoverage"]), maximize=False)
+        goal = small_sets(before.inputs["miscoverage"])
     fitted = fit_step(step, before.inputs, budget, goal)
     return fitted, before.after(step.method, fitted.params)
 

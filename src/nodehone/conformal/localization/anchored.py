@@ -5,15 +5,14 @@ by H(j, a). By Bayes' rule that is the chance, up to a constant, that j is the t
 quantile is exact for every row-stochastic H that was fixed before the split.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from nodehone.conformal.procedure import Calibration, Procedure, Query, blocks, part
+from nodehone.conformal.procedure import Calibration, Procedure, Query, part
 from nodehone.conformal.quantile import Thresholds, weighted_quantile
-from nodehone.core.threads import available_threads
+from nodehone.core.parallel import blocks, in_parallel
 from nodehone.core.types import Floats, Ints
 
 ANCHORS_AT_ONCE = 32
@@ -108,6 +107,5 @@ class Anchored(Procedure):
                     solved.value[np.count_nonzero(weights, axis=1) < self.min_support] = np.nan
                 found[where] = solved
 
-        with ThreadPoolExecutor(available_threads()) as pool:
-            list(pool.map(fill, starts, batches))
+        in_parallel(lambda batch: fill(*batch), zip(starts.tolist(), batches, strict=False))
         return found

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nodehone.conformal.procedure import Procedure, Query, blocks, part
+from nodehone.conformal.procedure import Procedure, Query, part
 from nodehone.conformal.quantile import Thresholds, keeps, weighted_quantile
+from nodehone.core.parallel import blocks
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Bools, Floats, Ints
 
