@@ -170,7 +170,7 @@ def test_each_rule_names_what_its_jobs_read(tmp_path):
     experiment = tiny_experiment(
         task="ood",
         datasets=["cora"],
-        backbones=[{"name": "gcn", "recipe": "gnnsafe_pp"}],
+        backbones=[{"name": "gcn", "recipe": "gnnsafe_pp", "search": {"space": {"hidden": [8]}}}],
         methods=["pts+mahalanobis"],
         analyses=["transfer"],
     )
