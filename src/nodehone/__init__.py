@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from nodehone.api.calibrate import calibrate
     from nodehone.api.compare import compare
     from nodehone.api.decide import decide
+    from nodehone.api.explain import explain
     from nodehone.api.fit import fit
     from nodehone.api.growing_predictor import growing_predictor
     from nodehone.api.ood_scores import ood_scores
@@ -23,6 +24,7 @@ __all__ = [
     "calibrate",
     "compare",
     "decide",
+    "explain",
     "fit",
     "growing_predictor",
     "metrics",

@@ -8,8 +8,9 @@ from chromium import browser  # noqa: F401
 from fabricated import fabricate, over
 from PIL import Image
 
-from nodehone.report.html.page import _write_page, write_report
+from nodehone.report.html.page import write_report
 from nodehone.report.html.section import Block, Section
+from nodehone.report.html.template import write_page
 from nodehone.report.tables import Table
 from nodehone.store.database import open_database
 
@@ -40,7 +41,7 @@ def nodes(tmp_path_factory):
     rows = [[str(node), str(node % 3), "43.1"] for node in range(4_999, -1, -1)]
     block = Block("", Table("Nodes", ["Node", "Now", "Confidence"], rows[:200], 2), more=rows[200:])
     path = tmp_path_factory.mktemp("nodes") / "nodes.html"
-    _write_page(path, of_nodes=True, sections=[Section("Changes", [block])])
+    write_page(path, of_nodes=True, sections=[Section("Changes", [block])])
     return path
 
 

@@ -1,21 +1,25 @@
 """What :func:`nodehone.compare`, :func:`nodehone.fit` and :func:`nodehone.apply` share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from nodehone.comparison.node_files import scored_nodes
 from nodehone.comparison.node_table import NodeTable, frame_of
 from nodehone.core.checks import like
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_value, options_for
 from nodehone.core.promise import Promise
+from nodehone.core.types import Array
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data
 from nodehone.data.readers.reading import ReadingOptions
 from nodehone.data.readers.sources import Given
+from nodehone.store.fitted_chain import FittedChain
+from nodehone.store.scored import Scored
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,21 +27,46 @@ class NodeResults:
     """What a chain says of every node, in the order of the rows of the predictions.
 
     The arrays are tensors if the predictions were one, and None where the chain gives no such.
-
-    Attributes:
-        probs: [N, C].
-        sets: Boolean [N, C].
-        values, intervals: For a regression, [N] and [N, 2].
-        ood_scores: [N]; larger is more unusual.
+    Each is made when it is first asked for.
     """
 
     _nodes: NodeTable = field(repr=False)
-    probs: Any = field(repr=False)
-    sets: Any = field(repr=False)
-    _: KW_ONLY
-    values: Any = field(default=None, repr=False)
-    intervals: Any = field(default=None, repr=False)
-    ood_scores: Any = field(default=None, repr=False)
+    _chain: FittedChain = field(repr=False)
+    _original: Any = field(repr=False)
+
+    @cached_property
+    def probs(self) -> Any:
+        """[N, C]."""
+        return self._by_class(self._nodes.prediction)
+
+    @cached_property
+    def sets(self) -> Any:
+        """Boolean [N, C]."""
+        return self._by_class(self._nodes.regions)
+
+    @cached_property
+    def values(self) -> Any:
+        """For a regression, [N]."""
+        return None if self._nodes.problem.classes else self._by_node(self._nodes.prediction[:, 0])
+
+    @cached_property
+    def intervals(self) -> Any:
+        """For a regression, [N, 2]."""
+        return None if self._nodes.problem.classes else self._by_node(self._nodes.regions)
+
+    @cached_property
+    def ood_scores(self) -> Any:
+        """[N]; larger is more unusual."""
+        return self._by_node(self._nodes.ood_scores, rounded=False)
+
+    def _by_class(self, matrix: Array | None) -> Any:
+        if matrix is None or not self._nodes.problem.classes:
+            return None
+        return like(self._nodes.as_given(matrix), self._original)
+
+    def _by_node(self, array: Array | None, *, rounded: bool = True) -> Any:
+        rows = self._nodes.problem.layout.rows
+        return None if array is None else like(array[rows], self._original, rounded=rounded)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -48,6 +77,10 @@ class NodeResults:
     def to_review(self) -> pd.DataFrame:
         """The rows of the unlabelled nodes by ``review_rank``, as far as any budget reaches."""
         return frame_of(self._nodes.to_review)
+
+    @cached_property
+    def _scored(self) -> Scored:
+        return scored_nodes(self._nodes, self._chain)
 
     @property
     def promise(self) -> Promise:
@@ -70,21 +103,6 @@ class NodeResults:
     def to_label(self) -> list[str]:
         """The ids of random nodes, if labels for them would mend the promise."""
         return self._nodes.to_label
-
-
-def node_results(nodes: NodeTable, original: Any) -> dict[str, Any]:
-    """The fields of :class:`NodeResults`."""
-    by_class, by_node = {"probs": nodes.prediction, "sets": nodes.regions}, {}
-    if nodes.problem.target.is_values:
-        by_class, by_node = {}, {"values": nodes.prediction[:, 0], "intervals": nodes.regions}
-    by_node["ood_scores"] = nodes.ood_scores
-    rows = nodes.problem.layout.rows
-    arrays = {name: nodes.as_given(array) for name, array in by_class.items() if array is not None}
-    arrays |= {name: array[rows] for name, array in by_node.items() if array is not None}
-    results = {
-        name: like(array, original, rounded=name != "ood_scores") for name, array in arrays.items()
-    }
-    return {"_nodes": nodes, "probs": None, "sets": None, **results}
 
 
 def given_of(arguments: Mapping[str, Any], **others: Any) -> Given:

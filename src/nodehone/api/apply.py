@@ -7,22 +7,22 @@ from typing import Any
 
 import pandas as pd
 
-from nodehone.api._given import NodeResults, given_of, node_results
+from nodehone.api._given import NodeResults, given_of
 from nodehone.api._output import graph_files, reserve_outputs
 from nodehone.comparison.drift import Drift, drift_text
-from nodehone.comparison.node_table import PREDICTIONS_CSV, TO_REVIEW
+from nodehone.comparison.node_files import NODE_FILES, OPTIONAL_FILES, write_node_files
 from nodehone.comparison.reapply import reapply
 from nodehone.core.errors import InputError
 from nodehone.core.options import checked_value
 from nodehone.core.plugins import load_plugins
 from nodehone.core.policy import CostArgument, Outlook, Policy
-from nodehone.core.promise import AUTO, TO_LABEL, Sampled
+from nodehone.core.promise import AUTO, Sampled
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.reading import ColumnsArgument
 from nodehone.report.advice import finding_lines, remarks, wrapped
 from nodehone.report.outlook import cost_findings, review_finding
-from nodehone.store.fitted_chain import CHAIN, FittedChain
+from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.recommendation import RECOMMENDATION
 
 
@@ -111,7 +111,7 @@ def apply(
         labels: New labels. If they pass the check of ``compare``, they set the thresholds anew,
             which restores the promise; nodes that tuned or chose the chain are left out. A
             refiner such as ``stack`` spreads most of them, or all that set no threshold.
-        out: A folder for ``predictions.csv`` and the updated chain.
+        out: A folder for the predictions, the page of nodes and the updated chain.
         train: The nodes that the new model was trained on; their labels are left out too.
         audit, sampled, label_weight, label_time, label_group: As there, of the new labels.
         cost, budget, positive: As there. By default the chain's own; the updated chain keeps them.
@@ -128,19 +128,22 @@ def apply(
         raise InputError("`sampled` and `audit` describe `labels`; pass the labels too.")
     files = (predictions, *graph_files(edges, links), labels, train, features)
     files += (audit, label_weight, label_time, label_group)
-    with reserve_outputs(out, [PREDICTIONS_CSV, CHAIN, TO_LABEL, TO_REVIEW], files) as folder:
+    with reserve_outputs(out, NODE_FILES, files) as folder:
         problem = read_problem(given, fitted)
         if on_read is not None:
             on_read(problem.summary)
         done = reapply(fitted, problem, None if labels is None else stated, policy)
         warnings = done.warnings
         if folder is not None:
-            with folder.replacing(drops=folder.receipt.keys() & {TO_LABEL, TO_REVIEW}) as draft:
-                done.nodes.write(draft.path)
-                done.chain.write(draft.path / CHAIN)
+            with folder.replacing(drops=folder.receipt.keys() & OPTIONAL_FILES) as draft:
+                warnings += write_node_files(
+                    draft.path, done.nodes, done.chain, done.outlook, has_report=False
+                )
             warnings += draft.notices
     return Applied(
-        **node_results(done.nodes, predictions),
+        done.nodes,
+        done.chain,
+        predictions,
         chain=fitted.name,
         warnings=warnings,
         notes=done.notes,

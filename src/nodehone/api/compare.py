@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from nodehone.api._given import NodeResults, given_of, names_of, node_results
+from nodehone.api._given import NodeResults, given_of, names_of
 from nodehone.api._models import named_models, read_models
 from nodehone.api._output import graph_files, reserve_outputs
 from nodehone.comparison.label_checks import check_labels
 from nodehone.comparison.models import best_model, examined_models
-from nodehone.comparison.node_table import PREDICTIONS_CSV, TO_REVIEW
+from nodehone.comparison.node_files import NODE_FILES, OPTIONAL_FILES
 from nodehone.comparison.options import CompareOptions, checked_methods
 from nodehone.comparison.recommend import Progress
 from nodehone.comparison.saving import READS, save
@@ -22,7 +22,7 @@ from nodehone.core.errors import InputError
 from nodehone.core.options import checked_options, options_for
 from nodehone.core.plugins import load_plugins
 from nodehone.core.policy import CostArgument, Outlook, Policy
-from nodehone.core.promise import TO_LABEL, Sampled
+from nodehone.core.promise import Sampled
 from nodehone.core.threads import PROCESS_STATE
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.pyg import is_data, labels_of_data, mask_of
@@ -30,21 +30,11 @@ from nodehone.data.readers.reading import ColumnsArgument
 from nodehone.pipeline.objectives import GoalName
 from nodehone.report.recommendation import summary
 from nodehone.store.database import DATABASE, open_database
-from nodehone.store.fitted_chain import CHAIN, FittedChain
+from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.recommendation import PREDICTIONS, RECOMMENDATION, Recommendation
 
-REPORT, NODES_PAGE = "report.html", "nodes.html"
-_OUTPUTS = (
-    DATABASE,
-    PREDICTIONS,
-    PREDICTIONS_CSV,
-    CHAIN,
-    RECOMMENDATION,
-    REPORT,
-    NODES_PAGE,
-    TO_LABEL,
-    TO_REVIEW,
-)
+REPORT = "report.html"
+_OUTPUTS = (DATABASE, PREDICTIONS, RECOMMENDATION, REPORT, *NODE_FILES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,14 +208,16 @@ def compare(
         recommendation = advice.recommendation
         if folder is not None:
             tell("writing", 0, 0)
-            drops = folder.receipt.keys() & {TO_LABEL, TO_REVIEW}
+            drops = folder.receipt.keys() & OPTIONAL_FILES
             with folder.replacing(reads=READS, drops=drops) as draft:
                 notices = save(advice, draft.path, _graph_name(edges), best)
                 _write_report(draft.path)
             notices = [*map(draft.as_published, notices), *draft.notices]
             recommendation = replace(recommendation, warnings=[*recommendation.warnings, *notices])
     return Comparison(
-        **node_results(advice.nodes, models[best]),
+        advice.nodes,
+        advice.chain,
+        models[best],
         recommendation=recommendation,
         candidates=pd.DataFrame(map(vars, advice.candidates)),
         chain=advice.chain,
@@ -238,8 +230,7 @@ def _graph_name(edges: Any) -> str:
 
 
 def _write_report(folder: Path) -> None:
-    from nodehone.report.html.page import write_nodes_page, write_report  # it is slow to import
+    from nodehone.report.html.page import write_report  # it is slow to import
 
     with PROCESS_STATE, open_database(folder) as connection:
         write_report(connection, folder / REPORT)
-        write_nodes_page(connection, folder / NODES_PAGE)

@@ -69,7 +69,7 @@ def fit(
     objective: GoalName | None = None,
     miscoverage: float = 0.1,
     trials: int = 250,
-    sampler: Sampler = "rustuna",
+    sampler: Sampler = "sweep",
     seed: int = 0,
     plugins: Iterable[str | Path] = (),
     **options: Any,

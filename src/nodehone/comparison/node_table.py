@@ -1,6 +1,5 @@
 """What a chain says of each node, under the user's own ids and class names."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,14 +12,13 @@ import pyarrow as pa
 
 from nodehone.comparison import review
 from nodehone.comparison.costs import cheapest_classes
-from nodehone.core.files import write_text
 from nodehone.core.policy import Policy
 from nodehone.core.problem import Problem
 from nodehone.core.promise import AUDIT_SIZE, TO_LABEL, Promise
 from nodehone.core.roles import NO_NODES
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Array, Bools, Floats, Ints
-from nodehone.report.tables import as_csv
+from nodehone.report.csv_file import write_table
 
 PREDICTIONS_CSV, TO_REVIEW = "predictions.csv", "to_review.csv"
 _MOST_CLASS_COLUMNS = 20
@@ -168,7 +166,7 @@ class NodeTable:
         if self.policy.budget is not None:
             write_csv(self.to_review, folder / TO_REVIEW)
         if self.to_label:
-            write_text(folder / TO_LABEL, as_csv(pd.DataFrame({"node": self.to_label})))
+            write_csv(pa.table({"node": self.to_label}), folder / TO_LABEL)
 
 
 def frame_of(table: pa.Table) -> pd.DataFrame:
@@ -180,11 +178,8 @@ def frame_of(table: pa.Table) -> pd.DataFrame:
 
 def write_csv(table: pa.Table, path: Path) -> None:
     """A set is a JSON list, since a class's name may hold any separator."""
-    frame = frame_of(table).round({"confidence": 6, "unusual": 6}).astype({"review_rank": "Int64"})
-    frame = frame.round({name: 9 for name in frame if str(name).startswith("p_")})
-    if "set" in frame:
-        frame["set"] = frame["set"].map(json.JSONEncoder(ensure_ascii=False).encode)
-    write_text(path, as_csv(frame))
+    decimals = {name: 9 for name in table.column_names if name.startswith("p_")}
+    write_table(table, path, decimals | {"confidence": 6, "unusual": 6})
 
 
 def _probability_headings(classes: Sequence[str]) -> list[str]:

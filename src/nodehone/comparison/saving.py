@@ -6,6 +6,7 @@ from pathlib import Path
 import nodehone
 from nodehone.comparison.attempts import Attempt
 from nodehone.comparison.inputs import fingerprints
+from nodehone.comparison.node_files import write_node_files
 from nodehone.comparison.recommend import Advice
 from nodehone.comparison.regions import size_metric
 from nodehone.comparison.setup import Setup
@@ -16,7 +17,6 @@ from nodehone.data.corruption import CLEAN, Condition
 from nodehone.metrics.budget import AT_BUDGET
 from nodehone.pipeline.measure import OF_CALIBRATION, STANDARD, Rows
 from nodehone.store.database import DATABASE, build_database
-from nodehone.store.fitted_chain import CHAIN
 from nodehone.store.recommendation import EXPERIMENTS, write_recommendation
 from nodehone.store.records import Entry, Manifest
 from nodehone.store.shards import ShardWriter
@@ -42,10 +42,10 @@ def save(advice: Advice, results: Path, dataset: str, model: str) -> list[str]:
         entries = [_write(each, slot, setup, identity, results, names) for each in tried.attempts]
         manifest = _manifest(slot, setup, entries)
         manifest.write(results / manifest.output)
-    advice.chain.write(results / CHAIN)
-    advice.nodes.write(results)
+    outlook = advice.recommendation.outlook
+    notices = write_node_files(results, advice.nodes, advice.chain, outlook, has_report=True)
     write_recommendation(results, advice.recommendation, advice.candidates, advice.nodes.table)
-    return build_database(results)
+    return [*notices, *build_database(results)]
 
 
 def _write(

@@ -9,7 +9,7 @@ import numpy as np
 from nodehone.core.dataset import Dataset
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.roles import Split
-from nodehone.core.types import Array
+from nodehone.core.types import Array, Options
 from nodehone.data.corruption import NoiseField
 from nodehone.store.arrays import ArrayFile, grouped, write_arrays
 
@@ -40,46 +40,63 @@ def _graph_from(arrays: Mapping[str, Array]) -> Graph:
     return Graph(arrays["indptr"], arrays["indices"], weights=weights, outgoing=outgoing)
 
 
-def write_dataset(path: Path, dataset: Dataset) -> None:
-    features, graph = dataset.features, dataset.graph
-    arrays = [("labels", dataset.labels), *_graph_arrays(graph)]
+def graph_arrays(graph: Graph) -> list[tuple[str, Array]]:
+    """With its relations. :func:`types_of` gives what the header must hold of it."""
+    arrays = _graph_arrays(graph)
     for number, relation in enumerate(graph.relations.values()):
         arrays += grouped(f"relations/{number}", dict(_graph_arrays(relation)))
-    if not isinstance(features, np.ndarray):
-        parts = {"data": features.data, "indices": features.indices, "indptr": features.indptr}
-        arrays += grouped("features", parts)
-    else:
-        arrays.append(("features", features))
+    return arrays
+
+
+def types_of(graph: Graph) -> Options:
+    return {"relations": list(graph.relations), "context": dict(graph.context)}
+
+
+def graph_in(file: ArrayFile) -> Graph:
+    relations = {
+        name: _graph_from(file.group(f"relations/{number}"))
+        for number, name in enumerate(file.header.get("relations", ()))
+    }
+    return replace(_graph_from(file), relations=relations, context=file.header.get("context", {}))
+
+
+def feature_arrays(features: Array | Sparse) -> list[tuple[str, Array]]:
+    """The header must hold their ``shape``."""
+    if isinstance(features, np.ndarray):
+        return [("features", features)]
+    parts = {"data": features.data, "indices": features.indices, "indptr": features.indptr}
+    return grouped("features", parts)
+
+
+def features_in(file: ArrayFile) -> Array | Sparse:
+    if not (parts := file.group("features")):
+        return file["features"]
+    csr = (parts["data"], parts["indices"], parts["indptr"])
+    return Sparse(csr, shape=tuple(file.header["shape"]))
+
+
+def write_dataset(path: Path, dataset: Dataset) -> None:
+    features, graph = dataset.features, dataset.graph
+    arrays = [("labels", dataset.labels), *graph_arrays(graph), *feature_arrays(features)]
     arrays += grouped("attributes", dataset.attributes)
     for kind, splits in dataset.supplied.items():
         for number, split in enumerate(splits):
             arrays += grouped(f"supplied/{kind}/{number}", _split_arrays(split))
     counts = {kind: len(splits) for kind, splits in dataset.supplied.items()}
-    types = {"relations": list(graph.relations), "context": dict(graph.context)}
     shape = list(map(int, features.shape))
-    write_arrays(path, "data set", arrays, shape=shape, supplied=counts, **types)
+    write_arrays(path, "data set", arrays, shape=shape, supplied=counts, **types_of(graph))
 
 
 def read_dataset(path: Path, *, supplied: bool = False) -> Dataset:
     """Only the split stage needs the ``supplied`` splits, so the others skip them."""
     file = ArrayFile(path, "data set")
-    features: Array | Sparse
-    if parts := file.group("features"):
-        csr = (parts["data"], parts["indices"], parts["indptr"])
-        features = Sparse(csr, shape=tuple(file.header["shape"]))
-    else:
-        features = file["features"]
     splits = {
         kind: [_split_from(file.group(f"supplied/{kind}/{number}")) for number in range(count)]
         for kind, count in file.header["supplied"].items()
         if supplied
     }
-    relations = {
-        name: _graph_from(file.group(f"relations/{number}"))
-        for number, name in enumerate(file.header.get("relations", ()))
-    }
-    graph = replace(_graph_from(file), relations=relations, context=file.header.get("context", {}))
-    return Dataset(features, file["labels"], graph, splits, file.group("attributes"))
+    attributes = file.group("attributes")
+    return Dataset(features_in(file), file["labels"], graph_in(file), splits, attributes)
 
 
 def write_noise_field(path: Path, field: NoiseField) -> None:

@@ -6,7 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from nodehone.cli import own_files
-from nodehone.cli.commands.compare import BudgetOption, CostOption, PositiveOption, SampledOption
+from nodehone.cli.commands.compare import (
+    BudgetOption,
+    CostOption,
+    PositiveOption,
+    SampledOption,
+    node_files_text,
+)
 from nodehone.cli.startup import importing
 
 
@@ -15,7 +21,7 @@ def command(
     chain: Annotated[
         Path, typer.Option(help="The folder that compare or apply wrote, or its chain.npz.")
     ],
-    out: Annotated[Path, typer.Option(help="The folder for predictions.csv and the new chain.")],
+    out: Annotated[Path, typer.Option(help="The folder for the predictions and the new chain.")],
     predictions: Annotated[
         Path | None, typer.Option(help="As for compare. Needed if the chain had a model.")
     ] = None,
@@ -52,4 +58,8 @@ def command(
     }
     with own_files.errors_in_flags():
         applied = apply(**given, on_read=own_files.print_read)
-    print(own_files.in_flags(f"{applied}\n\nWrote {out / 'predictions.csv'} and chain.npz."))
+    print(
+        own_files.in_flags(
+            f"{applied}\n\nWrote {out}, with tomorrow's chain.\n{node_files_text(out)}"
+        )
+    )

@@ -111,10 +111,18 @@ def command(
     with own_files.errors_in_flags(), _progress() as progress:
         comparison = compare(**given, on_read=own_files.print_read, progress=progress)
     written = (
-        f"Wrote {out / REPORT}, which names no node. Beside it are nodes.html, predictions.csv,\n"
-        "results.duckdb and chain.npz, which are as private as your labels."
+        f"Wrote {out / REPORT}, which names no node. The other files there are as private as your\n"
+        f"data. {node_files_text(out)}"
     )
     print(own_files.in_flags(f"{comparison}\n\n{written}"))
+
+
+def node_files_text(out: Path) -> str:
+    listed = "to_review.csv has the list to review, and " * (out / "to_review.csv").exists()
+    return (
+        f"{listed}predictions.csv has a row for each node.\n"
+        "nodes.html shows the top of the list with its reasons, and labels that are probably wrong."
+    )
 
 
 @contextmanager

@@ -1,40 +1,153 @@
 """The rows about single nodes. They have a page of their own, since a report gets passed on."""
 
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nodehone.core.policy import Outlook, Policy
 from nodehone.report.html.section import Block, Section
-from nodehone.report.numbers import significant_text
+from nodehone.report.html.template import write_page
+from nodehone.report.numbers import decimal_text, significant_text
+from nodehone.report.outlook import cost_findings, order_text, review_finding
+from nodehone.report.reasons import NOTE, Explanation
 from nodehone.report.tables import Table
-from nodehone.store.database import Connection
-from nodehone.store.recommendation import Recommendation
 
-_CHANGES_WRITTEN = 200
+NODES_PAGE = "nodes.html"
+_WRITTEN, _MOST_ROWS = 200, 50_000
+_LISTED, _SUSPECTS = 1_000, 200
+
+# For each heading, the column and how to write its cells.
+Columns = Mapping[str, tuple[str, Callable[[Any], str]]]
 
 
-def changes_section(connection: Connection, found: Recommendation) -> Section:
-    if found.classes:
-        title, header = "Changed predictions", ["Node", "Before", "Now", "Label", "Confidence (%)"]
-        order, sql = (
-            "the surest",
-            "SELECT node, prediction_before, prediction, coalesce(label, ''), "
-            "printf('%.1f', 100 * confidence) FROM predictions "
-            "WHERE prediction <> prediction_before "
-            "ORDER BY label IS NOT NULL, confidence DESC, node",
-        )
-    else:
-        title, header = "Changed values", ["Node", "Before", "Now", "Low", "High", "Label"]
-        order, sql = (
-            "the largest",
-            "SELECT node, prediction_before, prediction, low, high, label FROM predictions "
-            "WHERE prediction <> prediction_before "
-            "ORDER BY label IS NOT NULL, abs(prediction - prediction_before) DESC, node",
-        )
-    changed = connection.execute(sql).fetchall()
-    if not found.classes:
-        changed = [(node, *(significant_text(v, 5) for v in values)) for node, *values in changed]
-    caption = (
-        f"All {len(changed):,} changes: unlabelled nodes come first, and among them {order}. "
-        "Type an id to find its node."
+def write_nodes_page(
+    path: Path,
+    nodes: pa.Table,
+    policy: Policy,
+    outlook: Outlook,
+    explanations: Sequence[Explanation],
+    *,
+    has_report: bool,
+) -> None:
+    """``nodes`` has the columns of ``predictions.csv``, and each node's ``score`` as it is
+    explained; with a model, ``score_before`` too.
+    """
+    of_values = "confidence" not in nodes.column_names
+    sections = [_review(nodes, policy, of_values=of_values)]
+    if any(each.after != each.before for each in explanations):
+        lead = f"For the first {len(explanations)} nodes. {NOTE} For any other node, run "
+        lead += "`nodehone explain THIS_FOLDER NODE`."
+        sections.append(Section("Reasons", [], lead, explanations))
+    sections += [*_suspects(nodes, of_values=of_values), *_changes(nodes, of_values=of_values)]
+    findings = [review_finding(policy, outlook, of_values=of_values)] * bool(policy.budget)
+    findings += cost_findings(policy, outlook)
+    write_page(path, of_nodes=True, has_report=has_report, findings=findings, sections=sections)
+
+
+def _percent(share: float) -> str:
+    return decimal_text(100 * share, 1)
+
+
+def _value(value: float) -> str:
+    return significant_text(value, 5)
+
+
+def _block(title: str, rows: pa.Table, columns: Columns, caption: str) -> Block:
+    """Leave out the ``columns`` that the ``rows`` lack. Those of text come first."""
+    shown = {heading: each for heading, each in columns.items() if each[0] in rows.column_names}
+    cells = [
+        ["" if cell is None else text(cell) for cell in rows[name].to_pylist()]
+        for name, text in shown.values()
+    ]
+    body = list(zip(*cells, strict=True))
+    texts = sum(text is str for _, text in shown.values())
+    table = Table(title, list(shown), list(map(list, body[:_WRITTEN])), texts)
+    return Block(caption, table, more=body[_WRITTEN:])
+
+
+def _first(rows: pa.Table, count: int, *keys: tuple[str, str]) -> pa.Table:
+    return (
+        rows.take(pc.select_k_unstable(rows, count, [*keys, ("node", "ascending")]))
+        if rows
+        else rows
     )
-    shown = list(map(list, changed[:_CHANGES_WRITTEN]))
-    table = Table(title, header, shown, 4 if found.classes else 1)
-    caption = caption if changed else "No prediction changes."
-    return Section("Changes", [Block(caption, table, more=changed[len(shown) :])])
+
+
+def _review(nodes: pa.Table, policy: Policy, *, of_values: bool) -> Section:
+    count = len(nodes) - nodes["review_rank"].null_count
+    if not count:
+        return Section("To review", [], "Every node has a label, so none is left to review.")
+    shown = min(policy.budget or _LISTED, _MOST_ROWS, count)
+    rows = nodes.filter(pc.field("review_rank") <= shown).sort_by("review_rank")
+    columns: dict[str, Any] = {"Node": ("node", str)}
+    if of_values:
+        columns |= {"Rank": ("review_rank", "{:,}".format), "Before": ("prediction_before", _value)}
+        columns |= {"Now": ("prediction", _value), "Low": ("low", _value), "High": ("high", _value)}
+    else:
+        columns |= {"Prediction": ("prediction", str), "Rank": ("review_rank", "{:,}".format)}
+        score = f'Probability of "{policy.positive}" (%)' if policy.positive else "Confidence (%)"
+        columns |= {score: ("score", _percent), "Your model's (%)": ("score_before", _percent)}
+    caption = (
+        f"{_some_of(shown, count)} unlabelled nodes, by {order_text(policy, of_values=of_values)}."
+    )
+    return Section("To review", [_block("The list", rows, columns, caption)])
+
+
+def _some_of(shown: int, count: int) -> str:
+    return f"The first {shown:,} of {count:,}" if shown < count else f"All {count:,}"
+
+
+def _suspects(nodes: pa.Table, *, of_values: bool) -> Iterator[Section]:
+    rows = nodes.filter(pc.field("suspect").is_valid())
+    if not rows or "label" not in rows.column_names:
+        return
+    text = _value if of_values else str
+    columns: dict[str, Any] = {"Node": ("node", str), "Label": ("label", text)}
+    if of_values:
+        columns |= {
+            "Prediction": ("prediction", text),
+            "Error, in RMSEs": ("suspect", decimal_text),
+        }
+    else:
+        columns |= {
+            "Prediction": ("prediction", text),
+            "Against the label (%)": ("suspect", _percent),
+        }
+    caption = (
+        f"{_some_of(_SUSPECTS, len(rows))} labels, by how firmly a prediction that was made "
+        "without the label disagrees with it. Training nodes have no such prediction."
+    )
+    first = _first(rows, _SUSPECTS, ("suspect", "descending"))
+    yield Section("Suspect labels", [_block("Labels to check", first, columns, caption)])
+
+
+def _changes(nodes: pa.Table, *, of_values: bool) -> Iterator[Section]:
+    if "prediction_before" not in nodes.column_names:
+        return
+    rows = nodes.filter(pc.field("prediction") != pc.field("prediction_before"))
+    if not rows:
+        yield Section("Changes", [], "No prediction changes.")
+        return
+    text = _value if of_values else str
+    columns: dict[str, Any] = {"Node": ("node", str), "Before": ("prediction_before", text)}
+    columns |= {"Now": ("prediction", text), "Low": ("low", text), "High": ("high", text)}
+    columns |= {"Label": ("label", text), "Confidence (%)": ("confidence", _percent)}
+    size = (
+        np.abs(pc.subtract(rows["prediction"], rows["prediction_before"]))
+        if of_values
+        else rows["confidence"]
+    )
+    keyed = rows.append_column("size", pa.array(np.asarray(size))).append_column(
+        "known", rows["label"].is_valid()
+    )
+    first = _first(keyed, _MOST_ROWS, ("known", "ascending"), ("size", "descending"))
+    caption = (
+        f"{_some_of(_MOST_ROWS, len(rows))} changes: unlabelled nodes come first, and among them "
+        f"the {'largest' if of_values else 'surest'}. Type an id to find its node."
+    )
+    title = "Changed values" if of_values else "Changed predictions"
+    yield Section("Changes", [_block(title, first, columns, caption)])

@@ -1,32 +1,22 @@
 """Assembling the report from the database."""
 
-import base64
-import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import matplotlib as mpl
 import yaml
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-import nodehone
-from nodehone.core.files import write_text
-from nodehone.core.types import Options
-from nodehone.report import recommendation as advice
 from nodehone.report.conclusion import conclusion
 from nodehone.report.html.comparison import comparison_sections
-from nodehone.report.html.nodes import changes_section
 from nodehone.report.html.section import Block, Section
 from nodehone.report.html.study import experiment_section
+from nodehone.report.html.template import write_page
 from nodehone.report.reader import ExperimentReader
 from nodehone.report.style import STYLE
-from nodehone.report.tables import Bold, Table, TableCell
+from nodehone.report.tables import Table, TableCell
 from nodehone.store.database import Connection
 from nodehone.store.recommendation import EXPERIMENTS, Recommendation
-
-_FOLDER = Path(__file__).parent
 
 
 def write_report(
@@ -43,7 +33,7 @@ def write_report(
             *(comparison_sections(connection, recommendation) if recommendation else ()),
             *map(experiment_section, studies),
         ]
-    _write_page(
+    write_page(
         path,
         recommendation=recommendation,
         conclusions={reader.experiment: conclusion(reader) for reader in studies},
@@ -53,36 +43,6 @@ def write_report(
             for reader in readers
         },
     )
-
-
-def write_nodes_page(connection: Connection, path: Path) -> None:
-    """Write the page of single nodes that goes with the report of ``compare``."""
-    recommendation = Recommendation.stored_in(connection)
-    assert recommendation is not None
-    _write_page(path, of_nodes=True, sections=[changes_section(connection, recommendation)])
-
-
-def _write_page(path: Path, **content: Any) -> None:
-    blank: Options = {"of_nodes": False, "recommendation": None, "conclusions": {}, "configs": {}}
-    script = (_FOLDER / "report.js").read_text(encoding="utf-8")
-    environment = Environment(
-        loader=FileSystemLoader(_FOLDER),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": ",:"}
-    environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
-    page = environment.get_template("report.html.jinja").render(
-        blank | content,
-        version=nodehone.__version__,
-        advice=advice,
-        style=(_FOLDER / "report.css").read_text(encoding="utf-8"),
-        script=script,
-        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
-    write_text(path, page)
 
 
 def _runs_section(connection: Connection, experiments: list[str]) -> Section:

@@ -4,9 +4,13 @@ import base64
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from nodehone.report.exhibits import Exhibit
+from nodehone.report.reasons import Explanation
 from nodehone.report.tables import Table
+
+if TYPE_CHECKING:  # Matplotlib is slow to import, and the page of nodes has no figure
+    from nodehone.report.exhibits import Exhibit
 
 _DPI = 120
 
@@ -30,14 +34,15 @@ class Section:
     title: str
     blocks: list[Block]
     lead: str = ""
+    explanations: Sequence[Explanation] = ()
 
 
-def blocks_of(exhibits: Iterable[Exhibit]) -> list[Block]:
+def blocks_of(exhibits: Iterable["Exhibit"]) -> list[Block]:
     """Call it within ``mpl.rc_context(STYLE)``."""
     return list(map(_block, exhibits))
 
 
-def _block(exhibit: Exhibit) -> Block:
+def _block(exhibit: "Exhibit") -> Block:
     if isinstance(exhibit.content, Table):
         return Block(exhibit.caption, table=exhibit.content)
     png = io.BytesIO()
