@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -106,7 +106,7 @@ class Search:
     def attempts(
         self,
         slot: str,
-        rivals: Sequence[Rival],
+        rivals: Iterable[Rival],
         before: Attempt | None = None,
         procedure: Chain = (),
         measure: Callable[[Attempt], Attempt] = lambda attempt: attempt,

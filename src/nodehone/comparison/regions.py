@@ -16,6 +16,7 @@ from nodehone.conformal.quantile import CalibrationSizeWarning
 from nodehone.conformal.scores import Band
 from nodehone.core.chain import Chain, Step
 from nodehone.core.method import METHODS
+from nodehone.core.parallel import in_parallel
 from nodehone.core.roles import Labels
 from nodehone.core.target import Target
 from nodehone.core.threads import ignoring_warnings
@@ -26,6 +27,7 @@ from nodehone.store.recommendation import CHOSEN, LOST, TIED
 
 _MARGIN = 0.02  # a score's few settings are tuned on the nodes that judge it
 _TIED_SHARE, _FEWEST_TIED = 0.02, 4
+_SCORES_AT_ONCE = 2**22
 _SURE = 1e-6  # ties at so low a score make no set larger
 
 
@@ -135,10 +137,24 @@ def _measured(setup: Setup, attempt: Attempt, *, plain: bool) -> Attempt:
         value, low, high = (max(width + 2 * radius, 0) for radius in radii)
         size = (value, low, high)
     else:
-        matrix = scores.matrix[nodes]
-        matrix[np.arange(len(nodes)), output.prediction[nodes].argmax(axis=1)] = -np.inf
-        size = node_stats.set_size(matrix, true, miscoverage)
+        size = _set_size(scores.matrix, output.prediction, nodes, true, miscoverage)
     covered = covers(regions_of(output, test, scored.index), scored.values)
     val_size = size_of(regions_of(output, scored, scored.index), scored.weight)
     coverage = float(np.average(covered, weights=scored.weight))
     return replace(attempt, sets=SetFigures(val_size, size, coverage))
+
+
+def _set_size(
+    scores: Floats, probs: Floats, nodes: Ints, true: Floats, miscoverage: float
+) -> node_stats.Estimate:
+    """The mean size of the sets of ``nodes``. Each holds its predicted class."""
+
+    def size_in(part: Ints) -> node_stats.Estimate:
+        rows = scores[part]
+        rows[np.arange(len(part)), probs[part].argmax(axis=1)] = -np.inf
+        return node_stats.set_size(rows, true, miscoverage)
+
+    parts = np.array_split(nodes, 1 + len(nodes) * scores.shape[1] // _SCORES_AT_ONCE)
+    shares = np.array([len(part) / len(nodes) for part in parts])
+    value, low, high = (shares @ np.array(in_parallel(size_in, parts))).tolist()
+    return value, low, high

@@ -1,13 +1,16 @@
 """What the cross-validated rows say of the rivals: who gains, who harms, and who ties."""
 
+import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from nodehone.calibration.temperature import best_temperature
 from nodehone.comparison.goal import Goal, sign_of
+from nodehone.conformal.scores import remembered
 from nodehone.core.probability import floored_log, softmax
 from nodehone.core.roles import Labels
 from nodehone.core.seeds import derive_rng
@@ -16,6 +19,7 @@ from nodehone.pipeline.objectives import FOR_TWO_CLASSES
 from nodehone.report.advice import change_text, metric_name
 from nodehone.stats.nodes import Estimate, adjusted_p_values, by_group, mean
 
+_OF_CONFIDENCE = ("nll", "brier")
 _NEGLIGIBLE = 1e-3  # with many labels, even a loss that matters to nobody is clear
 
 
@@ -31,6 +35,13 @@ class Scorer:
     folds: Ints
     seed: int
     judges: Labels | None = None
+    _memos: dict[int, dict[str, Any]] = field(default_factory=dict, repr=False, compare=False)
+
+    def _memo(self, rows: Floats) -> dict[str, Any]:
+        """What is known of ``rows``, for as long as they exist. Each is compared many times."""
+        if id(rows) not in self._memos:
+            weakref.finalize(rows, self._memos.pop, id(rows), None)
+        return self._memos.setdefault(id(rows), {})
 
     @property
     def guarded(self) -> list[str]:
@@ -46,6 +57,9 @@ class Scorer:
         return [each for each in places if np.ptp(labels[each])] or [np.arange(len(labels))]
 
     def _merits(self, metric: str, rows: Floats) -> Floats:
+        return remembered(self._memo(rows), metric, lambda: self._new_merits(metric, rows))
+
+    def _new_merits(self, metric: str, rows: Floats) -> Floats:
         """One for each node, or for each group.
 
         Ranks are taken within a fold. Each fold's rows come from another fit, so ranking them
@@ -71,8 +85,13 @@ class Scorer:
 
     def tempered(self, rows: Floats) -> Floats:
         """At the best temperature, so that a refiner is not judged on what a calibrator mends."""
-        logits = floored_log(rows)
-        return softmax(logits / best_temperature(logits, self.truth.values, self.truth.weight))
+        logits, truth = floored_log(rows), self.truth
+        best = partial(best_temperature, logits, truth.values, truth.weight)
+        return softmax(logits / remembered(self._memo(rows), "temperature", best))
+
+    def as_judged(self, metric: str, rows: Floats) -> Floats:
+        """A refiner's ``rows``, :meth:`tempered` if the ``metric`` is one of confidence."""
+        return self.tempered(rows) if metric in _OF_CONFIDENCE else rows
 
     def p_values(self, metric: str, rivals: Sequence[Floats], baseline: Floats) -> Floats:
         """For each rival: might it be no better than ``baseline``? Trying many is paid for."""

@@ -1,9 +1,11 @@
 """Choosing a refiner and a calibrator by cross-validation, and giving each rival its verdict."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from nodehone.comparison.attempts import Attempt, Search
 from nodehone.comparison.cross_validation import cross_fitted
 from nodehone.comparison.options import FEW_LABELS, Rival, rivals_with
 from nodehone.comparison.scoring import Scorer
+from nodehone.comparison.screening import Screening, is_screened
 from nodehone.comparison.setup import Setup
 from nodehone.core.deadline import OutOfTimeError, stopping_at
 from nodehone.core.method import UNTOUCHED
@@ -25,7 +28,6 @@ from nodehone.stats.nodes import CLEAR
 from nodehone.store.params import params_text
 from nodehone.store.recommendation import CHOSEN, HARMFUL, LOST, NOT_TRIED, TIED, Candidate
 
-_OF_CONFIDENCE = ("nll", "brier")
 _OF_COUNTS = ("accuracy", "balanced_accuracy", "macro_f1")
 _WORTH_KNOWING = 0.05  # a gain, in a rate or relative to a loss, that labels should rule out
 _FEW_OF_A_CLASS = 20
@@ -76,16 +78,11 @@ class Selection:
     def scorer(self) -> Scorer:
         return self.setup.scorer
 
-    @cached_property
-    def _own(self) -> Floats:
-        """The user's own predictions, against which every chain is scored."""
-        return self.setup.inputs.prediction[self.scorer.truth.index]
-
     def choose(self, refiners: list[Rival], calibrators: list[Rival]) -> tuple[Round, Round]:
         """The best refiner that some calibrator, or none, makes into a harmless chain."""
         rescaled = self._rescaled(calibrators)
         attempts = self._refiners(self._with_enough_labels(refiners))
-        harms = {a: self._harm(a.held_out, tempered=True) for a in _finished(attempts)[1:]}
+        harms = {a: self.setup.harm(a.held_out, tempered=True) for a in _finished(attempts)[1:]}
         p_values, ranked = self._ranked(_finished(attempts), harms, rescaled)
         if favourite := self._favourite(harms, ranked[0]):
             ranked = [favourite, *(attempt for attempt in ranked if attempt is not favourite)]
@@ -95,7 +92,7 @@ class Selection:
             )
             if calibration is not None:
                 break
-            harms[refiner] = self._harm(refiner.held_out)
+            harms[refiner] = self.setup.harm(refiner.held_out)
         assert calibration is not None  # the last refiner is `none`, which harms nothing
         goal = self.setup.goal.name
         why = f"No refiner clearly improves {metric_name(goal)} without harm."
@@ -116,12 +113,12 @@ class Selection:
         few_rare = goal.uneven and self._rare_labels < _FEW_OF_A_CLASS
         if truth.effective_size < FEW_LABELS / 2 or few_rare:
             return True
-        scale = abs(min(self.scorer.merit(goal.name, self._own), 0)) or 1
+        scale = abs(min(self.scorer.merit(goal.name, self.setup.own_rows), 0)) or 1
         tied = [c.verdict == TIED for c in refinement.candidates]
         rivals = (
             attempt for attempt, is_tied in zip(refinement.attempts, tied, strict=True) if is_tied
         )
-        best = (self.scorer.gain(goal.name, a.held_out, self._own)[2] for a in rivals)
+        best = (self.scorer.gain(goal.name, a.held_out, self.setup.own_rows)[2] for a in rivals)
         return any(high > _WORTH_KNOWING * scale for high in best)
 
     @property
@@ -142,15 +139,35 @@ class Selection:
 
     def _refiners(self, rivals: list[Rival]) -> list[Attempt]:
         """A learner that harms NLL to serve the objective gets a second attempt, for NLL."""
-        attempts = self._best_kept(self.search.attempts("refine", rivals), self.setup.goal.name)
+        attempts = self._best_kept(self._promising(rivals), self.setup.goal.name)
         again = [
             replace(attempt.rival, for_nll=True)
             for attempt in _finished(attempts)
             if self.setup.goal.name in _OF_COUNTS[1:]
             and attempt.rival.step.method.learns
-            and self.scorer.shortfall(["nll"], self.scorer.tempered(attempt.held_out), self._own)
+            and self.scorer.shortfall(
+                ["nll"], self.scorer.tempered(attempt.held_out), self.setup.own_rows
+            )
         ]
         return attempts + self._best_kept(self.search.attempts("refine", again), "nll")
+
+    def _promising(self, rivals: list[Rival]) -> Iterator[Attempt]:
+        """On a large graph the learners run first, and then those that a part of it speaks for."""
+        search, goal = self.search, self.setup.goal.name
+        later = list(filter(is_screened, rivals))
+        if all(r.skip_reason for r in later) or (screening := Screening.of(search)) is None:
+            yield from search.attempts("refine", rivals)
+            return
+        early = replace(search, deadline=(time.monotonic() + search.deadline) / 2)
+        first = self._best_kept(early.attempts("refine", filterfalse(is_screened, rivals)), goal)
+        leader = max(_finished(first), key=lambda a: self.scorer.merit(goal, a.held_out))
+        is_sound = leader is not first[0] and not self.setup.harm(leader.held_out, tempered=True)
+        search.on_start(f"the other refiners, on {len(screening.nodes):,} nodes")
+        later = screening.screened(later, leader if is_sound else None)
+        del leader, screening  # so that a better attempt frees the leader's output
+        while first:
+            yield first.pop(0)
+        yield from search.attempts("refine", later)
 
     def _best_kept(self, attempts: Iterable[Attempt], metric: str) -> list[Attempt]:
         """Only the likely winner keeps its output, which is as large as the prediction."""
@@ -163,13 +180,6 @@ class Selection:
             else:
                 done.append(attempt.released())
         return done
-
-    def _harm(self, rows: Floats, *, tempered: bool = False) -> str | None:
-        for metric in self.scorer.guarded:
-            scored = self.scorer.tempered(rows) if tempered and metric in _OF_CONFIDENCE else rows
-            if shortfall := self.scorer.shortfall([metric], scored, self._own):
-                return f"Against your predictions, {shortfall}."
-        return None
 
     def _ranked(
         self, attempts: list[Attempt], harms: dict[Attempt, str | None], rescaled: list[Floats]
@@ -203,7 +213,7 @@ class Selection:
         if goal not in FOR_TWO_CLASSES or not is_short or not learners or leader in learners:
             return None
         best = max(learners, key=lambda attempt: scorer.merit(goal, attempt.held_out))
-        blind = [self._own, *self._rescaled(rivals_with(Trait.GRAPH_FREE_CONTROL))]
+        blind = [self.setup.own_rows, *self._rescaled(rivals_with(Trait.GRAPH_FREE_CONTROL))]
         is_ahead = all(
             scorer.merit(metric, scorer.tempered(best.held_out))
             > max(scorer.merit(metric, scorer.tempered(rows)) for rows in blind)
@@ -220,20 +230,19 @@ class Selection:
         inputs = self.setup.scored_only(self.setup.inputs)
         found = []
         with suppress(OutOfTimeError), stopping_at(self.search.deadline):  # then no refiner runs
-            found = [cross_fitted(step, inputs, self._own, Budget()) for step in steps]
-        return [rows for rows in found if not self._harm(rows)]
+            found = [cross_fitted(step, inputs, self.setup.own_rows, Budget()) for step in steps]
+        return [rows for rows in found if not self.setup.harm(rows)]
 
     def _as_scored(self, metric: str, attempt: Attempt) -> Floats:
         is_refiner = attempt.rival.step.method.slot == "refine"
-        tempered = is_refiner and metric in _OF_CONFIDENCE
-        return self.scorer.tempered(attempt.held_out) if tempered else attempt.held_out
+        return self.scorer.as_judged(metric, attempt.held_out) if is_refiner else attempt.held_out
 
     def _calibration(self, refiner: Attempt, rivals: list[Rival]) -> Round | None:
         """None if every chain that starts with ``refiner`` does harm."""
         scorer, goal = self.scorer, self.setup.goal
         if self.setup.problem.target.is_values:
             return Round([], [], refiner)
-        harm = self._harm(refiner.held_out)
+        harm = self.setup.harm(refiner.held_out)
         if harm and not any(rival.has(Trait.MENDS_CONFIDENCE) for rival in rivals):
             rivals = [*rivals, *rivals_with(Trait.MENDS_CONFIDENCE)]
         attempts = self._best_kept(
@@ -244,7 +253,7 @@ class Selection:
         harms = {baseline: harm}
         for attempt in others:
             undoes = scorer.shortfall(kept, attempt.held_out, refiner.held_out)
-            harms[attempt] = self._harm(attempt.held_out) or (undoes and f"With it, {undoes}.")
+            harms[attempt] = self.setup.harm(attempt.held_out) or (undoes and f"With it, {undoes}.")
         tested = scorer.p_values("nll", [a.held_out for a in others], baseline.held_out)
         p_values = dict(zip(others, tested.tolist(), strict=True))
         fit = [a for a in others if not harms[a] and (harm or p_values[a] <= CLEAR)]

@@ -16,7 +16,7 @@ from nodehone.core.inputs import Inputs
 from nodehone.core.problem import Problem
 from nodehone.core.roles import Labels, Split
 from nodehone.core.seeds import derive_rng
-from nodehone.core.types import Ints
+from nodehone.core.types import Floats, Ints
 from nodehone.pipeline.inputs import with_roles
 
 _MOST_SCORED = 20_000  # a search keeps their rows for every depth, and more would not move it
@@ -82,6 +82,19 @@ class Setup:
         return Scorer(
             self.goal, scored, folds, self.options.seed, judges and judges.at(scored.index)
         )
+
+    @cached_property
+    def own_rows(self) -> Floats:
+        """The user's own predictions at the scorer's nodes, against which every chain is scored."""
+        return self.inputs.prediction[self.scorer.truth.index]
+
+    def harm(self, rows: Floats, *, tempered: bool = False) -> str | None:
+        """In what ``rows`` are clearly worse than those, if they are."""
+        for metric in self.scorer.guarded:
+            scored = self.scorer.as_judged(metric, rows) if tempered else rows
+            if shortfall := self.scorer.shortfall([metric], scored, self.own_rows):
+                return f"Against your predictions, {shortfall}."
+        return None
 
     def scored_only(self, inputs: Inputs) -> Inputs:
         """``inputs`` with the scorer's nodes alone as validation nodes."""
