@@ -1,144 +1,113 @@
-"""`nodehone compare` on Cora, and its growth up to the size of ogbn-arxiv.
+"""The whole command `nodehone compare`, from Parquet files and with default options.
 
-    python benchmarks/compare.py [cora] [growth] [arxiv]
+    python benchmarks/compare.py small arxiv million products [--release FOLDER] [--scale 0.1]
 
-Each timed run is the whole command in a new process, on CSV files and one thread. CPU time is
-printed beside wall time, since only the first is fair on a busy machine.
+It runs on two threads and on one, and with --release beside another version. Each version first
+has a run that is not timed, to compile its kernels. At products' size only two threads run, once.
+The advice is scored on the nodes whose labels the command did not get.
 """
 
+import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.neural_network import MLPClassifier
-
-from nodehone.core.dataset import dense
-from nodehone.core.types import Floats, Ints
-from nodehone.data.download import download
-from nodehone.data.source import SOURCES
-from nodehone.data.sources.csbm import load_csbm
-from nodehone.store.database import open_database
-
-ARXIV_NODES, ARXIV_DEGREE, ARXIV_CLASSES = 169_343, 13.8, 40
-ARXIV_SHARES = (0.537, 0.176)  # of its training and its validation nodes
-CORA_LABELS = 1_000
+from processes import SOURCE, Usage, add_release_option, run_python
+from synthetic import synthetic
 
 
-class Usage(NamedTuple):
-    wall: float
-    cpu: float
-    gibibytes: float
+class Size(NamedTuple):
+    nodes: int
+    edges: int
+    labels: int
+    trained: int  # of the labels
+    classes: int
 
-    def __str__(self) -> str:
-        return f"{self.cpu:6.1f} s CPU {self.wall:6.1f} s wall {self.gibibytes:5.2f} GiB"
-
-
-def save(
-    folder: Path, probs: Floats, edges: Ints, labels: Ints, labelled: Ints, trained: int = 0
-) -> None:
-    """The first ``trained`` of the ``labelled`` nodes are marked as training nodes."""
-    frame = pd.DataFrame(probs).add_prefix("p").rename_axis("node")
-    frame.to_csv(folder / "predictions.csv", float_format="%.6g")
-    once = edges[:, edges[0] < edges[1]].T
-    pd.DataFrame(once, columns=["source", "target"]).to_csv(folder / "edges.csv", index=False)
-    known = pd.DataFrame({"node": labelled, "label": labels[labelled]})
-    if trained:
-        known["split"] = np.where(known.index < trained, "train", "")
-    known.to_csv(folder / "labels.csv", index=False)
+    def scaled(self, scale: float) -> "Size":
+        return Size(*(round(scale * count) for count in self[:-1]), self.classes)
 
 
-def run(folder: Path, *flags: str, **environment: str) -> Usage:
-    files = [f"--{name}={name}.csv" for name in ("edges", "predictions", "labels")]
-    command = [sys.executable, "-m", "nodehone", "compare", *files, "--out=out", *flags]
-    started = time.perf_counter()
-    with (folder / "log").open("w") as log:
-        one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        child = subprocess.Popen(
-            command, cwd=folder, env=one_thread | environment, stdout=log, stderr=log
-        )
-        _, status, used = os.wait4(child.pid, 0)
-    if status:
-        sys.exit((folder / "log").read_text())
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    peak = used.ru_maxrss * bytes_per_unit / 2**30
-    return Usage(time.perf_counter() - started, used.ru_utime + used.ru_stime, peak)
+SIZES = {
+    "small": Size(200, 800, 150, 0, 3),
+    "arxiv": Size(169_343, 1_166_243, 120_740, 90_941, 40),
+    "million": Size(1_000_000, 10_000_000, 100_000, 0, 2),
+    "products": Size(2_449_029, 61_859_140, 240_000, 196_615, 47),
+}
+SMALL_REPEATS = 5
 
 
-def recommendation(folder: Path) -> dict[str, Any]:
-    return json.loads((folder / "out" / "recommendation.json").read_text(encoding="utf-8"))
+def save(folder: Path, size: Size) -> None:
+    problem = synthetic(size.nodes, size.edges, size.classes)
+    problem.save(folder, size.labels, size.trained)
+    hidden = problem.order[size.labels :]
+    np.save(folder / "hidden.npy", [hidden, problem.truth[hidden]])
+
+
+def compare(folder: Path, source: Path, threads: int) -> Usage:
+    files = [f"--{name}={name}.parquet" for name in ("edges", "predictions", "labels")]
+    with tempfile.TemporaryDirectory(dir=folder) as out:
+        command = ("-m", "nodehone", "compare", *files, f"--out={out}")
+        usage = run_python(folder, *command, source=source, threads=threads)
+        for name in ("recommendation.json", "predictions.csv"):
+            (Path(out) / name).replace(folder / name)
+    return usage
 
 
 def advice(folder: Path) -> str:
-    found = recommendation(folder)
-    return f"{found['chain']}, {100 * found['gain']:+.1f} points on test nodes"
+    found = json.loads((folder / "recommendation.json").read_text(encoding="utf-8"))
+    hidden, truth = np.load(folder / "hidden.npy")
+    rows = pd.read_csv(folder / "predictions.csv", usecols=["prediction"]).prediction
+    accuracy = np.mean(rows.str.removeprefix("class").astype(int).to_numpy()[hidden] == truth)
+    stack = next(each["verdict"] for each in found["candidates"] if each["method"] == "stack")
+    return f"{found['chain']}: {accuracy:.2%} right, sets of {found['set_size']:.2f}; stack {stack}"
 
 
-def cora(folder: Path) -> None:
-    source = SOURCES.get("cora")
-    download(source.files, folder, os.environ.get("NODEHONE_DATA_MIRROR"))
-    data = source.load(folder)
-    x, y, edges = dense(data.features), data.labels, data.graph.edge_index
-    train = data.supplied["public"][0].train
-    mlp = MLPClassifier(64, alpha=0.1, learning_rate_init=0.01, random_state=0)
-    probs = mlp.fit(x[train], y[train]).predict_proba(x)
-    unseen = np.setdiff1d(np.arange(len(y)), train)
-
-    def gain(predicted: Ints, nodes: Ints) -> float:
-        return 100 * np.mean((predicted == y)[nodes] * 1.0 - (probs.argmax(axis=1) == y)[nodes])
-
-    labelled, hidden = np.split(np.random.default_rng(0).permutation(unseen), [CORA_LABELS])
-    save(folder, probs, edges, y, labelled)
-    for state in ("cold", "warm"):
-        print(f"Cora, {state}: {run(folder, NUMBA_CACHE_DIR=str(folder / 'kernels'))}")
-    predicted = pd.read_csv(folder / "out" / "predictions.csv").prediction.to_numpy()
-    print(f"  {advice(folder)}, {gain(predicted, hidden):+.1f} on the unlabelled nodes")
-
-
-def synthetic(folder: Path, nodes: int, train: float = 0, others: float = 0.1) -> None:
-    """A block model of arxiv's density, a noisy prediction, and labels for these shares."""
-    data = load_csbm(
-        nodes=nodes, classes=ARXIV_CLASSES, features=1, degree=ARXIV_DEGREE, homophily=0.3
-    )
-    rng = np.random.default_rng(0)
-    scores = np.exp(rng.standard_normal((nodes, ARXIV_CLASSES)))
-    scores[np.arange(nodes), data.labels] *= np.exp(2)
-    probs = scores / scores.sum(axis=1, keepdims=True)
-    labelled = rng.permutation(nodes)[: int((train + others) * nodes)]
-    save(folder, probs, data.graph.edge_index, data.labels, labelled, int(train * nodes))
+def measure(name: str, scale: float, release: Path | None, warm_up: bool) -> None:
+    size = SIZES[name] if name == "small" else SIZES[name].scaled(scale)
+    sides = {"two threads": (SOURCE, 2)}
+    if name != "products":
+        sides["one thread"] = (SOURCE, 1)
+        if release:
+            sides |= {"release, two threads": (release, 2), "release, one thread": (release, 1)}
+    print(f"{name}: {', '.join(f'{count:,} {what}' for what, count in size._asdict().items())}")
+    used, outputs = {}, {}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts at its parent's
+            pool.submit(save, folder, size).result()
+        for side, (source, threads) in sides.items():
+            if warm_up and threads == 2 and name != "products":
+                compare(folder, source, threads)
+            repeats = SMALL_REPEATS if name == "small" else 1
+            runs = [compare(folder, source, threads) for _ in range(repeats)]
+            used[side] = Usage(*np.median(runs, axis=0))
+            outputs[side] = hash((folder / "predictions.csv").read_bytes())
+            print(f"  {side:21}{used[side]}   {advice(folder)}", flush=True)
+    if "one thread" in used:
+        same = "the same" if outputs["one thread"] == outputs["two threads"] else "OTHER"
+        gain = used["one thread"].wall / used["two threads"].wall
+        print(f"  two threads are {gain:.2f}× as fast as one, and give {same} predictions")
+    for side in ("one thread", "two threads"):
+        if theirs := used.get(f"release, {side}"):
+            wall, cpu, memory = np.divide(theirs, used[side])
+            ratios = f"{wall:.2f}× the time, {cpu:.2f}× the CPU time, {memory:.2f}× the memory"
+            print(f"  on {side} the release takes {ratios}")
 
 
-def growth(folder: Path) -> None:
-    """Named methods, few trials and no budget, so that every size does the same work."""
-    flags, seconds = ("--methods=pts,stack,temperature,aps", "--trials=6"), {}
-    synthetic(folder, ARXIV_NODES // 8)
-    run(folder, *flags)  # compiles the kernels
-    for nodes in (ARXIV_NODES // share for share in (8, 4, 2, 1)):
-        synthetic(folder, nodes)
-        usage = run(folder, *flags)
-        seconds[nodes] = usage.cpu
-        print(f"{nodes:7,} nodes, 6 trials: {usage}  {advice(folder)}")
-    slope = np.polyfit(np.log(list(seconds)), np.log(list(seconds.values())), 1)[0]
-    print(f"CPU time grows as nodes to the power {slope:.2f}")
-
-
-def arxiv(folder: Path) -> None:
-    """Default options. Their budget is wall time, so a busy machine may cut methods short."""
-    synthetic(folder, ARXIV_NODES, *ARXIV_SHARES)
-    print(f"{ARXIV_NODES:,} nodes: {run(folder)}  {advice(folder)}")
-    print(f"Warnings: {recommendation(folder)['warnings'] or 'none'}")
-    with open_database(folder / "out") as connection:
-        connection.sql("SELECT method, status, round(cpu_seconds, 1) AS cpu FROM runs").show()
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="+", choices=SIZES)
+    parser.add_argument("--scale", type=float, default=1, help="of the nodes, edges and labels")
+    parser.add_argument("--warm", action="store_true", help="the kernels are compiled already")
+    add_release_option(parser)
+    arguments = parser.parse_args()
+    for name in arguments.sizes:
+        measure(name, arguments.scale, arguments.release, not arguments.warm)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cora, growth, arxiv)}
-    for name in sys.argv[1:] or parts:
-        with tempfile.TemporaryDirectory() as scratch:
-            parts[name](Path(scratch))
+    main()
