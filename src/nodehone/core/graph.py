@@ -131,7 +131,7 @@ class Graph:
         """Entry (i, j) is the weight of the edge from i to j. None unless direction was kept."""
         if self.outgoing is None:
             return None
-        arcs = self._matrix(self.outgoing).astype(np.float64)
+        arcs = self.matrix_with(self.outgoing).astype(np.float64)
         arcs.eliminate_zeros()
         return arcs
 
@@ -146,7 +146,7 @@ class Graph:
     def adjacency(self, *, self_loops: bool = False) -> Sparse:
         """A, which holds the weights, or A + I."""
         values = np.ones(len(self.indices)) if self.weights is None else self.weights
-        matrix = self._matrix(values.astype(np.float64, copy=False))
+        matrix = self.matrix_with(values.astype(np.float64, copy=False))
         return Sparse(matrix + sparse.eye_array(self.num_nodes)) if self_loops else matrix
 
     def inverse_root_degree(self, *, self_loops: bool) -> Floats:
@@ -176,7 +176,7 @@ class Graph:
         """
         count, by_edge = len(self.indices), self.edge_values
         places = np.arange(1, count + 1) if by_edge else np.ones(count, dtype=bool)
-        induced = self._matrix(places)[nodes][:, nodes]
+        induced = self.matrix_with(places)[nodes][:, nodes]
         induced.sort_indices()
         kept = {name: values[induced.data - 1] for name, values in by_edge.items()}
         graph = Graph(induced.indptr.astype(np.int64), induced.indices.astype(np.int32), **kept)
@@ -207,7 +207,7 @@ class Graph:
         known = graph._on_edges(self.adjacency()) > 0
         usual = np.float32(1) if self.weights is None else np.median(self.weights)
         by_edge: dict[str, Any] = {
-            name: np.where(known, graph._on_edges(self._matrix(values)), usual)
+            name: np.where(known, graph._on_edges(self.matrix_with(values)), usual)
             for name, values in self.edge_values.items()
         }
         return replace(graph, **by_edge)
@@ -227,8 +227,11 @@ class Graph:
         by_edge = {"weights": self.weights, "outgoing": self.outgoing}
         return {name: values for name, values in by_edge.items() if values is not None}
 
-    def _matrix(self, values: Array) -> Sparse:
-        return Sparse((values, self.indices, self.indptr), shape=(self.num_nodes, self.num_nodes))
+    def matrix_with(self, values: Array) -> Sparse:
+        """The matrix with ``values`` at the edges. It shares ``indices``."""
+        # SciPy would copy `indices` into 64 bits to match `indptr`.
+        indptr = self.indptr.astype(np.int32 if len(self.indices) < 2**31 else np.int64)
+        return Sparse((values, self.indices, indptr), shape=(self.num_nodes, self.num_nodes))
 
     def _on_edges(self, matrix: Sparse) -> Floats:
         """The entries of ``matrix`` at each of ``indices``."""

@@ -22,7 +22,7 @@ def affinity_of(around: Neighbourhoods, labels: Labels) -> Floats:
     Each count gets 5 edges more, so that a pair with hardly any stays near 0.
     """
     classes = Sparse((np.ones(len(labels)), (labels.index, labels.values)), around.probs.shape)
-    edges = (classes.T @ around.adjacency @ classes).toarray()
+    edges = (classes[labels.index].T @ (around.adjacency[labels.index] @ classes)).toarray()
     ends = edges.sum(axis=1)
     return np.log((edges + 5) / (np.outer(ends, ends) / (ends.sum() or 1) + 5))
 

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
+from nodehone.core.parallel import in_parallel
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Options
 from nodehone.refinement.stacking.parts import HEADS, Head, in_order
@@ -34,19 +36,17 @@ class Ensemble:
         sampled = {fold: as_sampled(labels, classes) for fold, (_, labels) in training_sets.items()}
         shifts = np.array([shift for _, shift in sampled.values()])
         ensemble = cls({}, shifts if shifts.any() else None)
+
+        def fitted(kind: type[Head], fold: int) -> Head | None:
+            views = training_sets[fold][0]
+            before = ensemble._as_sampled(views, fold)
+            return kind.fit(views, before, sampled[fold][0], (seed + fold) % 2**32)
+
         for name, kind in in_order(HEADS):
-            heads = {
-                fold: kind.fit(
-                    views,
-                    ensemble._as_sampled(views, fold),
-                    sampled[fold][0],
-                    (seed + fold) % 2**32,
-                )
-                for fold, (views, _) in training_sets.items()
-                if fold != NO_FOLD or not kind.averages_folds or len(training_sets) == 1
-            }
-            if any(heads.values()):
-                ensemble.heads[name] = heads
+            has_last = not kind.averages_folds or len(training_sets) == 1
+            folds = [fold for fold in training_sets if fold != NO_FOLD or has_last]
+            if any(heads := in_parallel(partial(fitted, kind), folds)):
+                ensemble.heads[name] = dict(zip(folds, heads, strict=True))
         return ensemble
 
     @classmethod

@@ -62,16 +62,20 @@ def fit(
         for j, k in pairs
     ]
     masks = Masks.hiding(around, train, val, folds, wanted)
-    views, teachers = {}, Counter[str]()  # views by the nodes' fold, and the other hidden fold
-    for j in every:
+
+    def of_fold(j: int) -> tuple[Views, Counter[str]]:
         batch = Batch(masks[j], masks.masks[j].nodes.searchsorted(members[j].index))
-        views[j, j] = viewer.views(batch)
-        teachers.update(viewer.teachers_gains(batch, members[j]))
-    del batch  # and with it its mask's arrays
-    for number, (j, k) in enumerate(pairs, len(final)):
-        views[j, k], views[k, j] = viewer.views(Batch(masks[number], slice(None))).cut(
-            len(members[j])
-        )
+        return viewer.views(batch), viewer.teachers_gains(batch, members[j])
+
+    def of_pair(number: int) -> Views:
+        return viewer.views(Batch(masks[len(final) + number], slice(None)))
+
+    views, teachers = {}, Counter[str]()  # views by the nodes' fold, and the other hidden fold
+    for j, (own, teachers_gains) in enumerate(around.for_masks(of_fold, every)):
+        views[j, j] = own
+        teachers.update(teachers_gains)
+    for (j, k), both in zip(pairs, around.for_masks(of_pair, range(len(pairs))), strict=True):
+        views[j, k], views[k, j] = both.cut(len(members[j]))
 
     def training_set(head: int) -> tuple[Views, Labels]:
         others = [fold for fold in every if fold != head]

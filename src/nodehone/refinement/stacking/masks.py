@@ -12,6 +12,7 @@ import numpy as np
 
 from nodehone.core.deadline import check_deadline
 from nodehone.core.graph import Sparse
+from nodehone.core.parallel import blocks
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Ints, Options
 from nodehone.kernels.recurrence import Setting
@@ -96,13 +97,20 @@ class Masks:
         """
         if (anchor, setting) not in self._rows:
             probs, masks = self.around.probs, self.masks
-            labels = map(self.labels, masks) if setting.strength else self.groups
+            sources = {number: group for number, group in enumerate(self.groups) if len(group)}
+            if setting.strength:
+                sources = dict(enumerate(map(self.labels, masks)))
             rows = [np.zeros((len(mask.nodes), probs.shape[1]), np.float32) for mask in masks]
-            spreads = self.around.spread((anchor(each, probs) for each in labels), setting)
-            for source, spread in enumerate(spreads):
+            spreads = self.around.spread(
+                (anchor(each, probs) for each in sources.values()), setting
+            )
+            for source in sources:
+                spread = next(spreads)
                 for number, mask in enumerate(masks):
                     if source in ([number] if setting.strength else mask.known):
-                        rows[number] += spread[mask.nodes]
+                        for part in blocks(*rows[number].shape):
+                            rows[number][part] += spread[mask.nodes[part]]
+                del spread  # before the next takes as much memory
             self._rows[anchor, setting] = rows
         return self._rows[anchor, setting]
 
@@ -133,25 +141,37 @@ class MaskedGraph(Caching):
         """Z."""
         return put_in(self.labels, self.around.probs)
 
-    @cached_property
+    @property
     def near(self) -> Floats:
         """(A·Z + π) / (degree + 1)."""
-        around = self.around
-        near = around.once(_summed_predictions) + self.shares
-        for labels in (self.masks.groups[group] for group in self.mask.known):
-            near += around.adjacency[labels.index].T @ labels.errors(around.probs)
-        near /= around.degree + 1
-        return np.maximum(near, 0, out=near)  # around a hub, rounding can outweigh the shares
+        return self.once(_near)
 
     def near_at(self, nodes: Ints) -> Floats:
         """Those rows of :attr:`near`. On a large graph no others are computed."""
         if not (around := self.around).is_large:
             return self.near[nodes]
-        return (around.adjacency[nodes] @ self.beliefs + self.shares) / (around.degree[nodes] + 1)
+        sums = around.summed(around.probs, nodes, self.once(_classes))
+        return (sums + self.shares) / (around.degree[nodes] + 1)
+
+
+def _near(masked: MaskedGraph) -> Floats:
+    around = masked.around
+    near = around.once(_summed_predictions) + masked.shares
+    for labels in (masked.masks.groups[group] for group in masked.mask.known):
+        near += around.adjacency[labels.index].T @ labels.errors(around.probs)
+    near /= around.degree + 1
+    return np.maximum(near, 0, out=near)  # around a hub, rounding can outweigh the shares
+
+
+def _classes(masked: MaskedGraph) -> Ints:
+    """Each node's known class, or −1."""
+    classes = np.full(len(masked.around.probs), -1, np.int32)
+    classes[masked.labels.index] = masked.labels.values
+    return classes
 
 
 def _summed_predictions(around: Neighbourhoods) -> Floats:
-    return around.adjacency @ around.probs
+    return around.summed(around.probs)
 
 
 def _mean(
@@ -172,14 +192,24 @@ class Batch(Caching):
         self.nodes = masked.mask.nodes[places]
         self.edges, self.degree = self.around.adjacency[self.nodes], self.around.degree[self.nodes]
 
-    @cached_property
+    @property
     def votes(self) -> Floats:
         """A·Y, the known neighbours of each class."""
+        return self.once(Batch._votes)
+
+    def _votes(self) -> Floats:
         return (self.edges @ self.masked.known).toarray()
 
-    @cached_property
+    @property
     def near(self) -> Floats:
+        return self.once(Batch._near)
+
+    def _near(self) -> Floats:
         return self.masked.near_at(self.nodes)
+
+    def summed(self, rows: Floats) -> Floats:
+        """A·``rows``."""
+        return self.edges @ rows if self.around.is_small else self.around.summed(rows, self.nodes)
 
     def sum_along(self, path: Path, rows_of: Callable[[MaskedGraph], Floats]) -> Floats:
         """The mean of those rows where ``path`` ends, times the number of nodes that it reaches.

@@ -55,10 +55,9 @@ StoredPath = tuple[str, list[tuple[str, Direction, str, str]]]
 
 def matrix_of(graph: Graph, values: Floats | None) -> Sparse:
     """The adjacency matrix with these ``values``, in single precision. It shares ``indices``."""
-    count = len(graph.indices)
-    values = np.ones(count, np.float32) if values is None else values.astype(np.float32)
-    indptr = graph.indptr.astype(np.int32 if count < 2**31 else np.int64)
-    return Sparse((values, graph.indices, indptr), shape=(graph.num_nodes,) * 2)
+    if values is None:
+        return graph.matrix_with(np.ones(len(graph.indices), np.float32))
+    return graph.matrix_with(values.astype(np.float32))
 
 
 class Walker:

@@ -1,6 +1,7 @@
 """Every node's row, made from the views and the heads of its fold."""
 
 from collections.abc import Container
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from nodehone.core.probability import softmax
 from nodehone.core.roles import Labels
 from nodehone.core.types import Floats, Ints
 from nodehone.refinement.stacking.ensemble import NO_FOLD, Ensemble
-from nodehone.refinement.stacking.masks import Batch, Masks
+from nodehone.refinement.stacking.masks import Batch, MaskedGraph, Masks
+from nodehone.refinement.stacking.neighbourhoods import first_alone
 from nodehone.refinement.stacking.viewer import Viewer
 
 _BATCH_ENTRIES, _BATCH_NODES = 250_000, 20_000
@@ -30,9 +32,11 @@ def predicted(
     probs, count = masks.around.probs, masks.around.graph.num_predicted
     refined, height = np.empty(probs.shape), min(_BATCH_ENTRIES // probs.shape[1] + 1, _BATCH_NODES)
     refined[count:] = probs[count:]
+
+    def fill(masked: MaskedGraph, fold: int, start: int) -> None:
+        batch = Batch(masked, slice(start, start + height))
+        refined[batch.nodes] = softmax(ensemble.logits(viewer.views(batch), fold) + offsets[fold])
+
     for fold, masked in zip(folds, masks, strict=False):
-        for start in range(0, len(masked.mask.nodes), height):
-            batch = Batch(masked, slice(start, start + height))
-            logits = ensemble.logits(viewer.views(batch), fold)
-            refined[batch.nodes] = softmax(logits + offsets[fold])
+        first_alone(partial(fill, masked, fold), range(0, len(masked.mask.nodes), height))
     return refined

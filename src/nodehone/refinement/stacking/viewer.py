@@ -51,7 +51,12 @@ class Viewer:
         members = [train[used[folds[used] == fold]] for fold in range(_TEACHERS_FOLDS)]
         wanted = [(labels.index, [fold]) for fold, labels in enumerate(members)]
         masks = Masks.hiding(around, NO_LABELS, train, folds, wanted)
-        views = Views.joined([self._teachers_views(Batch(each, slice(None))) for each in masks])
+        views = Views.joined(
+            around.for_masks(
+                lambda fold: self._teachers_views(Batch(masks[fold], slice(None))),
+                range(_TEACHERS_FOLDS),
+            )
+        )
         labels = train[used[np.argsort(folds[used], kind="stable")]]
         # The teacher's logits are only a view, so the heads after it undo any shift of them.
         heads = Ensemble.fit({NO_FOLD: (views, labels)}, int(rng.integers(2**32))).heads

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from nodehone.core.parallel import by_rows
 from nodehone.core.types import Floats, Options
 
 _COLUMNS = ("degrees", "features", "details", "structure")
@@ -83,7 +84,7 @@ def floored_ln(rows: Floats) -> Floats:
 
 def centred_ln(probs: Floats) -> Floats:
     """:func:`floored_ln`, less its mean over the nodes."""
-    log_probs = floored_ln(probs)
+    log_probs = by_rows(floored_ln, probs)
     log_probs -= log_probs.mean(axis=0, dtype=np.float64)
     return log_probs
 

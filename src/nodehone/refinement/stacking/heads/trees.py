@@ -1,9 +1,11 @@
 """The tree head, for what no weighted sum of views can say."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Self
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from nodehone.core.deadline import check_deadline
 from nodehone.core.roles import Labels
@@ -67,7 +69,9 @@ class BoostedTrees(Head, name="trees"):
             max_bins=255 if is_fine else 63,
             early_stopping=False,
             random_state=seed,
-        ).fit(table, labels.values, labels.weight)
+        )
+        with _openmp().limit(limits=1):  # the folds run side by side
+            model.fit(table, labels.values, labels.weight)
         outputs = np.arange(classes)[1:] if classes == 2 else np.arange(classes)
         return cls(share, *Trees.of(model, outputs, share), views_read=1)
 
@@ -75,6 +79,12 @@ class BoostedTrees(Head, name="trees"):
         trees = Trees(self.roots, self.links, self.values)
         table = _table(views, before, self.views_read)
         return (1 - self.share) * before + trees.scores(table, before.shape[1])
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    """It knows the libraries that are loaded at the first call, so scikit-learn must be."""
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def _table(views: Views, logits: Floats, count: int | None) -> Floats:

@@ -44,7 +44,7 @@ class FurtherOut(ViewProvider, name="further_out"):
 
     def views(self, batch: Batch) -> Evidence:
         masked, errors = batch.masked, batch.spread(_errors)
-        two_hops = (batch.edges @ masked.near + masked.shares) / (batch.degree + 1)
+        two_hops = (batch.summed(masked.near) + masked.shares) / (batch.degree + 1)
         spreads = (_pagerank(batch, errors), batch.spread(put_in, _PTS))
         return Evidence([*map(floored_ln, (two_hops, *map(normalized, spreads))), errors])
 
@@ -114,7 +114,7 @@ class KnownDegree(ViewProvider, name="known_degree"):
 
 
 def _neighbours_predictions(batch: Batch) -> Floats:
-    return batch.edges @ batch.around.once(_centred_log_probs) / np.sqrt(batch.degree + 1)
+    return batch.summed(batch.around.once(_centred_log_probs)) / np.sqrt(batch.degree + 1)
 
 
 def _log_degrees(around: Neighbourhoods) -> Floats:

@@ -67,8 +67,8 @@ class OwnModel(ViewProvider, name="own_model"):
         views = [
             np.log(np.maximum(probs[batch.nodes], 1e-6)),
             floored_ln(near[batch.nodes]),
-            floored_ln((batch.edges @ near + masked.shares) / (batch.degree + 1)),
-            batch.edges @ masked.once(self._centred_log_probs) / np.sqrt(batch.degree + 1),
+            floored_ln((batch.summed(near) + masked.shares) / (batch.degree + 1)),
+            batch.summed(masked.once(self._centred_log_probs)) / np.sqrt(batch.degree + 1),
         ]
         along = [
             Evidence([floored_ln(batch.near_along(path, self._beliefs))], family=path.name)
@@ -94,7 +94,7 @@ class OwnModel(ViewProvider, name="own_model"):
 
     def _near(self, masked: MaskedGraph) -> Floats:
         around = masked.around
-        return (around.adjacency @ masked.once(self._beliefs) + masked.shares) / (around.degree + 1)
+        return (around.summed(masked.once(self._beliefs)) + masked.shares) / (around.degree + 1)
 
     def _centred_log_probs(self, masked: MaskedGraph) -> Floats:
         return centred_ln(masked.once(self._probs))
