@@ -33,7 +33,7 @@ class Disguised:
     formats: set
 
     def read(self, named=False):
-        options = ReadingOptions.of(columns=self.columns if named else None)
+        options = ReadingOptions(columns=self.columns if named else None)
         return content(read_problem(Given(**self.sources, options=options, regression=None)))
 
     def outcome(self):

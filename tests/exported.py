@@ -1,7 +1,13 @@
 """A known model, saved as the usual tools save theirs, beside edges, links and labels with facts.
 
-The layouts of scikit-learn, LightGBM, XGBoost, Spark and AutoGluon follow those tools' own output.
-The others follow their documentation or source.
+Where each layout comes from:
+- scikit-learn 1.9, LightGBM 4.7, XGBoost 3.2, Spark 4.3, AutoGluon 1.6: their own output.
+- CatBoost: the manual's pages "Model values" and "Baseline".
+- H2O: `makeScoringNames` in its `Model.java`.
+- PyCaret: `predict_model` in the source of 3.3.2 and of 4.0.0a8.
+- tidymodels: parsnip's manual, on `augment.model_fit`.
+- Neo4j: the Graph Data Science manual, on `nodeClassification.predict.stream`.
+- Gephi: the headings of exported tables that its users have published.
 """
 
 import re
@@ -223,7 +229,7 @@ def ways_out(message):
 
 def read_with(sources, classes="", kind=None, regression=None, **options):
     given = Given(**sources, classes=classes.split(",") if classes else (), kind=kind)
-    return read_problem(replace(given, regression=regression, options=ReadingOptions.of(**options)))
+    return read_problem(replace(given, regression=regression, options=ReadingOptions(**options)))
 
 
 @dataclass

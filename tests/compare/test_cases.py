@@ -92,6 +92,82 @@ def test_a_score_beside_a_predicted_label_is_the_chance_of_that_label(save):
     )
 
 
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"income": np.exp(LOGITS[:, 1])},
+        {"share": PROBS[ORDER, 0]},
+        {"credit_score": PROBS[ORDER, 0]},
+        {"income": np.exp(LOGITS[:, 1]), "y_pred": 1 * (CHANCE > 0.5)},
+    ],
+    ids=lambda others: " ".join(others),
+)
+def test_a_column_from_0_to_1_may_be_the_answer_whatever_its_heading(others):
+    table = P[["node"]].assign(**others, risk=CHANCE)
+    assert_clean(after_refusal('column "risk"', predictions=table, labels=L2)[-1], TWO, FLAG)
+
+
+def test_a_calibrated_probability_is_another_answer():
+    table = P[["node"]].assign(prob=CHANCE**2, calibrated_prob=CHANCE)
+    assert_clean(after_refusal("calibrated_prob", predictions=table, labels=L2)[1], TWO, FLAG)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [{"mu": 0, "sigma": 9}, {"guess": 0, "area": -9}, {"model": 0, "value": 0.5}],
+    ids=lambda table: " ".join(table),
+)
+def test_values_under_unknown_headings_are_not_taken_for_quantiles(table):
+    values = P[["node"]].assign(**{name: LOGITS[:, 0] + shift for name, shift in table.items()})
+    found = after_refusal("may be in", predictions=values, labels=L.assign(label=LOGITS[:, 1]))
+    np.testing.assert_allclose(found[0].output, LOGITS[:, :1])
+
+
+def test_the_column_between_two_quantiles_is_the_prediction():
+    values = pd.DataFrame(LOGITS[:, :1] + [-1, 1, 0], columns=["lower", "upper", "price"])
+    found = read(predictions=values, labels=LOGITS[:, 1])
+    np.testing.assert_allclose(found.output, LOGITS[:, :1] + [0, -1, 1])
+
+
+def test_votes_are_not_taken_for_logits():
+    counts = np.random.default_rng(0).multinomial(500, PROBS)
+    assert_clean(after_refusal("no value is negative", predictions=20 * PROBS)[0])
+    assert_clean(after_refusal("no value is negative", predictions=counts)[0], counts / 500)
+    assert read(predictions=LOGITS + 20).is_logits
+
+
+def test_predicted_classes_alone_get_a_warning():
+    (warning,) = read(predictions=1 * (CHANCE > 0.5), labels=L2).warnings
+    assert "like predicted classes" in warning
+
+
+def test_numbers_may_be_as_a_spreadsheet_shows_them(save):
+    shown = P.assign(**{name: P[name].map("{:.6%}".format) for name in P.columns[1:]})
+    prices = P[["node"]].assign(price=[f"${9.5 * n:,.2f}" for n in ORDER])
+    found = read(
+        predictions=save("p", shown),
+        labels=save("y", L.astype(float), sep=";", decimal=","),
+        features=save("x", prices),
+    )
+    assert_clean(found)
+    np.testing.assert_allclose(found.features[:, 0], 9.5 * ORDER)
+
+
+def test_a_point_that_may_mark_thousands_is_refused(save):
+    spelt = [f"{n:,}".replace(",", ".") for n in 950 + 7 * ORDER]
+    with pytest.raises(InputError, match="point may mark decimals or thousands"):
+        read(labels=save("y", L.assign(weight=spelt), sep=";"))
+    features = pd.DataFrame({"node": spelt, "a": CHANCE})
+    with pytest.raises(InputError, match="is not in predictions"):
+        read(features=save("x", features, sep=";"))
+
+
+def test_numbers_among_words_are_a_category_and_some_of_the_labels_are_no_feature():
+    table = P[["node"]].assign(rooms=np.array(["1", "2", "3+"])[ORDER % 3])
+    found = read(features=table.assign(outcome=np.where(IDS % 2, Y, -1)))
+    assert found.feature_names == ["rooms=1", "rooms=2", "rooms=3+"]
+
+
 def test_one_column_is_of_the_kind_that_the_labels_fit():
     overshot = 1.2 * CHANCE - 0.1
     found = read(predictions=P[["node"]].assign(prediction=overshot), labels=L2)
@@ -340,6 +416,10 @@ def test_every_part_of_a_folder_gives_its_columns_but_delta_lake_is_refused(tmp_
         ("holdout", ["x", ""]),
         ("sample", ["oot", "TRAIN_2024"]),
         ("split", [2, 0]),
+        ("data_split", [2, 0]),
+        ("partition", ["B", "A"]),
+        ("is_val", [True, False]),
+        ("trainMask", ["f", "t"]),
     ],
 )
 @pytest.mark.parametrize("table", ["labels", "predictions"])
@@ -425,6 +505,7 @@ def test_single_precision_stays_single():
     for given in (single, {name: pd.DataFrame(values) for name, values in single.items()}):
         found = read(**given)
         assert found.output.dtype == found.features.dtype == np.float32
+    assert read(predictions=np.log(single["predictions"])).output.dtype == np.float32
 
 
 @pytest.mark.parametrize("role", ["probability", "logit", "score"])
@@ -458,6 +539,16 @@ def test_a_chain_reads_tomorrows_files_as_it_read_todays(tmp_path):
     assert found.features[:2, :3].tolist() == [[0, 0, 0], [0, 1, 0]]
 
 
+def test_a_chain_keeps_its_scale_and_takes_no_column_that_it_passed_over():
+    today = P[["node"]].assign(risk=100 * CHANCE, other=PROBS[:, 1])
+    chain = nodehone.fit("pts", today, E.assign(weight=E.index + 1.0), columns="score=risk")
+    quiet = read_problem(Given(today.assign(risk=CHANCE), E), chain)
+    np.testing.assert_allclose(quiet.output[:, 1], CHANCE / 100)
+    assert quiet.warnings == ['edges lacks the chain\'s weights, in column "weight".']
+    with pytest.raises(InputError, match="name the scores"):
+        read_problem(Given(today.drop(columns="risk"), E), chain)
+
+
 def test_the_examples_in_the_docs_are_read_as_they_say(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = (ROOT / "docs" / "files.md").read_text(encoding="utf-8")
@@ -472,7 +563,7 @@ def test_the_edges_are_read_once_for_all_models(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "e.xlsx") as book:
         pd.concat([E, E[:3]]).to_excel(book, sheet_name="new", index=False)
         E[:50].to_excel(book, sheet_name="old", index=False)
-    given = Given(None, path, L, options=ReadingOptions.of(columns="sheet=new"))
+    given = Given(None, path, L, options=ReadingOptions(columns="sheet=new"))
     problems = read_problems(given, [P, P.iloc[ORDER]], None)
     first = next(problems)
     path.unlink()

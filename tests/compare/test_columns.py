@@ -52,7 +52,7 @@ def read(tmp_path, monkeypatch):
     def read(options=None, classes=(), **changes):
         given = {"predictions": P, "edges": E, "labels": L} | changes
         paths = {name: saved(name, content) for name, content in given.items()}
-        options = ReadingOptions.of(**options or {})
+        options = ReadingOptions(**options or {})
         return read_problem(Given(**paths, classes=classes, options=options, regression=None))
 
     return read

@@ -16,7 +16,7 @@ SECONDS = [1703980800, 1709251200, 1704153600, 1707782400]
 
 
 def read(labels=L, options=None, **given):
-    return read_problem(Given(P, None, labels, options=ReadingOptions.of(**options or {}), **given))
+    return read_problem(Given(P, None, labels, options=ReadingOptions(**options or {}), **given))
 
 
 def saved(folder, table):
@@ -87,9 +87,21 @@ def test_an_ambiguous_day_and_month_is_refused_with_the_way_out():
         assert read(table, {"date_format": form}).labels.time[1] == SECONDS[1]
 
 
+def test_a_year_of_two_digits_may_come_first():
+    days = pd.date_range("2024", periods=40)
+    given = {"predictions": np.full(40, 0.5), "labels": np.arange(40) % 2}
+    given["label_time"] = list(days.strftime("%y-%m-%d"))
+    with pytest.raises(InputError, match="the year first, give `date_format` %y-%m-%d"):
+        read_problem(Given(**given))
+    found = read_problem(Given(**given, options=ReadingOptions(date_format="%y-%m-%d")))
+    assert found.labels.time.tolist() == [day.timestamp() for day in days]
+
+
 @pytest.mark.parametrize(
     ("column", "message"),
     [
+        ({"time": ["9:30", "9:45", "10:30", "11:00"]}, 'holds "9:30", which is no date'),
+        ({"time": ["May-22", "Jun-22", "Jul-22", "May-23"]}, 'holds "May-22", which is no date'),
         ({"time": ["2024-01-01", "soon", "", ""]}, 'holds "soon", which is no date'),
         ({"time": [1, 2, 3, np.nan]}, 'node "c" is empty'),
         ({"weight": [1, -2, 3, 4]}, 'node "b" is -2'),

@@ -21,7 +21,7 @@ RELATIONS = {"calls": {(2, 3)}, "pays": {(0, 1), (1, 2)}}
 
 
 def read(predictions=P, edges=E, labels=L, options=None, **given):
-    options = ReadingOptions.of(**options or {})
+    options = ReadingOptions(**options or {})
     return read_problem(Given(predictions, edges, labels, options=options, **given))
 
 
@@ -63,6 +63,13 @@ def test_context_nodes_keep_their_ids():
     found = read(links=LINKS.assign(device=[12, 12, 3], card=["x", None, "x"]))
     assert (list(found.graph.context), found.context_ids) == (["card", "device"], ["x", "3", "12"])
     assert read().context_ids is None
+
+
+def test_links_can_be_named_outright():
+    links = LINKS.assign(device=[1.5, 1.5, 3.25])
+    assert list(read(links=links).graph.context) == ["card"]
+    found = read(links=links, options={"columns": "link=device"})
+    assert (list(found.graph.context), found.context_ids) == (["device"], ["1.5", "3.25"])
 
 
 def test_a_word_for_nothing_is_no_link_and_ids_may_have_commas():

@@ -108,7 +108,7 @@ class NodeResults:
 def given_of(arguments: Mapping[str, Any], **others: Any) -> Given:
     """The inputs among the ``arguments`` of a public function, and ``others`` in their place."""
     named = {f.name: arguments[f.name] for f in fields(Given) if f.name in arguments}
-    reading = ReadingOptions.of(**options_for(ReadingOptions.of, arguments))
+    reading = ReadingOptions(**options_for(ReadingOptions, arguments))
     given = replace(Given(**named | others), options=reading)
     checked_value(given.kind, Kind | None, "predictions.kind")
     given = replace(given, classes=names_of(given.classes))

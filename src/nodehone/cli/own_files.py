@@ -65,7 +65,7 @@ ColumnsOption = Annotated[
         metavar="ROLE=HEADING",
         help="Which column has which role, as in label=topic, probability='p_*' or labels.node=2. "
         "The roles are node, probability, logit, score, class, source, target, relation, weight, "
-        "label, split, time, group, audit, feature and ignore. May be repeated. "
+        "link, label, split, time, group, audit, feature and ignore. May be repeated. "
         "Default: inferred, and reported.",
     ),
 ]

@@ -1,8 +1,9 @@
 """A user's bytes as text, and ids as programs spell them."""
 
+import math
 import re
 
-SPELT_AS_FLOAT = r"-?\d+(\.\d+|(\.\d+)?e[-+]?\d{1,2})"
+SPELT_AS_FLOAT = r"-?\d+(\.\d+|,00?|(\.\d+)?e[-+]?\d{1,2})"
 _FLOAT = re.compile(SPELT_AS_FLOAT, re.A | re.I)
 
 
@@ -15,7 +16,6 @@ def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
 
 
 def plain_integer(text: str) -> str:
-    """``12`` for ``12.0`` or ``1.2e1``, as float columns are saved; any other text unchanged."""
-    if _FLOAT.fullmatch(text) and (value := float(text)) % 1 == 0 and abs(value) < 2**53:
-        return str(int(value))
-    return text
+    """``12`` for ``12.0``, ``12,0`` or ``1.2e1``, as floats are saved; other text unchanged."""
+    value = float(text.replace(",", ".")) if _FLOAT.fullmatch(text) else math.nan
+    return str(int(value)) if value.is_integer() and abs(value) < 2**53 else text

@@ -65,10 +65,8 @@ def _npy_member(file: IO[bytes], name: str) -> Callable[[], Array]:
 
     def read() -> Array:
         if dtype.hasobject:
-            raise InputError(
-                f"{name} holds Python objects, which only unpickling could read; save arrays "
-                "of numbers or text, as with .astype(float) or .astype(str)."
-            )
+            doubt = f"{name} holds Python objects, which only unpickling could read"
+            raise InputError(f"{doubt}; save its arrays with .astype(float) or .astype(str).")
         file.seek(0)
         array = npy.read_array(file, allow_pickle=False)
         return array.astype(array.dtype.newbyteorder("="), copy=False)

@@ -71,7 +71,7 @@ def as_ids(cells: pa.Array) -> pa.Array:
             if cells.type != TEXT or numbers.cast(TEXT).equals(cells):  # 007 is not 7
                 return numbers
         with suppress(pa.ArrowException):
-            floats = pc.replace_substring_regex(cells, _MARK, "").cast(pa.float64())
+            floats = pc.replace_substring_regex(cells, f",00?$|{_MARK}", "").cast(pa.float64())
             if _are_ids(cells) and pc.max(pc.abs(floats)).as_py() < 2**53:
                 return floats.cast(pa.int64())
     texts = cells.cast(TEXT)

@@ -20,6 +20,10 @@ from nodehone.data.readers.table import Column, truth_of
 
 _CHANCE_OF = re.compile(r"(p|pr|probs?|proba|probability|class)_?(class_)?(\d+)")
 _FEWEST = 5  # labels of each number, for numbers with gaps to be the classes
+MULTI_LABEL = (
+    "gives a node several classes. nodehone takes no multi-label targets; run it for one class at "
+    "a time, with that class's column of the predictions and of the labels."
+)
 
 
 def is_missing(text: str) -> bool:
@@ -45,6 +49,11 @@ def plain_names(headings: Sequence[str]) -> list[str]:
     names = namings(headings)[-1]
     is_usual = all(map(is_integer, names)) or AFFIX.search(key_of(headings[0]))
     return names if is_usual and all(names) else list(headings)
+
+
+def are_numbered(headings: Sequence[str] | None) -> bool:
+    """Whether the headings, if there are any, say no more than ``V0`` and ``V1`` do."""
+    return not headings or all(map(is_integer, plain_names(headings)))
 
 
 def columns_named(texts: Sequence[str], names: Sequence[str]) -> list[int]:
@@ -116,7 +125,7 @@ def match_classes(
     if used in by_name:  # a header in capitals does not rename the classes
         spelt = {c: t for t, c in zip(texts, columns, strict=True) if not is_integer(t)}
         names = [n if n in texts else spelt.get(column, n) for column, n in enumerate(used)]
-    elif plain and not all(map(is_integer, plain)):
+    elif not are_numbered(header):
         names = plain
     if used not in by_name and (used[0] not in ("0", "False") or 0 not in columns):
         taken = f"were taken as the labels {listed(used, 5)}; if that is wrong, give `classes`"
@@ -133,7 +142,8 @@ def _numberings(labels: Column, plain: list[str], guesses: Ints, count: int) -> 
     present, has_minus = present_in(labels.values), "-1" in labels.values
     found = [["False", "True"], ["no", "yes"]] if count == 2 and labels.kind == "truth" else []
     if 2 * sum(map(is_integer, present)) >= len(present):
-        first = int(columns_named([str(count)], present) >= [0] > columns_named(["0"], present))
+        zero, last = columns_named(["0", str(count)], present)
+        first = 1 if zero == UNLABELLED and last != UNLABELLED else 0
         if count > 2 and has_minus and present == list(map(str, range(count - 1))):
             first = _first_class(labels, guesses, count)
         found.append([str(first + column) for column in range(count)])
@@ -150,24 +160,17 @@ def _first_class(labels: Column, guesses: Ints, count: int) -> int:
     numbers = labels.mapped(lambda text: -1 if is_missing(text) else int(text), int)
     plain, shifted = (np.sum((guesses == numbers + n) & (numbers >= 0)) for n in (0, 1))
     if abs(plain - shifted) >= max(min(np.sum(numbers >= 0), 3 * np.sqrt(plain + shifted)), 1):
-        return -int(shifted > plain)
+        return -1 if shifted > plain else 0
     as_class = option("classes", ",".join(map(str, range(-1, count - 1))))
     doubt = f"{labels.place('-1')}: the label -1 may be the first class, or mean no label"
     raise ask(doubt, {"a class": as_class, "no label": "`unlabelled` -1"})
-
-
-def multi_label_error(place: str) -> InputError:
-    return InputError(
-        f"{place} gives a node several classes. nodehone takes no multi-label targets; run it for "
-        "one class at a time, with that class's column of the predictions and of the labels."
-    )
 
 
 def refuse_lists(labels: Column, names: Sequence[str]) -> None:
     for text in labels.values:
         parts = [part.strip(" '\"") for part in re.split(r"[,;|]", text.strip("[]{}()"))]
         if len(parts) > 1 and set(names) >= set(parts) and not is_fractional(text):
-            raise multi_label_error(labels.place(text))
+            raise InputError(f"{labels.place(text)} {MULTI_LABEL}")
 
 
 def _unknown(labels: Column, text: str, names: list[str], guesses: Ints, count: int) -> Exception:

@@ -11,7 +11,7 @@ SCORES, FACTS = ("probability", "logit", "score"), ("weight", "time", "group")
 ROLES = {
     "predictions": ("node", *SCORES, "class", "split"),
     "edges": ("source", "target", "weight", "relation"),
-    "links": ("node", "weight"),
+    "links": ("node", "link", "weight"),
     "labels": ("node", "label", "split", *FACTS, "audit"),
     **dict.fromkeys(VECTORS[1:], ("node", "feature", "split")),
     **dict.fromkeys(NODE_LISTS, ("node", "split")),
@@ -38,9 +38,9 @@ HEADINGS = {
     "score": (r"pred(icted|iction)?_score", rf"{_SCORE}|\w+_score|(\w+_)?confidence"),
     "summary": (r"(\w+_)?confidence|max_(prob\w*|logit|score)|entropy|uncertainty|resid\w*",),
     "run": (r"fold|seed|epoch",),
-    "centre": (r"mean|estimate|value|raw_formula_val", r"median|(q|p|quantile)?_?(0_5|50)0*"),
+    "centre": (r"mean|estimate|fit|raw_formula_val", r"median|(q|p|quantile)?_?(0_5|50)0*"),
     "quantile": (
-        r"(\w+_)?(lo|low|lower|hi|high|upper)(_\w+)?",
+        r"(\w+_)?(lo|low|lower|lwr|hi|high|upper|upr)(_\w+)?",
         r"(\w+_)?(q|p|quantile|percentile)_?\d[\d_]*|0_\d+|[1-9]\d(_\d)?|5|2_5",
     ),
     "feature": (r"(\w+_)?(features?|embeddings?|emb|x)",),
@@ -62,7 +62,10 @@ HEADINGS = {
     "train": (r"(is_?|in_?)?train(ing)?(_?(mask|set|node))?",),
     "val": (r"(is_?|in_?)?val(id|idation)?(_?(mask|set|node))?",),
     "test": (r"(is_?|in_?)?test(ing)?(_?(mask|set|node))?",),
-    "may mark training": (r"(\w+_)?(train(ed|ing)?|holdout|held_?out|in_sample)(_\w+)?",),
+    "may mark training": (
+        r"(\w+_)?(train(ed|ing)?|holdout|held_?out|in_(sample|fit)|split|partition|mask)(_\w+)?",
+        r"(is_|in_)?(eval|seen|oos|oot|labell?ed)|(test|val)_(flag|ind)|part_ind|(sub|data)?set",
+    ),
 }
 UNLIKELY = 9  # the rank of a heading that fits none of a role's patterns
 

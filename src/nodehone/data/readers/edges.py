@@ -20,7 +20,7 @@ from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
 from nodehone.data.readers.resolver import Resolver
 from nodehone.data.readers.table import Column, Columns, Table
-from nodehone.data.readers.text import adjacency_list_error
+from nodehone.data.readers.text import ADJACENCY_LIST
 
 _ENDS = ("source", "target")
 
@@ -54,12 +54,12 @@ def read_edges(source: Any, name: str, nodes: Nodes | None, reading: Reading, we
     if len((table := resolver.table).columns) == 1 and table.columns[0].is_vector:
         return _from_matrix(resolver, ids)
     ends = _take_ends(resolver, nodes)
-    titles = f", {ends[0].title} and {ends[1].title}" * bool(table.header or len(table.columns) > 2)
+    titles = f", {ends[0].title} and {ends[1].title}" if table.header or resolver.free else ""
     edges = Edges(table.name + titles, ends, _weights(resolver) if weigh else None)
     if weigh and edges.weights is None:
         reading.hints[table] = '; a column headed "weight" would count'
     kinds = [c for c in resolver.free if c.headed("relation") and _names_relations(c)]
-    if not reading.is_old and (relation := _take_optional(resolver, "relation", kinds)):
+    if not reading.is_old and (relation := resolver.take_optional("relation", kinds)):
         edges.relations = types_in(relation, "relation")
     return edges
 
@@ -72,7 +72,7 @@ def _as_matrix(table: Table) -> tuple[Table, list[pa.Array]]:
         return table, []
     has_names = excess < 0 or (excess == 0 and not is_number(first[0]))
     body = table.below(0) if not table.header and excess + has_names == 1 else table
-    ids = body.arrays[:has_names] + [pa.array(first[has_names:], TEXT)] * bool(body.header)
+    ids = body.arrays[:has_names] + ([pa.array(first[has_names:], TEXT)] if body.header else [])
     if len(first) - has_names != body.rows or _headed_ends(body.columns):
         return table, []
     return Table(table.name, [np.nan_to_num(matrix_of(body.columns[has_names:]))]), ids
@@ -90,16 +90,9 @@ def _from_matrix(resolver: Resolver, ids: list[pa.Array]) -> Edges:
     return Edges(origin, Table(name, ends).columns, weights, None if ids else resolver)
 
 
-def _take_optional(resolver: Resolver, role: str, fitting: Columns) -> Column | None:
-    """If the edges that a chain was fitted on had no such column, new ones are read without."""
-    key, reading = f"{resolver.name}.{role}", resolver.reading
-    reading.schema.columns |= {key: []} if resolver.table.header else {}
-    return resolver.take(role, [] if reading.fitted.columns.get(key) == [] else fitting)
-
-
 def _weights(resolver: Resolver) -> Any:
     headed = [column for column in resolver.free if column.headed("weight")]
-    if column := _take_optional(resolver, "weight", headed):
+    if column := resolver.take_optional("weight", headed):
         weights = matrix_of([column])
         refuse_values([column], weights, ~(np.isfinite(weights) & (weights >= 0)), WEIGHT_RULE)
     return weights[:, 0] if column else None
@@ -119,20 +112,25 @@ def types_in(column: Column, word: str) -> tuple[Ints, list[str]]:
 
 
 def _take_ends(resolver: Resolver, nodes: Nodes | None) -> Columns:
+    """The user's choice, else the two columns that hold nodes and have no rival."""
     table, width = resolver.table, len(resolver.table.columns)
     free = table.columns if width == 2 and not resolver.taken else resolver.free
     share = {c: nodes.overlap(c) if nodes else float(c.is_discrete) for c in table.columns}
     last = table.columns[-1]
     parts = re.findall(r"[^\s,;|\[\]{}'\"]+", " ".join(last.examples))
     if width <= 2 and (last.is_vector or (nodes and share[last] < 0.5 and nodes.share(parts) == 1)):
-        raise adjacency_list_error(table.name)
+        raise InputError(f"{table.name} {ADJACENCY_LIST}")
     held = [c for c in free if share[c] == 1 or (share[c] >= 0.5 and not c.counts_rows)]
     plain = [c for c in free if not c.headed("row", "no end", "weight", "relation", "time")]
     likely = [column for column in plain if column in held]
-    if any(map(resolver.chosen, _ENDS)):
+    usual = _headed_ends(free) or (plain if len(plain) > 1 else free)[:2]
+    if is_chosen := any(map(resolver.chosen, _ENDS)):
         ends = (resolver.take(end, [c for c in likely if c in resolver.free]) for end in _ENDS)
-        return _two([column for column in ends if column], resolver)
-    usual = _two(_headed_ends(free) or (plain if len(plain) > 1 else free)[:2], resolver)
+        usual = [column for column in ends if column]
+    if len(usual) < 2:
+        raise InputError(f"{resolver.shown}; give each edge two node ids, each in its own column.")
+    if is_chosen:
+        return usual
     # Weights and relations that are small numbers pass for nodes too, but for few of them.
     likely = [c for c in likely if c in usual or 4 * c.variety >= max(o.variety for o in likely)]
     pair = (headed := _headed_ends(held)) or (likely[:2] if len(likely) > 1 else usual)
@@ -145,18 +143,12 @@ def _take_ends(resolver: Resolver, nodes: Nodes | None) -> Columns:
     if nodes and width > 4 and width - len(nodes) in (0, 1) and not headed:
         raise InputError(f"{table.name} is like an adjacency matrix; give each node a row too.")
     if rivals and not table.header and table.rows == len(nodes or ()) == pair[0].distinct:
-        raise adjacency_list_error(table.name)
-    if len(rivals) > bool(headed):
+        raise InputError(f"{table.name} {ADJACENCY_LIST}")
+    if len(rivals) > (1 if headed else 0):
         pairs = combinations(sorted([*pair, *rivals[:2]], key=lambda column: column.number), 2)
         what = "the ends of the edges"
         raise resolver.refusal(what, [{"source": [a], "target": [b]} for a, b in pairs])
     return [resolver.take(end, [column]) or column for end, column in zip(_ENDS, pair, strict=True)]
-
-
-def _two(columns: Columns, resolver: Resolver) -> Columns:
-    if len(columns) < 2:
-        raise InputError(f"{resolver.shown}; give each edge two node ids, each in its own column.")
-    return columns
 
 
 def _headed_ends(columns: Columns) -> list[Column]:
@@ -166,16 +158,15 @@ def _headed_ends(columns: Columns) -> list[Column]:
 
 def read_links(resolver: Resolver, nodes: Nodes | None, heading: str | None) -> list[Edges]:
     """The nodes are under their own ``heading``, or else first. Each other column is a type."""
-    columns = [c for c in resolver.free if c.key and not (c.is_vector or c.is_date)]
-    columns = [c for c in columns if c.kind in ("whole", "text") or c.ids.type != TEXT]
-    columns = [column for column in columns if not column.headed("row")]
+    free = [c for c in resolver.free if c.key and not (c.is_vector or c.is_date or c.headed("row"))]
+    columns = [c for c in free if c.kind in ("whole", "text") or c.ids.type != TEXT]
     held = [c for c in columns if not nodes or nodes.overlap(c) >= 0.5] or columns
     sure = [c for c in columns if c.heading == heading or c.rank("node") == 0]
     ids = resolver.take("node", sure or (held[:1] if held[:1] == columns[:1] else held))
     weights = _weights(resolver)
-    things = resolver.chosen("thing") or [column for column in columns if column in resolver.free]
+    things = resolver.chosen("link") or [column for column in columns if column in resolver.free]
     if not (ids and things):
         raise InputError(f"{resolver.shown}; give it a header such as account,device.")
-    resolver.assign("thing", things)
+    resolver.assign("link", things)
     each = Edges(f"{ids.table.name}, with nodes in {ids.title}", [], weights)
     return [replace(each, ends=[ids, c.without_missing()], kind=str(c.heading)) for c in things]

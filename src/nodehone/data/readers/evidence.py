@@ -7,8 +7,8 @@ from scipy.special import xlogy
 
 from nodehone.core.errors import InputError
 from nodehone.core.types import Floats, Ints
-from nodehone.data.readers.cells import is_integer, is_range, natural_order, positions
-from nodehone.data.readers.classes import best_order, plain_names
+from nodehone.data.readers.cells import is_range, natural_order, positions
+from nodehone.data.readers.classes import are_numbered, best_order
 from nodehone.data.readers.edges import Edges
 from nodehone.data.readers.graphs import numbered
 from nodehone.data.readers.matrix import headings_of
@@ -44,7 +44,8 @@ def check_class_order(
     """``scores`` are those of the labelled rows. An order that was stated only gets a warning."""
     guesses, lowest = guesses_of(scores), guesses_of(-scores)
     order = best_order(guesses, labels, len(names))
-    if (ahead := lead(order[guesses], guesses, labels)) < lead(lowest, guesses, labels) > _SURE:
+    ahead = lead(order[guesses], guesses, labels)
+    if lead(lowest, guesses, labels) > max(ahead, _SURE):
         raise InputError("The labels fit the lowest scores far better; negate the predictions.")
     better, now = ",".join(names[n] for n in order), ",".join(names)
     fits = [np.mean(each == labels) for each in (order[guesses], guesses)]
@@ -60,8 +61,8 @@ def check_class_order(
 def check_every_column_is_a_class(scores: Floats, labels: Ints, columns: Columns) -> None:
     """Among logits, any other number passes for a class. It gives itself away by never being true
     although it is often predicted, or although it alone is never negative."""
-    names = headings_of(columns) or ["0"]
-    if len(columns) < 3 or len(labels) < ENOUGH_ROWS or all(map(is_integer, plain_names(names))):
+    names = headings_of(columns) or []
+    if len(columns) < 3 or len(labels) < ENOUGH_ROWS or are_numbered(names):
         return
     counts, seen = (np.bincount(c, minlength=len(names)) for c in (scores.argmax(axis=1), labels))
     least, most = scores.min(axis=0), scores.max(axis=0)

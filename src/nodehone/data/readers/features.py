@@ -12,7 +12,8 @@ from nodehone.core.dataset import all_but, labelled
 from nodehone.core.errors import InputError, listed
 from nodehone.core.target import Target
 from nodehone.core.types import Array, Ints
-from nodehone.data.readers.classes import holds_classes
+from nodehone.data.readers.cells import is_number
+from nodehone.data.readers.classes import holds_classes, is_missing
 from nodehone.data.readers.conventions import SCORES
 from nodehone.data.readers.matrix import headings_of, matrix_of, origin_of, refuse_values
 from nodehone.data.readers.nodes import Nodes, check_once
@@ -31,8 +32,8 @@ def read_features(
     table, reading, of_row = resolver.table, resolver.reading, resolver.nodes_of_rows(nodes)
     if resolver.ids:
         check_once(of_row, resolver.ids)
-        for node in all_but(len(nodes), of_row)[:1]:
-            raise InputError(f'{table.name} has no row for the node "{nodes.ids[node]}"; add it.')
+        if len(lacking := nodes.ids.take(all_but(len(nodes), of_row))):
+            raise InputError(f'{table.name} has no row for the node "{lacking[0]}"; add it.')
     rows = np.argsort(of_row, kind="stable")[np.count_nonzero(of_row < 0) :]
     if wanted and table.header:
         names = {*wanted, *reading.fitted.levels}
@@ -79,7 +80,7 @@ def _is_feature(column: Column, target: Target, *, numbers_only: bool) -> bool:
         return column.kind in ("vector", "fraction") and not is_score
     # These head the labels in one data set and a feature in the next, so the cells decide.
     follows_x = column.table.columns[column.number - 1].key == "x"
-    may_be = column.key in ("class", "category", "seed", "epoch", "", *["y"] * follows_x)
+    may_be = column.key in ("class", "category", "seed", "epoch", "", "y" if follows_x else "")
     is_usual = column.headed("label", "class", "train", "val", "test", "run", "row") and not may_be
     if is_usual or is_split(column) or (column.headed("node") and column.variety > 0.9):
         return False
@@ -94,7 +95,9 @@ def _as_numbers(column: Column, reading: Reading) -> tuple[Column, list[str]]:
     levels = reading.fitted.levels.get(column.title)
     if not levels and column.kind == "truth":
         column = column.holding(pa.array(column.mapped(truth_of, np.float32)))
-    if not levels and (column.kind != "text" or reading.is_old):
+    words = sum(not (is_missing(text) or is_number(text)) for text in column.examples)
+    is_coded = column.kind == "whole" and column.variety < 0.5 and words > 9  # such as 1, 2, 3+
+    if not levels and (reading.is_old or not (column.kind == "text" or is_coded)):
         return column, headings_of([column]) or []
     texts, codes = column.encoded
     commonest = [texts[n] for n in np.lexsort((np.array(texts), -np.bincount(codes))) if texts[n]]
@@ -112,7 +115,9 @@ def _repeats_labels(column: Column, rows: Ints, labels: Array) -> bool:
     if labels.dtype.kind == "f":
         values = matrix_of([column], gaps=True)[rows, 0] if column.is_numeric else np.nan
         return np.allclose(values, labels, atol=0)
-    codes = np.asarray(column.cells.take(rows).dictionary_encode("encode").indices)
+    is_filled = ~column.holding(cells := column.cells.take(rows)).mapped(is_missing)
+    codes = np.asarray(cells.dictionary_encode("encode").indices)[is_filled]
+    labels = labels[is_filled]
     common = np.isin(labels, np.flatnonzero(np.bincount(labels) >= ENOUGH_ROWS / 2))
     pairs = np.unique((labels * len(rows) + codes)[common])
     return len(pairs) == len(np.unique(labels[common])) and len(set(pairs % len(rows))) > 1

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow.dataset import dataset
 from scipy import sparse
+from scipy.io import mminfo, mmread
 
 from nodehone.core.checks import as_numpy
 from nodehone.core.errors import InputError
@@ -86,11 +87,11 @@ def _as_table(found: Any, name: str, argument: str) -> Table:
 @contextmanager
 def opened_archive(source: Any) -> Iterator[Members]:
     """The arrays of an ``.npz`` or ``.pt`` file by lower-case name, and none of another source."""
-    if not is_path(source) or _suffix(path := Path(source).expanduser()) not in ARCHIVES:
+    if is_path(source) and _suffix(path := Path(source).expanduser()) in ARCHIVES:
+        with _explained(source, path), _opened(path) as file:
+            yield members_of(file, _suffix(path), str(source))
+    else:
         yield {}
-        return
-    with _explained(source, path), _opened(path) as file:
-        yield members_of(file, _suffix(path), str(source))
 
 
 def _from_path(path: Path, name: str, argument: str, reading: Reading) -> Any:
@@ -114,8 +115,6 @@ def _from_path(path: Path, name: str, argument: str, reading: Reading) -> Any:
         text = _text_in(file, path, reading)
     if suffix != ".mtx" and not text.startswith("%%MatrixMarket"):
         return read_text(text, name, reading, long_rows)
-    from scipy.io import mminfo, mmread
-
     *shape, entries, layout, _, _ = mminfo(io.StringIO(text))
     check_sparse(shape, math.prod(shape) if layout == "array" else entries, name)
     if entries > len(text):
@@ -192,10 +191,8 @@ def _text_in(file: IO[bytes], path: Path, reading: Reading) -> str:
     text, encoding = decoded(file.read(), reading.options.encoding)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(
-            f"{path} is not text in {encoding} (line {line} holds a NUL); name its `encoding`, or "
-            "give it the suffix of its format."
-        )
+        doubt = f"{path} is not text in {encoding} (line {line} holds a NUL)"
+        raise InputError(f"{doubt}; name its `encoding`, or give it the suffix of its format.")
     if not encoding.startswith("utf"):
         reading.note(f"{path} was read as {encoding}; if that is wrong, set `encoding`.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,21 +19,23 @@ from nodehone.core.problem import Layout, Problem
 from nodehone.core.roles import NO_NODES, Labels
 from nodehone.core.target import UNLABELLED, Target
 from nodehone.core.types import Array, Ints, Options
-from nodehone.data.readers import evidence, graphs, numbering
+from nodehone.data.readers import evidence, graphs
 from nodehone.data.readers.cells import TEXT, naturally
 from nodehone.data.readers.conventions import FACTS
 from nodehone.data.readers.features import in_order, read_features
+from nodehone.data.readers.formats import load
 from nodehone.data.readers.labels import Fact, by_node, take_labels, tell_of_other_facts
 from nodehone.data.readers.limits import within_memory
-from nodehone.data.readers.long_form import widened
 from nodehone.data.readers.matrix import headings_of
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.output import ModelOutput, Output
 from nodehone.data.readers.pyg import unpacked
 from nodehone.data.readers.reading import Cache, Reading, ask
 from nodehone.data.readers.resolver import Resolver
+from nodehone.data.readers.scores import widened
 from nodehone.data.readers.sources import Fitted, Given
 from nodehone.data.readers.splits import read_node_list, take_marks
+from nodehone.data.readers.table import Column
 
 
 def read_problem(given: Given, chain: Fitted | None = None) -> Problem:
@@ -52,7 +55,7 @@ def read_problems(given: Given, models: Iterable[Any], chain: Fitted | None) -> 
         for predictions in models:
             yield _Inputs(replace(given, predictions=predictions), chain, edges).problem()
     edges.clear()
-    if pa.total_allocated_bytes() > 2**28:  # tables and their columns refer to each other
+    if pa.total_allocated_bytes() > 2**26:  # tables and their columns refer to each other
         gc.collect()
         pa.default_memory_pool().release_unused()
 
@@ -78,8 +81,7 @@ class _Inputs:
             self.tables[name].take_ids(nodes.overlap, len(nodes))
         mentions = [each.ids for each in self.tables.values() if each.ids]
         mentions += [column for part in self.parts for column in part.mentions]
-        nodes = numbering.counted_as(nodes, mentions, reading)
-        self.nodes = replace(nodes, by_rows=given.as_arrays)
+        self.nodes = replace(nodes.counted_as(mentions, reading), by_rows=given.as_arrays)
 
     def _define_nodes(self) -> Nodes:
         """They are the rows of the predictions, or of the features, or else all that are named."""
@@ -89,16 +91,49 @@ class _Inputs:
         if (source := getattr(given, name)) is not None:
             self.tables[name] = resolver = Resolver(source, name, None, reading)
             wide = widened(resolver) if self.has_model else []
-            ids = wide[0] if wide else resolver.take_ids(numbering.mentioned(given, reading))
-            nodes = numbering.nodes_of_rows(resolver, ids, given)
+            ids = wide[0] if wide else resolver.take_ids(cache(self._overlap))
+            nodes = self._nodes_of_rows(resolver, ids)
             if self.has_model:
                 self.output = ModelOutput(given, self.chain, resolver, wide[1:])
-        nodes = nodes if given.node_type is None else numbering.with_types(nodes, given, reading)
+        if given.node_type is not None:
+            types, names = graphs.types_of(given.node_type, "type", reading)
+            if not (nodes and (self.has_model or nodes.named)):
+                nodes = Nodes.counted("node_type", int(np.sum(types == 0)))
+            nodes = nodes.with_types(types, names, given.n_id)
         self.parts = graphs.read_parts(given, nodes, ids.heading if ids else None, reading)
-        nodes = nodes or numbering.nodes_mentioned(self.parts, given, reading)
-        origin = f", {ids.title}" if ids else ", a row each" * nodes.is_counted
+        nodes = nodes or graphs.nodes_among(self.parts, given.labels, reading)
+        origin = f", {ids.title}" if ids else ", a row each" if nodes.is_counted else ""
         reading.count("nodes", len(nodes), nodes.source + origin)
         return nodes
+
+    def _overlap(self, column: Column) -> float:
+        """How much of the ids that the edges and labels mention a column holds, or NaN."""
+        sources = [(source, "edges") for source in graphs.sources_of(self.given.edges).values()]
+        sources += [] if self.given.labels is None else [(self.given.labels, "labels")]
+        tables = [load(source, argument, self.reading) for source, argument in sources]
+        others = [c for t in tables if t.name != column.table.name for c in t.columns[:20]]
+        samples = [list(set(other.examples[1:])) for other in others if other.is_discrete]
+        # Labels and weights repeat far more than ids do.
+        most = min(max(map(len, samples), default=0), column.table.rows)
+        shares = sorted(Nodes("", column.ids).share(s) for s in samples if 2 * len(s) > most)
+        return float(np.mean(shares[-2:])) if shares else np.nan
+
+    def _nodes_of_rows(self, resolver: Resolver, ids: Column | None) -> Nodes:
+        """Rows without ``ids`` are numbered, unless ``order`` borrows another input's."""
+        given, reading, table = self.given, self.reading, resolver.table
+        if ids and not ids.counts_rows:
+            return Nodes.of(ids)
+        order = reading.setting(resolver.name, "order", "ids", "labels", "edges")
+        if order in (None, "ids"):
+            return Nodes.of(ids) if ids else Nodes.counted(table.name, table.rows)
+        ids = resolver.ids = None
+        if order == "labels" and given.labels is not None:
+            ids = Resolver(given.labels, "labels", None, reading).take_ids(self._overlap)
+        elif order == "edges" and given.edges is not None:
+            ids = load(given.edges, "edges", reading).listed_nodes
+        if ids is None or ids.table.rows != table.rows:
+            raise InputError(f"The {order} list no node for each row of {table.name}; give it ids.")
+        return replace(Nodes.of(ids), source=table.name, named=False)
 
     def _take_marks(self) -> Options:
         """If the labels mark no training nodes, the predictions or the features may."""
@@ -129,7 +164,7 @@ class _Inputs:
             alone = [each.table for each in self.tables.values()].count(table.table) == 1
             alone &= not reading.is_old
             facts = [Fact(r, getattr(given, f"label_{r}"), table, nodes, alone) for r in FACTS]
-            tell_of_other_facts(table, [f.role for f in facts[: 2 + alone] if not f.column])
+            tell_of_other_facts(table, [f.role for f in facts[: 3 if alone else 2] if not f.column])
         is_read = (of_row >= 0) & (of_row < len(nodes))
         if given.roles is not None:
             read = [each for role, each in roles.items() if role not in ("stopped", "test")]
@@ -173,7 +208,6 @@ class _Inputs:
             found |= graphs.read_graph(self.parts, nodes, reading, building)
         labels = self._labels(label_of, facts, roles)
         reading.finish()
-        layout = Layout(nodes.of_row, np.argsort(order), headings_of(output.columns))
         values = in_order(output.values, nodes.rows, order)
         values = checked_output(values, "values")[0] if output.is_values else values
         by_number = nodes.is_counted and nodes.ids[0].as_py() == 0
@@ -182,7 +216,7 @@ class _Inputs:
             is_logits=output.is_logits,
             target=target,
             labels=labels,
-            layout=layout,
+            layout=Layout(nodes.of_row, np.argsort(order), headings_of(output.columns)),
             **found,
             roles=roles,
             has_model=self.has_model,

@@ -86,6 +86,20 @@ def read_parts(given: Given, nodes: Nodes | None, ids: str | None, reading: Read
     return parts
 
 
+def nodes_among(parts: list[Edges], labels: Any, reading: Reading) -> Nodes:
+    """With neither predictions nor features: the labels' rows, or all ids that are mentioned."""
+    if not parts:
+        raise InputError("No predictions, features or edges say which nodes there are; pass one.")
+    if matrix := parts[0].matrix:
+        return Nodes.counted(matrix.table.name, matrix.table.rows)
+    nodes = Nodes.among("the edges and labels", ends := [c for p in parts for c in p.mentions])
+    if labels is None:
+        return nodes
+    if ids := (resolver := Resolver(labels, "labels", nodes, reading)).take_ids(nodes.overlap):
+        return Nodes.among(nodes.source, [*ends, ids])
+    return Nodes.counted(resolver.table.name, resolver.table.rows)
+
+
 def numbered(part: Edges, nodes: Nodes, reading: Reading) -> Ints:
     """The ends that are no links' things, as nodes, with -1 for one that is dropped."""
     if part.matrix:
@@ -145,17 +159,14 @@ def _build(parts: list[Edges], nodes: Nodes, reading: Reading, building: Options
         merged = Graph.from_edge_index(edges, graph.num_nodes, edge_weight=weight, **building)
         graph = replace(merged, relations=graph.relations, context=graph.context)
     _note_changes(graph, edges, weight, reading)
-    context_ids = [str(thing) for ids in things for thing in ids.to_pylist()]
-    return graph, context_ids or nodes.context_ids
+    return graph, [str(thing) for ids in things for thing in ids.to_pylist()] or nodes.context_ids
 
 
 def _note_changes(graph: Graph, ends: Any, weights: Any, reading: Reading) -> None:
     if not graph.relations and ends.shape[1] not in (graph.num_edges, 2 * graph.num_edges):
         arcs = np.sort(ends[0].astype(np.int64) * graph.num_nodes + ends[1])
         if repeats := np.count_nonzero(arcs[1:] == arcs[:-1]):
-            reading.note(
-                f"The graph: merged {repeats:,} repeats of edges, with the largest weight."
-            )
+            reading.note(f"The graph: merged {repeats:,} repeats of edges, at the largest weight.")
     if graph.weights is not None:
         span = f"from {weights[weights > 0].min():g} to {weights.max():g}"
         reading.note(f"The graph: the edges have weights {span}.")

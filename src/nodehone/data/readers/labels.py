@@ -12,15 +12,16 @@ from nodehone.core.target import UNLABELLED
 from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Array, Floats, Ints
 from nodehone.data.readers.cells import positions
-from nodehone.data.readers.classes import multi_label_error
+from nodehone.data.readers.classes import MULTI_LABEL
 from nodehone.data.readers.conventions import FACTS, MISSING
 from nodehone.data.readers.matrix import matrix_of
 from nodehone.data.readers.nodes import Nodes
-from nodehone.data.readers.reading import Reading, ask
+from nodehone.data.readers.reading import Reading, ask, option
 from nodehone.data.readers.resolver import Resolver
 from nodehone.data.readers.table import ENOUGH_ROWS, Column, Fits, truth_of
 
-_DAY_AND_MONTH = r"^\D*(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b"
+_DAY_AND_MONTH = r"^\D*(\d\d?)([./ -])(\d\d?)\2(\d{4}|\d\d)\b"
+_HAS_YEAR = r"\d{4}|\w+[./ -]+\w+[., /-]+\d\d(?!:)"  # pandas would make one up
 
 
 def take_labels(resolver: Resolver, fits: Sequence[Fits]) -> Column:
@@ -33,7 +34,7 @@ def take_labels(resolver: Resolver, fits: Sequence[Fits]) -> Column:
         if (marked := np.sum([column.mapped(truth_of) for column in found], axis=0)).max() == 1:
             raise InputError(f"{table.name} is one-hot; give it one column that names the class.")
         if not any(map(fits[0], found)):
-            raise multi_label_error(table.place(int(marked.argmax())))
+            raise InputError(f"{table.place(int(marked.argmax()))} {MULTI_LABEL}")
     found = next(filter(None, ([*filter(fit, found)] for fit in fits if len(found) > 1)), found)
     found = [column for column in found if not column.headed(*FACTS)] or found or free
     left = [column for column in found if column not in resolver.taken]
@@ -45,7 +46,7 @@ def take_labels(resolver: Resolver, fits: Sequence[Fits]) -> Column:
 def _names_nodes(column: Column, ids: Column | None) -> bool:
     """Gephi's ``Label`` is a name to display."""
     is_name = column.kind == "text" or bool(ids and column.examples == ids.examples)
-    return is_name and ENOUGH_ROWS <= column.distinct > 0.8 * len(column.cells.drop_null())
+    return is_name and column.distinct >= max(ENOUGH_ROWS, 0.8 * len(column.cells.drop_null()))
 
 
 def by_node(values: Array, of_row: Ints, column: Column, nodes: Nodes) -> Array:
@@ -57,10 +58,8 @@ def by_node(values: Array, of_row: Ints, column: Column, nodes: Nodes) -> Array:
     gathered[of_row[rows[::-1]]] = values[rows[::-1]]
     for second in rows[gathered[of_row[rows]] != values[rows]][:1]:
         first, node = rows[of_row[rows] == of_row[second]][0], nodes.ids[of_row[second]]
-        raise InputError(
-            f'{table.place(second)} labels the node "{node}" as "{column.cell(second)}", but '
-            f'{table.position(first)} as "{column.cell(first)}"; keep one row for each node.'
-        )
+        doubt = f'{table.place(second)} labels the node "{node}" as "{column.cell(second)}", but'
+        raise InputError(f'{doubt} {table.position(first)} as "{column.cell(first)}"; keep one.')
     return gathered
 
 
@@ -72,7 +71,7 @@ class Fact:
 
     def __init__(self, role: str, source: Any, labels: Resolver, nodes: Nodes, alone: bool) -> None:
         self.role, self.nodes, self.rows = role, nodes, labels
-        fitting = [c for c in labels.free if c.rank(role) <= alone and c.key != "w"]
+        fitting = [c for c in labels.free if c.rank(role) <= (1 if alone else 0) and c.key != "w"]
         own = labels if source is None else Resolver(source, f"label_{role}", nodes, labels.reading)
         if own is not labels:
             # Without ids, it has a row for each node, or else for each row of the labels.
@@ -87,9 +86,9 @@ class Fact:
 
     def of(self, column: Column, index: Ints, trained: Ints) -> Array:
         """For the labelled nodes ``index``. The ``trained`` need no weight, and came first."""
-        reading = self.own.reading
-        reading.count(f"with a {self.role}", len(index), column.origin)
-        role, nodes, of_row = self.role, self.nodes, self.rows.nodes_of_rows(self.nodes)
+        role, nodes, reading = self.role, self.nodes, self.own.reading
+        reading.count(f"with a {role}", len(index), column.origin)
+        of_row = self.rows.nodes_of_rows(nodes)
         if role == "group":  # a label without a group is its own
             codes = positions(column.ids, Nodes.among(role, [column.without_missing()]).ids)
             codes = by_node(codes, of_row, column, nodes)[index]
@@ -120,17 +119,19 @@ def _seconds(column: Column, reading: Reading) -> Floats:
     texts, form = pd.Series(column.values), reading.options.date_format or ""
     parts = texts.str.extract(_DAY_AND_MONTH).dropna()
     first, second = parts[0].astype(int), parts[2].astype(int)
-    if "%" not in form and (first > 12).any() != (second > 12).any():
+    ways = {f"the {unit} first": f"`date_format` {unit}-first" for unit in ("day", "month")}
+    if parts[3].str.len().max() == 2 and parts[3].nunique() > 2 * max(first.nunique(), 6):
+        ways["the year first"] = option("date_format", parts[1].iloc[0].join(["%y", "%m", "%d"]))
+    elif "%" not in form and (first > 12).any() != (second > 12).any():
         form = "day-first" if first.max() > 12 else "month-first"
         reading.schema.options["date_format"] = form
     if form not in ("day-first", "month-first") and "%" not in form and (first != second).any():
         text = texts[parts.index[first != second][0]]
-        ways = {f"the {unit} first": f"`date_format` {unit}-first" for unit in ("day", "month")}
         raise ask(f'{column.place(text)}: "{text}" may have the day or the month first', ways)
     dates = pd.Series(pd.NaT, texts.index, "datetime64[us, UTC]")
     # pandas infers one format from the first date, and is slow where each has its own.
     for each in [form] if "%" in form else ["ISO8601", None, "mixed"]:
-        left = texts[dates.isna() & texts.str.contains(r"\d")]
+        left = texts[dates.isna() & texts.str.contains(r"\d" if "%" in form else _HAS_YEAR)]
         with ignoring_warnings(UserWarning), suppress(ValueError):
             found = pd.to_datetime(left, "coerce", form == "day-first", utc=True, format=each)
             dates[left.index] = found.dt.as_unit("us")

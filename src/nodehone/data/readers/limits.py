@@ -48,7 +48,5 @@ def within_memory() -> Iterator[None]:
     try:
         yield
     except MemoryError as error:
-        raise InputError(
-            f"The inputs need more memory than there is ({str(error) or 'none was left'}); pass a "
-            "part of the graph, or use a larger machine."
-        ) from None
+        doubt = f"The inputs need more memory than there is ({str(error) or 'none was left'})"
+        raise InputError(f"{doubt}; pass a part of the graph, or use a larger machine.") from None

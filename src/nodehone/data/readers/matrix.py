@@ -13,6 +13,9 @@ from nodehone.data.readers.cells import GROUPED, NUMBER, TEXT
 from nodehone.data.readers.conventions import MISSING
 from nodehone.data.readers.table import Column, Columns
 
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_EITHER = "may mark decimals or thousands; save it without marks for thousands"
+
 
 def matrix_of(columns: Columns, *, gaps: bool = False) -> Any:
     """NaN stands for an empty cell, and with ``gaps`` for words such as NA."""
@@ -29,22 +32,24 @@ def matrix_of(columns: Columns, *, gaps: bool = False) -> Any:
 
 
 def _numbers(column: Column, gaps: bool) -> Any:
-    cells = column.cells
+    cells, dotted = column.cells, {text for text in column.examples if "." in text}
+    has_hundreds = cells.type == TEXT and any(len(t) == 3 and t.isdigit() for t in column.examples)
+    if has_hundreds and dotted and all(map(_THOUSANDS.fullmatch, dotted)):
+        column.refuse(pc.match_substring(cells, "."), f"whose point {_EITHER}")
     try:
         cells = cells if cells.type == pa.float32() else cells.cast(pa.float64(), safe=False)
     except pa.ArrowException:
-        cells = pc.replace_substring(cells.cast(TEXT), "−", "-")
-        blank = pc.is_in(pc.utf8_lower(cells), pa.array(MISSING if gaps else ["nan"], TEXT))
-        cells = pc.if_else(blank, None, cells)
+        cells = column.without_missing(MISSING if gaps else ["nan"]).cells.cast(TEXT)
+        cells = pc.replace_substring(cells, "−", "-")
         valid = pc.match_substring_regex(cells, f"(?i)^({NUMBER.pattern})$")
         column.refuse(pc.invert(valid), "which is not a number; correct it")
         for mark, pattern in GROUPED.items():
             grouped = pc.match_substring_regex(cells, f"^[-+]?{pattern}$")
             cells = pc.if_else(grouped, pc.replace_substring_regex(cells, mark, ""), cells)
         commas = pc.match_substring(cells, ",")
-        doubtful = pc.match_substring_regex(cells, r"^[-+]?[1-9]\d{0,2},\d{3}$")
+        doubtful = pc.match_substring_regex(cells, f"^{_THOUSANDS.pattern}$")
         if doubtful.equals(commas) and not pc.all(commas).as_py():
-            column.refuse(commas, "whose comma may mark decimals or thousands; use decimal points")
+            column.refuse(commas, f"whose comma {_EITHER}")
         cells = pc.replace_substring(cells, ",", ".").cast(pa.float64())
     return cells.to_numpy(zero_copy_only=False)[:, None]
 

@@ -1,7 +1,7 @@
 """Node ids: the rows of one table define them, and the other inputs mention them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -88,8 +88,25 @@ class Nodes:
         places = np.argsort(np.argsort(np.asarray(self.types), kind="stable"))
         return np.append(self.of_row, np.arange(len(self), len(places)))[places]
 
-    def has(self, *cells: str) -> bool:
-        return any(self.share([cell]) for cell in cells)
+    def with_types(self, types: Ints, names: Sequence[str], ids: Ints | None) -> Self:
+        """These nodes are those of type 0, in the order of their rows. The others are context."""
+        if len(self) not in (count := np.sum(types == 0), len(types)):
+            raise InputError(f"node_type gives {count:,} nodes the type 0, and not {len(self):,}.")
+        context = np.argsort(types, kind="stable")[len(self) :]
+        named = list(map(str, context if ids is None else ids[context]))
+        return replace(self, types=types, type_names=names, context_ids=named) if named else self
+
+    def counted_as(self, mentions: Columns, reading: Reading) -> Self:
+        """Row numbers start at 1 if the last of them is mentioned and 0 is not."""
+        may_shift = self.is_counted and self.types is None
+        columns = [column for column in mentions if may_shift and column.ids.type != TEXT]
+        ends = {end for column in columns for end in pc.min_max(column.ids).as_py().values()}
+        if 0 not in ends and len(self) in ends:
+            reading.note(f"{self.source} has no node ids; its rows are nodes 1 to {len(self)}.")
+            return replace(self, of_rows=pa.array(np.arange(len(self)) + 1))
+        if 0 not in ends and any(column.table.lines is not None for column in columns):
+            reading.note(f"{self.source} has no node ids; if its first row is not node 0, add ids.")
+        return self
 
     def share(self, cells: Sequence[str]) -> float:
         """The share of ``cells`` that are nodes. Rows without ids may yet be counted from 1."""
@@ -129,7 +146,5 @@ def check_once(nodes: Ints, ids: Column) -> None:
     """Refuse a table in which a node has two rows."""
     if (repeated := pd.Index(nodes).duplicated() & (nodes >= 0)).any():
         first, second = np.flatnonzero(nodes == nodes[repeated.argmax()])[:2]
-        raise InputError(
-            f'{ids.table.place(second)} repeats the node "{ids.cell(first)}" of '
-            f"{ids.table.position(first)}; keep one row for each node."
-        )
+        doubt = f'{ids.table.place(second)} repeats the node "{ids.cell(first)}"'
+        raise InputError(f"{doubt} of {ids.table.position(first)}; keep one row for each node.")

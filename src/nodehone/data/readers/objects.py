@@ -23,6 +23,8 @@ from nodehone.data.readers.table import Table
 
 _SPARK_VECTOR = ["type", "size", "indices", "values"]
 _VECTOR = re.compile(r"(?=.*\.)[\[{(]?\s*-?\d[\d.e+-]*([,;\s]+-?\d[\d.e+-]*)+\s*[\]})]?", re.I)
+_CURRENCY = "[ \u00a0]?[$€£¥] ?"
+_WITH_UNIT = re.compile(rf"-?{_CURRENCY}[\d.,]+|-?[\d.,]+({_CURRENCY}|\s?%)")
 
 
 def from_object(source: Any, name: str) -> Any:
@@ -70,10 +72,8 @@ def _from_tensor(tensor: Any, name: str) -> Any:
 
 def _from_networkx(graph: Any, name: str) -> Any:
     """Its edges and their attributes, in both directions unless it is directed."""
-    if not (edges := list(graph.edges(data=True))):
+    if not (edges := list(graph.to_directed(as_view=True).edges(data=True))):
         return np.empty((2, 0), np.int64)
-    if not graph.is_directed():
-        edges += [(target, source, attributes) for source, target, attributes in edges]
     usual = graph.graph.get("edge_default", {})  # GraphML's <default>
     rows = [usual | more | {"source": source, "target": target} for source, target, more in edges]
     frame = pd.DataFrame(rows).fillna({"weight": 1})
@@ -98,7 +98,7 @@ def _table(name: str, index: Any, columns: list[tuple[Any, Any]]) -> Table:
         raise InputError(f"{name} has no rows; fill it in.")
     if index.dtype.kind == "O" or not index.equals(pd.RangeIndex(len(index))):
         titles = [str(title or "") for title in index.names]
-        titles = [t * (index.nlevels > 1 or rank_of(key_of(t), "node") < 2) for t in titles]
+        titles = [t if index.nlevels > 1 or rank_of(key_of(t), "node") < 2 else "" for t in titles]
         columns = [*((t, index.get_level_values(n)) for n, t in enumerate(titles)), *columns]
     return Table(name, [as_cells(c) for _, c in columns], [str(k).strip() for k, _ in columns])
 
@@ -121,14 +121,18 @@ def as_cells(values: Any) -> Any:
     return pa.array((None if pd.isna(cell) is True else str(cell) or None for cell in listed), TEXT)
 
 
-def with_vectors(table: Table) -> Table:
-    """With a matrix for each column of vectors that are written as text, such as [0.1, 0.9]."""
-    for column in [c for c in table.columns if c.kind == "text" and _VECTOR.match(c.examples[0])]:
-        with suppress(ValueError, pa.ArrowException):
+def with_numbers(table: Table) -> Table:
+    """With numbers for each column of texts such as 12.5%, $1,200.50 or [0.1, 0.9]."""
+    new = {}
+    for column in [column for column in table.columns if column.kind == "text"]:
+        if all(map(_WITH_UNIT.fullmatch, column.examples)):
+            amounts = pc.replace_substring_regex(column.cells, _CURRENCY, "")
+            new[column] = pc.replace_substring_regex(amounts, "[ \u00a0]?%", "e-2")
+        elif _VECTOR.match(column.examples[0]):
             lists = pc.split_pattern_regex(pc.utf8_trim(column.cells, "[]{}() \n"), r"[,;\s]+")
-            table = replace(table, arrays=list(table.arrays))
-            table.arrays[column.number] = _vectors(lists.cast(pa.list_(pa.float64())))
-    return table
+            with suppress(ValueError, pa.ArrowException):
+                new[column] = _vectors(lists.cast(pa.list_(pa.float64())))
+    return replace(table, arrays=[new.get(c, c.cells) for c in table.columns]) if new else table
 
 
 def _vectors(cells: pa.Array) -> Any:

@@ -12,7 +12,6 @@ from nodehone.data.readers import classes as naming
 from nodehone.data.readers import evidence
 from nodehone.data.readers.cells import is_integer, naturally
 from nodehone.data.readers.limits import MAX_CLASSES, check_count
-from nodehone.data.readers.long_form import from_confidence
 from nodehone.data.readers.matrix import headings_of, matrix_of, origin_of, refuse_values, width_of
 from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.predictions import as_predictions
@@ -106,8 +105,6 @@ class ModelOutput(Output):
         known = self.stated or present
         classes = None if self.is_values else known
         role, scores = take_scores(self.table, self.wanted, classes, self.wide)
-        if width_of(scores) == 1 and role == "score" and not (self.is_values or reading.is_old):
-            scores = from_confidence(self.table, scores[0], known) or scores
         self.columns, self.values = scores, (values := self._finite(scores))
         if self.is_values:
             reading.warnings += filter(None, [quantile_order_warning(values, name)])
@@ -119,7 +116,7 @@ class ModelOutput(Output):
             first = labels.mapped(known[0].__eq__)
             truth[rows] = np.where(labels.mapped(naming.is_missing), np.nan, first)
         if not self.chain or self.chain.columns != headings:
-            reading.fitted.kind = None
+            reading.fitted.kind, reading.fitted.scale = None, 1
         kind = given.kind or {"probability": "probabilities", "logit": "logits"}.get(role)
         self.values, self.is_logits = as_predictions(scores, values, kind, truth, reading)
         if headings and values.shape[1] == 1:
@@ -149,7 +146,7 @@ class ModelOutput(Output):
         for known in (self.wanted, classes):
             if order := naming.in_order_of(headings, known):
                 return [classes[n] for n in order]
-        if self.chain and headings and not all(map(is_integer, naming.plain_names(headings))):
+        if self.chain and not naming.are_numbered(headings):
             raise InputError(f"{self.table.shown}; rename the columns to {listed(classes)}.")
         return classes
 

@@ -3,9 +3,8 @@
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logsumexp, softmax
 
-from nodehone.core.probability import softmax
 from nodehone.core.types import Floats
 from nodehone.data.readers.matrix import refuse_values
 from nodehone.data.readers.reading import Reading, ask
@@ -28,38 +27,40 @@ def as_predictions(
     reading.schema.kind, is_single = kind, values.shape[1] == 1
     found = kind or (_kind_of_one(scores[0], values, truth, reading) if is_single else None)
     found = found or _kind_of(scores, values, reading.fitted.kind)
-    said = f"{scores[0].table.name}: read as {found}{' of one of two classes' * is_single}"
+    said = f"{scores[0].table.name}: read as {found}{' of one of two classes' if is_single else ''}"
     reading.notes.insert(0, said + ("." if kind else "; if that is wrong, set `kind`."))
     if found == "logits":
-        if values.min() == -np.inf:
-            refuse_values(scores, values, np.isinf(values), "every logit must be a finite number")
+        refuse_values(scores, values, np.isinf(values), "every logit must be a finite number")
         return np.hstack([np.zeros_like(values), values]) if is_single else values, True
     if is_single:
-        probs = _chances(values) if found == "probabilities" else np.exp(values)
+        probs = _chances(values, reading) if found == "probabilities" else np.exp(values)
         refuse_values(scores, values, (probs < 0) | (probs > 1), "a probability lies from 0 to 1")
         if found == "probabilities" and (probs != values).any():
             reading.note(f"{scores[0].origin} was scaled or cut to lie between 0 and 1.")
-        return _unrounded(np.hstack([1 - probs, probs]), np.float64), False
+        return _unrounded(np.hstack([1 - probs, probs]).astype(np.float64)), False
+    values = values.astype(np.float64) if reading.is_old else values  # as its fingerprints were
     if found == "probabilities":
-        if values.min() < 0:
-            refuse_values(scores, values, values < 0, "a probability cannot be negative")
-        return _unrounded(values, np.float64 if reading.is_old else values.dtype), False
+        refuse_values(scores, values, values < 0, "a probability cannot be negative")
+        return _unrounded(values), False
     _refuse_row(scores, np.isinf(values).all(axis=1), "gives every class the probability 0")
-    return softmax(values), False
+    return softmax(values, axis=1), False
 
 
-def _chances(column: Floats) -> Floats:
-    """A regressor that learnt 0 and 1 overshoots a little, and some tools give percentages."""
-    if column.min() >= -1 and column.max() <= 2 and np.mean((column >= 0) & (column <= 1)) >= 0.5:
-        return column.clip(0, 1)
-    return column / 100 if column.min() >= 0 else column
+def _chances(column: Floats, reading: Reading) -> Floats:
+    """A regressor that learnt 0 and 1 overshoots a little, and some scores run to 100 or 1,000."""
+    is_near = np.abs(column - 0.5).max() <= 1.5 and np.median(np.abs(column - 0.5)) <= 0.5
+    scale = 1 if is_near or column.min() < 0 else 100 if column.max() <= 100 else 1000
+    reading.schema.scale = scale = max(scale, reading.fitted.scale)
+    return (column / scale).clip(0, 1) if is_near else column / scale
 
 
 def _kind_of_one(score: Column, values: Floats, truth: Floats, reading: Reading) -> str:
-    chances, is_within = _chances(values), 0 <= values.min() <= values.max() <= 1
-    if not is_within and (values == np.round(values)).all() and len(np.unique(values)) < 50:
+    chances, is_within = _chances(values, reading), 0 <= values.min() <= values.max() <= 1
+    if (values == np.round(values)).all() and len(np.unique(values)) < 50:
         doubt = f"{score.origin} holds whole numbers, like predicted classes; save probabilities"
-        raise ask(doubt, {"values": "`regression`"})
+        if not is_within:
+            raise ask(doubt, {"values": "`regression`"})
+        reading.warnings.append(f"{doubt}, or any gain will be overstated.")
     if not is_within and (reading.is_old or not 0 <= chances.min() <= chances.max() <= 1):
         return "log-probabilities" if values.max() <= 0 and "log_p" in str(score.key) else "logits"
     if is_within or reading.fitted.kind or np.isnan(truth).all():
@@ -93,11 +94,14 @@ def _kind_of(scores: Columns, values: Floats, fitted: str | None) -> str:
         if (np.abs(sums - values[:, number] - 1) <= slack).all():
             way = {"leaving it out": f"`columns` predictions.ignore={column.number + 1}"}
             raise ask(f"{table.name}: the rows sum to 1 without {column.title}", way)
-    if fitted or least.min() < 0 or values.max() > 1:
+    are_votes = np.unique(some).size > 9 and (np.allclose(sums, sums[0]) or not (some % 1).any())
+    if fitted or least.min() < 0 or (values.max() > 1 and not are_votes):
         return "logits"
     row = int(np.abs(sums - 1).argmax())
-    doubt = f"{table.place(row)} sums to {sums[row]:.3g}, though all values lie between 0 and 1"
-    ways = {"each class against the rest": "`kind` probabilities", "logits": "`kind` logits"}
+    doubt = f"{table.place(row)} sums to {sums[row]:.3g}, though no value is negative"
+    ways = {"each value's share of its row": "`kind` probabilities", "logits": "`kind` logits"}
+    for column in scores if len(scores) == 2 else ():
+        ways[f"{column.title} alone"] = f"`columns` predictions.probability={column.number + 1}"
     raise ask(f"{doubt}. If a class's column is missing, add it", ways)
 
 
@@ -117,9 +121,9 @@ def _rounding_unit(values: Floats) -> float:
     return 0.0
 
 
-def _unrounded(values: Floats, dtype: Any) -> Floats:
+def _unrounded(values: Floats) -> Floats:
     """Rows that sum to 1. A 0 that came from rounding is small, not impossible."""
-    probs: Floats = np.maximum(values, _rounding_unit(values) / (2 * values.shape[1]), dtype=dtype)
+    probs: Floats = np.maximum(values, _rounding_unit(values) / (2 * values.shape[1]))
     probs[probs.sum(axis=1) == 0] = 1
     probs /= probs.sum(axis=1, keepdims=True, dtype=np.float64)
     return probs

@@ -73,13 +73,12 @@ def labels_of_data(data: Any, notes: list[str]) -> Any:
         return labels
     labels, blank = labels.ravel(), ~np.any(given, axis=0)
     rest = np.unique(labels[blank])
-    if blank.sum() >= 10 and len(rest) == 1 and rest[0] >= 0:
+    blank &= blank.sum() >= 10 and len(rest) == 1 and rest[0] >= 0
+    if blank.any():
         notes.append(
             f"data.y is {rest[0]:g} for all {blank.sum():,} nodes outside the masks, so they count "
             "as unlabelled; pass labels=data.y if that is their label."
         )
-    else:
-        blank[:] = False
     if masks["val"] is not None and masks["test"] is not None:
         notes.append("The labels under test_mask were not read; pass labels=data.y to use them.")
         blank |= masks["test"]
@@ -90,8 +89,5 @@ def mask_of(data: Any, part: str) -> Any:
     if (mask := getattr(_predicted(data), f"{part}_mask", None)) is None:
         return None
     if (mask := as_numpy(mask, f"data.{part}_mask").squeeze()).ndim != 1:
-        raise InputError(
-            f"data.{part}_mask holds several splits; pass `labels` and `train` for the one that "
-            "the model was trained on."
-        )
+        raise InputError(f"data.{part}_mask holds several splits; pass one's `labels` and `train`.")
     return mask.astype(bool)

@@ -4,7 +4,7 @@ import codecs
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any
 
 from nodehone.core.errors import InputError, unknown_choice
 from nodehone.core.escapes import escaped
@@ -16,45 +16,38 @@ ColumnsArgument = Mapping[str, Any] | Iterable[str] | None
 Cache = dict[object, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(kw_only=True)
 class ReadingOptions:
-    """See :func:`nodehone.compare`. ``columns`` pairs keys such as ``labels.node`` with columns."""
+    """See :func:`nodehone.compare`. ``pairs`` holds each key of ``columns`` with its column."""
 
-    columns: tuple[tuple[str, str], ...] = ()
+    columns: ColumnsArgument = None
     drop_unknown: bool = False
-    unlabelled: tuple[str, ...] = ()
+    unlabelled: Any = ()
     encoding: str | None = None
     date_format: str | None = None
 
-    @classmethod
-    def of(
-        cls,
-        *,
-        columns: ColumnsArgument = None,
-        drop_unknown: bool = False,
-        unlabelled: Any = (),
-        encoding: str | None = None,
-        date_format: str | None = None,
-    ) -> Self:
-        """From a user's arguments. ``columns`` is a mapping, or texts like ``label=topic``."""
-        if isinstance(columns, Mapping):
-            columns = [f"{key}={name}" for key, names in columns.items() for name in _texts(names)]
-        pairs = []
-        for key, equals, name in (map(str.strip, text.partition("=")) for text in _texts(columns)):
-            argument, _, role = key.rpartition(".")
-            roles = ROLES.get(argument) or {role for each in ROLES.values() for role in each}
-            if argument and argument not in ROLES:
-                raise unknown_choice("An input in `columns`", argument, ROLES)
-            if not equals:
-                raise InputError(f'`columns` holds "{key}"; write role=heading, as in label=topic.')
-            if role not in (known := {*roles, "ignore", *SETTINGS}):
-                raise unknown_choice("A role in `columns`", role, known)
-            pairs.append((key, name))
+    def __post_init__(self) -> None:
+        if isinstance(named := self.columns, Mapping):
+            named = [f"{key}={name}" for key, names in named.items() for name in _texts(names)]
+        self.columns, self.unlabelled = _texts(named), _texts(self.unlabelled)
+        self.pairs = [_pair(text) for text in self.columns]
         try:
-            encoding = encoding and codecs.lookup(encoding).name
+            self.encoding = self.encoding and codecs.lookup(self.encoding).name
         except (LookupError, TypeError):
-            raise InputError(f'`encoding` is "{encoding}"; name one such as cp1251.') from None
-        return cls(tuple(pairs), bool(drop_unknown), (*_texts(unlabelled),), encoding, date_format)
+            raise InputError(f'`encoding` is "{self.encoding}"; name one such as cp1251.') from None
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, name = map(str.strip, text.partition("="))
+    argument, _, role = key.rpartition(".")
+    roles = ROLES.get(argument) or {role for each in ROLES.values() for role in each}
+    if argument and argument not in ROLES:
+        raise unknown_choice("An input in `columns`", argument, ROLES)
+    if not equals:
+        raise InputError(f'`columns` holds "{key}"; write role=heading, as in label=topic.')
+    if role not in (known := {*roles, "ignore", *SETTINGS}):
+        raise unknown_choice("A role in `columns`", role, known)
+    return key, name
 
 
 def _texts(values: Any) -> list[str]:
@@ -70,6 +63,7 @@ class Schema:
         columns: For each key such as ``edges.weight``, its columns' headings or its setting.
         options: The ``unlabelled``, ``encoding`` and ``date_format`` that held.
         kind: That of the predictions, if their numbers alone did not tell.
+        scale: What a single column of probabilities is out of.
         labels: For each class, the label that meant it.
         levels: Those of each feature that is a category.
     """
@@ -77,6 +71,7 @@ class Schema:
     columns: dict[str, list[str]] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     kind: str | None = None
+    scale: int = 1
     labels: dict[str, str] = field(default_factory=dict)
     levels: dict[str, list[str]] = field(default_factory=dict)
 
@@ -96,7 +91,7 @@ class Reading:
         self._edges_read, self._others_read = edges_read, Cache()
         self.hints: dict[Table, str] = {}  # for the columns of each table that are left out
         self.roles: dict[Column, str] = {}
-        self.unused = set(options.columns)
+        self.unused, self.has_order = set(options.pairs), False
 
     @property
     def summary(self) -> str:
@@ -119,7 +114,7 @@ class Reading:
     def said(self, argument: str, role: str) -> list[tuple[str, str]]:
         """The user's pairs for this role of this input. ``labels.node`` comes before ``node``."""
         keys = (f"{argument}.{role}", role)
-        return [pair for key in keys for pair in self.options.columns if pair[0] == key]
+        return [pair for key in keys for pair in self.options.pairs if pair[0] == key]
 
     def setting(self, argument: str, name: str, *among: str) -> str | None:
         """The user's choice of one of ``SETTINGS``, or else the chain's."""
@@ -127,11 +122,8 @@ class Reading:
         self.unused -= set(pairs)
         values = [value for _, value in pairs] or self.fitted.columns.get(f"{argument}.{name}", [])
         self.schema.columns |= {f"{argument}.{name}": values[:1]} if values else {}
+        self.has_order |= name == "order" and bool(values)
         return values[0] if values else None
-
-    @property
-    def has_order(self) -> bool:
-        return any(key.endswith(".order") for key in self.schema.columns)
 
     def finish(self) -> None:
         """Refuse an option that nothing used, and name the columns that were left out."""

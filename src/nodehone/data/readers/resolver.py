@@ -11,17 +11,18 @@ from nodehone.core.types import Ints
 from nodehone.data.readers.cells import TEXT, natural_order
 from nodehone.data.readers.conventions import ROLES, SCORES, VECTORS, key_of
 from nodehone.data.readers.formats import load
-from nodehone.data.readers.header import with_header
 from nodehone.data.readers.matrix import titles_of
 from nodehone.data.readers.nodes import Nodes
-from nodehone.data.readers.objects import with_vectors
+from nodehone.data.readers.objects import with_numbers
 from nodehone.data.readers.reading import Reading, ask, option
 from nodehone.data.readers.table import ENOUGH_ROWS, Column, Columns, Table
+from nodehone.data.readers.text import with_header
 
 # A bare number, as in weight=3, does not mean a column of these inputs.
 _NOT_BY_NUMBER = {"weight": ("labels", "links"), "split": VECTORS}
 # Inputs that come from one table may each use the columns of these roles.
 _SHARED = (None, "node", "split", "val", "test", "audit", "ignore")
+_OF_MANY = ("ignore", "feature", "link", *SCORES)  # roles that several columns may have
 
 
 class Resolver:
@@ -43,7 +44,7 @@ class Resolver:
     def _tidy(self, table: Table, nodes: Nodes | None) -> Table:
         if table.header is None and table.lines is not None:
             table = with_header(table, nodes, self.argument, self.reading)
-        return with_vectors(table) if self.name in VECTORS else table
+        return with_numbers(table) if self.name in VECTORS else table
 
     @property
     def free(self) -> list[Column]:
@@ -67,6 +68,14 @@ class Resolver:
         self.assign(role, columns[:1])
         return columns[0] if columns else None
 
+    def take_optional(self, role: str, fitting: Columns) -> Column | None:
+        """If the table that a chain was fitted on had no such column, new ones are read without."""
+        key, reading = f"{self.name}.{role}", self.reading
+        reading.schema.columns |= {key: []} if self.table.header else {}
+        if (had := reading.fitted.columns.get(key)) and not (fitting or self.chosen(role)):
+            reading.warnings.append(f"{self.table.name} lacks the chain's {role}s, in {had[0]}.")
+        return self.take(role, [] if had == [] else fitting)
+
     def assign(self, role: str, columns: Columns) -> None:
         if columns and (self.table.header or self.chosen(role)):
             self.reading.schema.columns[f"{self.name}.{role}"] = [c.title for c in columns]
@@ -81,17 +90,22 @@ class Resolver:
         """
         free, rows = self.free, self.table.rows
         others = any(self.named[role] for role in self.named.keys() - {"ignore", "split"})
-        if self.chosen("node") or len(free) + others < 2:
+        if self.chosen("node") or len(free) < (1 if others else 2):
             return self.take("node", [])
         varied = [c for c in free if c.is_discrete and c.variety > 0.5 and not c.headed("label")]
-        # Among scores or features, whole numbers may as well be counts.
-        counts = [c for c in varied if c.is_numeric and self.name in VECTORS]
-        found = [c for c in set(varied) - set(counts) if not overlap(c) < 0.5]
-        counts = [c for c in counts if c.variety == 1 and c.distinct == rows >= ENOUGH_ROWS]
-        found += [c for c in counts if not overlap(c) < 0.9 or np.ptp(c.probe) < rows]
-        found += [c for c in varied if c.headed("row")]
-        found += [c for c in free if c.headed("node") and (c.kind != "fraction" or overlap(c) > 0)]
-        found = sorted(set(found), key=lambda column: column.number)
+
+        def could_be(c: Column) -> bool:
+            if c.headed("node"):  # a class may be called "id"
+                return c.kind != "fraction" or self.name != "predictions" or overlap(c) > 0
+            if c not in varied or c.headed("row"):
+                return c in varied
+            if not (c.is_numeric and self.name in VECTORS):
+                return not overlap(c) < 0.5
+            # Among scores or features, whole numbers may as well be counts.
+            is_unique = c.variety == 1 and c.distinct == rows >= ENOUGH_ROWS
+            return is_unique and (not overlap(c) < 0.9 or np.ptp(c.probe) < rows)
+
+        found = list(filter(could_be, free))
         if not found:  # a column that looks like ids is taken all the same, so that they are named
             first = [c for c in varied[:1] if c is free[0] and c.variety > 0.9]
             first = [c for c in first if self.table.lines is not None or not overlap(c) < 0.5]
@@ -161,4 +175,4 @@ class Resolver:
                 raise InputError(f'`columns` has {key}="{name}", but {table.name} has {has}.')
             self.reading.unused -= {(key, name)} if found else set()
             named += found
-        return list(dict.fromkeys(named))[: None if role in ("ignore", "feature", *SCORES) else 1]
+        return [*dict.fromkeys(named)] if role in _OF_MANY else named[:1]

@@ -1,22 +1,26 @@
-"""Which columns of a table of predictions are the answer, and what each of the others is."""
+"""Which columns of the predictions are the scores: side by side, in long form, or one a row."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from scipy.optimize import nnls
 
-from nodehone.core.errors import InputError
-from nodehone.data.readers.cells import TEXT, is_fractional, is_number
-from nodehone.data.readers.classes import columns_named, holds_classes
+from nodehone.core.errors import InputError, listed
+from nodehone.data.readers.cells import TEXT, is_fractional, is_integer, is_number, naturally
+from nodehone.data.readers.classes import are_numbered, columns_named, holds_classes
 from nodehone.data.readers.conventions import AFFIX, SCORES
-from nodehone.data.readers.limits import MAX_CLASSES
-from nodehone.data.readers.matrix import headings_of, probe_of, width_of
+from nodehone.data.readers.limits import MAX_CLASSES, check_count
+from nodehone.data.readers.matrix import headings_of, matrix_of, probe_of, width_of
+from nodehone.data.readers.reading import ask
 from nodehone.data.readers.resolver import Resolver
-from nodehone.data.readers.table import ENOUGH_ROWS, Column, Columns
+from nodehone.data.readers.table import ENOUGH_ROWS, Column, Columns, Table
 
 _BOOKKEEPING = ("label", "class", "train", "val", "test", "split", "run")
 _WIDEST = 50  # columns, among which those that sum to 1 are searched
+_WIDEST_LONG_FORM = 12
 _FEWEST_LEVELS = 5  # of whole numbers that are values, such as ratings
 _MOST_CLASSES = 50  # if the predictions are whole too, and so may be predicted classes
 
@@ -37,15 +41,22 @@ def take_scores(
         raise resolver.refusal("the scores", [{"score": each} for each in found])
     if not found[0] or (classes is None and width_of(found[0]) > 3):
         needed = "a prediction, two quantiles or all three" if classes is None else "the scores"
-        raise InputError(f"{resolver.shown}; name {needed} in order, as in `columns` score=2.")
-    resolver.assign(role, found[0])
-    return role, found[0]
+        remedy = f"name {needed} in order, as in `columns` score=2"
+        raise InputError(f"{resolver.shown}; {remedy}. Each must hold numbers, or lists of them.")
+    resolver.assign(role, scores := list(found[0]))
+    # What is passed over today must not become the answer tomorrow.
+    rivals = [column.title for column in resolver.free if column.key and column.kind == "fraction"]
+    resolver.reading.schema.columns.setdefault("predictions.ignore", []).extend(rivals)
+    is_one_score = role == "score" and width_of(scores) == 1
+    if is_one_score and classes is not None and not resolver.reading.is_old:
+        scores = _from_confidence(resolver, scores[0], classes) or scores
+    return role, scores
 
 
 def chosen_scores(resolver: Resolver, wanted: Sequence[str]) -> tuple[str, list[Column]]:
     """The role and columns that the user or the chain names, or else those headed ``wanted``."""
-    for role in (*filter(resolver.named.get, SCORES), *filter(resolver.chosen, SCORES)):
-        return role, resolver.chosen(role)
+    if roles := [*filter(resolver.named.get, SCORES), *filter(resolver.chosen, SCORES)]:
+        return roles[0], resolver.chosen(roles[0])
     folded = {name.casefold() for name in wanted}
     headed = [c for c in resolver.free if c.heading and c.heading.casefold() in folded]
     return "score", headed if len(headed) >= len(folded) else []
@@ -69,7 +80,8 @@ def readings(resolver: Resolver, classes: Sequence[str] = ()) -> list[Columns]:
         loose = [c for c in plain if c.kind == "fraction" and not any(c in g for g in groups)]
         sure += [[column] for column in loose if column.headed("logit", "probability")]
     found = sure or [group for group in groups if width_of(group) >= len(classes)]
-    found = found or _loose_readings(resolver, plain, classes) or [numeric or vectors[:1]]
+    found = found or [*filter(None, _loose_readings(resolver, plain, classes))]
+    found = found or [numeric or vectors[:1]]
     # Logits say more than the probabilities that are saved beside them.
     found.sort(key=lambda g: (not any(c.headed("logit") for c in g), not _are_probabilities(g)))
     return [group for group in found if group is found[0] or not _is_derived(group, found[0])]
@@ -81,19 +93,26 @@ def _loose_readings(resolver: Resolver, plain: Columns, classes: Sequence[str]) 
     rest = [c for c in plain if c.kind == "fraction" or c.distinct == 1 or c.ids.type == TEXT]
     few = resolver.table.rows < ENOUGH_ROWS or not _has_fraction(plain)
     logits = [column for column in (plain if few else rest) if not column.headed("summary")]
-    predicted = predicted_in(resolver)
+    predicted = _predicted_in(resolver)
     headed = [c for c in rest if c.headed(*SCORES, "class") and (c in logits or predicted)]
-    singles = [column for column in headed if column.rank(*SCORES, "class") == 0] or headed
+    singles = (surest := [c for c in headed if c.rank(*SCORES, "class") == 0]) or headed
     others = [column for column in logits if column not in singles]
     named = any(n >= 0 for n in columns_named([c.heading or "" for c in others], classes))
+    # With two classes, any column from 0 to 1 may be the answer alone, unless a heading is sure.
+    is_open = len(classes) <= 2 and not (few or named or surest)
+    chances: list[Columns] = [[c] for c in others if is_open and _lies_within_0_and_1([c])]
     if not singles or (named and len(logits) > 2) or (len(classes) > 2 and not predicted):
-        return [logits or rest] if logits or rest else []
+        return [logits or rest, *(chances if len(chances) < len(logits) else [])]
     is_rival = len(others) == (len(classes) or len(others)) > 1 and not predicted
-    return [*([column] for column in singles), *[others] * is_rival]
+    return [*([column] for column in singles), *chances, *([others] if is_rival else [])]
 
 
 def _has_fraction(columns: Columns) -> bool:
     return any(column.kind == "fraction" for column in columns)
+
+
+def _lies_within_0_and_1(columns: Columns) -> bool:
+    return _has_fraction(columns) and 0 <= probe_of(columns).min() <= probe_of(columns).max() <= 1
 
 
 def _numeric(resolver: Resolver) -> list[Column]:
@@ -102,7 +121,7 @@ def _numeric(resolver: Resolver) -> list[Column]:
     return [c for c in numeric if c.kind == "fraction" or not (c.key and c.headed("row"))]
 
 
-def predicted_in(resolver: Resolver) -> Column | None:
+def _predicted_in(resolver: Resolver) -> Column | None:
     """The column of each node's predicted class."""
     headed = (column for column in resolver.free if column.headed("class") and column.is_discrete)
     return next(iter(resolver.chosen("class") or headed), None)
@@ -121,7 +140,7 @@ def _summing_to_one(columns: Columns) -> list[Columns]:
         chosen |= left & (cells.mean(axis=0) <= excess.mean() + 1e-6)
         group, left = [columns[n] for n in np.flatnonzero(chosen).tolist()], left & ~chosen
         # Beside fractions, whole numbers that sum to 1 are a category, one-hot.
-        found += [group] * (_has_fraction(group) == _has_fraction(columns))
+        found += [group] if _has_fraction(group) == _has_fraction(columns) else []
     return found
 
 
@@ -134,6 +153,8 @@ def _is_derived(group: Columns, best: Columns) -> bool:
     """Whether it holds the same probabilities, or other numbers that rank the classes alike."""
     own, other = np.nan_to_num(probe_of(group)), np.nan_to_num(probe_of(best))
     if min(own.shape[1], other.shape[1]) == 1:  # the score of one class, or of the likelier
+        if _lies_within_0_and_1([*group, *best]):
+            return np.allclose(abs(own[:, -1] - 0.5), abs(other[:, -1] - 0.5), atol=0.01)
         first, second = (each[:, -1] - each[:, :-1].sum(axis=1) for each in (own, other))
         steps = (np.diff(first[np.lexsort((first, m))]) for m in (second, -second, abs(second)))
         return any(np.mean(each >= 0) > 0.9 for each in steps)
@@ -155,11 +176,18 @@ def _values(resolver: Resolver) -> list[Columns]:
     centres = centres or ([ends[len(ends) // 2]] if len(ends) > 2 and len(ends) % 2 else [])
     rest = [c for c in numeric if not (c in centres or c.headed(*_BOOKKEEPING, "summary", "node"))]
     if len(ends) > 1:
+        centres = centres or [c for c in rest if c not in ends and _rise([ends[0], c, ends[-1]])]
         rest = [ends[0], ends[-1]]
     elif centres:  # two other columns are its quantiles only if they lie around it
-        cells = probe_of([rest[0], centres[0], rest[1]] if len(rest) == 2 else [])
-        rest = rest if np.sum(np.diff(cells) >= 0) > 1.8 * len(cells) else []
+        rest = rest if len(rest) == 2 and _rise([rest[0], centres[0], rest[1]]) else []
+    elif len(rest) > 1 and not are_numbered(headings_of(rest)):
+        is_ordered = len(rest) == 3 and _rise([rest[1], rest[0], rest[2]])
+        return [rest] if is_ordered else [*([column] for column in rest), rest[:3]]
     return [[centre, *rest] for centre in centres] or [rest or readings(resolver)[0]]
+
+
+def _rise(columns: Columns) -> bool:
+    return bool(np.mean(np.diff(probe_of(columns)) >= 0) > 0.9)
 
 
 def are_values(scores: Columns, labels: Column) -> bool:
@@ -178,3 +206,71 @@ def are_values(scores: Columns, labels: Column) -> bool:
         return len(numbers) > _MOST_CLASSES
     # Quantiles keep their order from row to row, and the logits of classes do not.
     return width == 1 or bool((cells[:, :, None] < cells[:, None, :]).mean(axis=0).max() > 0.95)
+
+
+def widened(resolver: Resolver) -> list[Column]:
+    """If there is a row for each node and class: the ids, and then each class's scores."""
+    table, named = resolver.table, resolver.chosen("class")
+    free = [*resolver.chosen("node"), *resolver.free]
+    if not named and (len(free) > _WIDEST_LONG_FORM or sum(c.is_discrete for c in free) < 2):
+        return []
+    role, scores = chosen_scores(resolver, ())
+    hinted = resolver.chosen("node") or [c for c in free if c.headed("node") and c.is_discrete]
+    keys = [c for c in free if c.is_discrete and 1 < c.distinct <= 0.6 * table.rows]
+    ids = max([c for c in hinted if c in keys] or keys, key=lambda key: key.distinct, default=None)
+    scores = scores or [column for column in free if column.kind == "fraction"]
+    if not (ids and scores):
+        return []
+    grid = [k for k in named or keys if ids in hinted or k.distinct * ids.distinct == table.rows]
+    found = [k for k in grid if pd.MultiIndex.from_arrays([ids.encoded[1], k.encoded[1]]).is_unique]
+    if not found:
+        return []
+    resolver.assign("node", [ids])
+    classes = resolver.take("class", [c for c in found if c.headed("label")] or found) or found[0]
+    values = matrix_of([resolver.take(role, scores, "each row's score") or scores[0]])[:, 0]
+    (nodes, of_row), (names, columns) = ids.encoded, classes.encoded
+    check_count(len(names), table.name, MAX_CLASSES, "classes")
+    if (counts := np.bincount(of_row)).min() < len(names):
+        node = nodes[counts.argmin()]
+        doubt = f'{ids.place(node)}: this is in long form, but the node "{node}" has {counts.min()}'
+        raise InputError(f"{doubt} of the rows for {listed(names)}; give it one for each.")
+    rows = np.empty((len(names), len(nodes)), np.int64)
+    rows[columns, of_row] = np.arange(table.rows)
+    order = naturally(names) if all(map(is_integer, names)) else names
+    arrays = [ids.cells.take(rows[0]), *(pa.array(values[rows[names.index(n)]]) for n in order)]
+    lines = None if table.lines is None else table.lines[rows.min(axis=0)]
+    resolver.reading.note(f"{table.name} is in long form, with the classes in {classes.title}.")
+    return Table(table.name, arrays, [ids.heading or "", *order], lines).columns
+
+
+def _from_confidence(resolver: Resolver, score: Column, classes: Sequence[str]) -> list[Column]:
+    """Each class's probability, if ``score`` is that of the predicted class."""
+    table, values, predicted = resolver.table, matrix_of([score])[:, 0], _predicted_in(resolver)
+    values = values / 100 if 1 < values.min() <= values.max() <= 100 else values
+    few = [c for c in resolver.free if c.is_discrete and 1 < c.distinct <= max(len(classes), 2)]
+    if not (column := predicted or next(iter(few), None)):
+        return []
+    texts, codes = column.encoded
+    names = naturally([*classes, *(t for t in texts if columns_named([t], classes) == [-1])])
+    if not resolver.chosen("class"):
+        may_be = 1 / max(len(names), 2) - 0.01 <= values.min() <= values.max() <= 1
+        # The chance of one class lies on one side of a threshold for each predicted class.
+        changes = np.count_nonzero(np.diff(codes[np.lexsort((codes, values))]))
+        is_cut = len(texts) == len(names) == 2 and changes < 4
+        if is_cut or table.rows < ENOUGH_ROWS or not (may_be or (predicted and len(texts) > 1)):
+            return []
+        if not (predicted and may_be):
+            role = "probability" if 0 <= values.min() <= values.max() <= 1 else "logit"
+            ways = {"the chance of the class there": resolver.option("class", column)}
+            ways[f"the {role} of one class"] = resolver.option(role, score)
+            raise ask(f"{score.origin} may be for one class, or for that in {column.title}", ways)
+    resolver.assign("class", [column])
+    score.refuse(~((values >= 0) & (values <= 1)), "but a probability lies between 0 and 1")
+    check_count(len(names), table.name, MAX_CLASSES, "classes")
+    chosen = np.array(columns_named(texts, names))[codes]
+    rest = (1 - values) / max(len(names) - 1, 1)
+    told = resolver.reading.warnings if len(names) > 2 else resolver.reading.notes
+    shared = ", so the others share the rest evenly; better save them all" if len(names) > 2 else ""
+    told.append(f"{score.origin} is the probability of the class in {column.title}{shared}.")
+    arrays = [pa.array(np.where(chosen == n, values, rest)) for n in range(len(names))]
+    return Table(table.name, arrays, names, table.lines).columns

@@ -35,13 +35,13 @@ def take_marks(resolver: Resolver, *, insist: bool = False) -> dict[str, Marks]:
     split = resolver.take("split", [*filter(is_split, resolver.free)] or _masks(resolver, "train"))
     marks = _parts_of(resolver, split, is_chosen) if split else {}
     for part in ("val", "test", "audit"):
-        for mask in (resolver.chosen(part) or _masks(resolver, part))[: part not in marks]:
-            resolver.assign(part, [mask])
-            marks[part] = _marked_by(resolver, mask)
+        if part not in marks and (masks := resolver.chosen(part) or _masks(resolver, part)):
+            resolver.assign(part, masks[:1])
+            marks[part] = _marked_by(resolver, masks[0])
     doubtful = [*filter(_may_mark_training, resolver.free)] if insist else []
-    is_masked = insist and not split and "test" in marks
-    if is_masked and not np.all(sum(m.rows for m in marks.values())):
-        doubtful.append(marks["test"].column)  # the rows that no mask marks may have trained
+    if insist and not split and not np.all(sum(m.rows for m in marks.values())):
+        # The rows that no mask marks may have trained.
+        doubtful += [marks[part].column for part in ("test", "val") if part in marks]
     if doubtful and "train" not in marks:
         raise _which_value(resolver, doubtful[0], f"{doubtful[0].origin} may mark training nodes")
     return marks
@@ -53,7 +53,7 @@ def is_split(column: Column) -> bool:
     if column.rank("split") == 0 or (column.headed("split") and UNCOMPUTED in column.examples):
         return True  # if it were passed over, training nodes would be tested
     parts = [PARTS.get(text.casefold()) for text in column.examples]
-    return any(parts) and 2 * parts.count(None) <= len(parts) * column.headed("split")
+    return any(parts) and parts.count(None) <= (len(parts) / 2 if column.headed("split") else 0)
 
 
 def _masks(resolver: Resolver, part: str) -> list[Column]:
@@ -67,13 +67,15 @@ def _may_mark_training(column: Column) -> bool:
     others = [text.casefold() for text in column.values if "train" not in text.casefold()]
     are_parts = [bool(PARTS.get(text)) or "test" in text for text in others if text]
     says_train = len(others) < len(column.values) and (len(are_parts) < 2 or any(are_parts))
-    return says_train or column.headed("may mark training", "train")
+    is_suspect = column.headed("may mark training") and len(column.values) > 1
+    return says_train or is_suspect or column.headed("train")
 
 
 def _marked_by(resolver: Resolver, mask: Column) -> Marks:
     """The rows that are true. An empty cell is false."""
-    faulty = mask.mapped(lambda text: bool(text) and truth_of(text) is None)
-    mask.refuse(faulty, f"not true or false; correct it, or give {resolver.option('ignore', mask)}")
+    if odd := next((text for text in mask.values if text and truth_of(text) is None), None):
+        doubt = f'{mask.place(odd)}: {mask.title} holds "{odd}", not true or false; correct it'
+        raise _which_value(resolver, mask, doubt)
     return Marks(resolver, mask, mask.mapped(truth_of))
 
 
@@ -89,8 +91,8 @@ def _parts_of(resolver: Resolver, split: Column, is_chosen: bool) -> dict[str, M
         doubt = f'{split.place(odd[0])}: the split is "{odd[0]}"; {cure}'
         raise _which_value(resolver, split, doubt)
     # If every row has a part, the split also says that the others did not train.
-    found, rows = {*parts.values(), "train" * all(parts.values())}, split.mapped(parts.get, object)
-    return {part: Marks(resolver, split, rows == part) for part in found if part}
+    found = [*parts.values(), "train"] if all(parts.values()) else parts.values()
+    return {p: Marks(resolver, split, split.mapped(parts.get, object) == p) for p in {*found} if p}
 
 
 def _which_value(resolver: Resolver, column: Column, doubt: str) -> InputError:
@@ -120,5 +122,5 @@ def read_node_list(resolver: Resolver, nodes: Nodes) -> Marks:
     if is_bare and all(nodes.overlap(column) == 1 == column.variety for column in free):
         raise InputError(f"{table.name} has several nodes in a row; put one on each line.")
     if len(free) < 2 or not resolver.take_ids(nodes.overlap, len(nodes)):
-        resolver.take("node", free[: len(free) == 1 or not marks])
+        resolver.take("node", free[:1] if len(free) == 1 or not marks else [])
     return marks or Marks(resolver, resolver.ids or table.columns[0], slice(None))

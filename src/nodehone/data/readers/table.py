@@ -81,7 +81,7 @@ class Column:
         self.heading = table.header[number] if table.header else None
         self.key = None if self.heading is None else key_of(self.heading)
         self.title = f'column "{self.heading}"' if self.heading else f"column {number + 1}"
-        self.origin = table.name + f", {self.title}" * (len(table.arrays) > 1)
+        self.origin = f"{table.name}, {self.title}" if len(table.arrays) > 1 else table.name
         self.is_vector = not isinstance(cells, pa.Array)
         self.width: int = cells.shape[1] if self.is_vector else 1
         filled = pa.nulls(0) if self.is_vector else cells.drop_null()
@@ -156,9 +156,9 @@ class Column:
     def holding(self, cells: Any) -> "Column":
         return Column(self.table, self.number, cells)
 
-    def without_missing(self) -> "Column":
-        """With words such as NULL as empty cells, so that they are no id that many rows share."""
-        blank = pc.is_in(pc.utf8_lower(self.cells.cast(TEXT)), pa.array(MISSING, TEXT))
+    def without_missing(self, words: Sequence[str] = MISSING) -> "Column":
+        """With words such as NULL as empty cells."""
+        blank = pc.is_in(pc.utf8_lower(self.cells.cast(TEXT)), pa.array(words, TEXT))
         return self.holding(pc.if_else(blank, None, self.cells))
 
     def refuse(self, faulty: Any, cause: str) -> None:

@@ -1,4 +1,4 @@
-"""Text as a table. The first lines tell its layout, and Arrow parses it."""
+"""Text as a table. Its first lines tell the layout, Arrow parses it, and one row is the header."""
 
 import csv
 import re
@@ -12,19 +12,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from nodehone.core.errors import InputError
-from nodehone.data.readers.cells import TEXT, is_counting, is_number
+from nodehone.core.errors import InputError, listed
+from nodehone.data.readers.cells import TEXT, is_counting, is_fractional, is_number, naturally
+from nodehone.data.readers.conventions import MISSING, NODE_LISTS, TRUTHS, UNLIKELY, key_of, rank_of
 from nodehone.data.readers.limits import MAX_COLUMNS, check_count
+from nodehone.data.readers.nodes import Nodes
 from nodehone.data.readers.reading import Reading
-from nodehone.data.readers.table import Table
+from nodehone.data.readers.table import Columns, Table
 
 _SEPARATORS = "\t;|, "  # a tie goes to the earlier; " " is any white space
-_SAMPLE_LINES = 200
+_SAMPLE_LINES, _HEADER_WITHIN = 200, 20
 _COMMENT = re.compile(r"^(#+|%+|//)([ \t].*)?$", re.M)  # "#tag" may be an id
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(e[-+]?\d+)?", re.I)
 # What networkx writes after each edge's ends.
 _ATTRIBUTES = re.compile(r"(?<=[ \t,;|])\{('.*)?\}[ \t]*$", re.M)
 _WEIGHT = re.compile(r"[{ ]'weight': (?:np\.\w+\()?([^,})]+)|$")
+ADJACENCY_LIST = (
+    "looks like an adjacency list, with a node and all its neighbours in one row; give one edge a "
+    "row, under the header source,target, or pass a networkx graph."
+)
 Rows = list[tuple[int, list[str]]]  # each with the number of lines before it
 
 
@@ -34,9 +40,9 @@ def read_text(text: str, name: str, reading: Reading, long_rows: int, separator:
     If there are just ``long_rows`` long rows, they are the columns: ``np.savetxt`` writes an
     ``edge_index`` so, and people a list.
     """
-    if attributes := long_rows == 2 and any(map(_ATTRIBUTES.search, _head_of(text))):
+    if attributes := long_rows == 2 and _ATTRIBUTES.search(text, 0, 10_000):
         text = _ATTRIBUTES.sub(lambda found: next(_WEIGHT.finditer(found[0]))[1] or "1", text)
-    head = _head_of(text)
+    head = [line.group() for line in islice(re.finditer(r".*\n", text), _SAMPLE_LINES)]
     separator, width = _layout_of(head, separator or _SEPARATORS)
     rows = list(_records(head, separator))
     first = next((n for n, (_, fields) in enumerate(rows) if _starts_table(fields, width)), 0)
@@ -56,24 +62,13 @@ def read_text(text: str, name: str, reading: Reading, long_rows: int, separator:
         table = _parsed(_tidied(body, separator), start, separator, width, name)
     except InputError:
         if long_rows == 2 and len({len(fields) for _, fields in rows[first:]}) > 3:
-            raise adjacency_list_error(name) from None
+            raise InputError(f"{name} {ADJACENCY_LIST}") from None
         raise
     if attributes and len(table.arrays) == 3:
         return replace(table, header=["source", "target", "weight"])
     comment = [found[2] or "" for found in map(_COMMENT.match, head[:start][-1:]) if found]
     headings = (f for _, f in _records(comment, separator) if len(f) == len(table.arrays))
     return replace(table, comment=next(headings, None))
-
-
-def adjacency_list_error(name: str) -> InputError:
-    return InputError(
-        f"{name} looks like an adjacency list, with a node and all its neighbours in one row; "
-        "give one edge a row, under the header source,target, or pass a networkx graph."
-    )
-
-
-def _head_of(text: str) -> list[str]:
-    return [line.group() for line in islice(re.finditer(r".*\n", text), _SAMPLE_LINES)]
 
 
 def _records(head: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -192,3 +187,77 @@ def _parsed(text: str, skipped: int, separator: str, width: int, name: str) -> T
     kept = np.any([np.asarray(c.is_valid()) for c in columns], axis=0) & ~np.asarray(comments)
     columns = columns if kept.all() else [column.filter(kept) for column in columns]
     return Table(name, [c for c in columns if c.null_count < len(c)], lines=lines[kept])
+
+
+def with_header(table: Table, nodes: Nodes | None, argument: str, reading: Reading) -> Table:
+    """It is the row above the data with a known heading, or a first row unlike the others."""
+    are_edges = argument == "edges"
+    roles = ("source", "target") if are_edges else ("node", "label", "split")
+    said = {key_of(name) for _, name in reading.options.pairs}
+
+    def known(row: list[str]) -> bool:
+        keys = set(map(key_of, _words(row))) - TRUTHS.keys()
+        return any(key in said or rank_of(key, *roles) < UNLIKELY for key in keys)
+
+    above = []
+    for row in map(table.row, range(min(table.rows, _HEADER_WITHIN))):
+        measured = any(map(is_fractional, row)) and not known(row[:1])
+        if not _words(row) or measured or (nodes and nodes.share(row[:1] + _words(row))):
+            break
+        above.append(known(row))
+    first, place = table.row(0), f"{table.place(0)} ({listed(table.row(0), 4)})"
+    if any(above) and (len(first) > 1 or argument in NODE_LISTS):
+        if number := above.index(True):
+            reading.note(f"{table.place(number)} is the header; the rows above were skipped.")
+        return table.below(number)
+    if table.comment and known(table.comment):
+        return replace(table, header=table.comment)
+    if table.rows > 1 and table.position(0) == table.position(table.rows - 1):
+        return table  # its columns were written as rows
+    is_corner = not first[0] and table.arrays[0].null_count == 1  # row names
+    if is_corner or _is_numbered(table, nodes, are_edges) or (above and _is_unlike(table, nodes)):
+        if argument not in ("predictions", "features"):  # whose headings the summary shows
+            reading.note(f"{place} was taken as the header.")
+        return table.below(0)
+    if are_edges and table.rows > 10 and first[:2] == [f"{len(nodes or ())}", f"{table.rows - 1}"]:
+        reading.note(f"{place} counts the nodes and the edges, so it was skipped.")
+        return replace(table.below(0), header=None)
+    if are_edges or first[:2] in (["0", "1"], ["0"]):
+        reading.note(f"{place} was read as data; remove it if it is a header or a count.")
+    return table
+
+
+def _words(row: list[str]) -> list[str]:
+    return [cell for cell in row if cell and not is_number(cell) and cell.casefold() not in MISSING]
+
+
+def _is_numbered(table: Table, nodes: Nodes | None, are_edges: bool) -> bool:
+    """Whether the first row is the 0, 1, 2, ... of a data frame whose columns have no names."""
+    row = table.row(0)
+    numbers = naturally(list(filter(is_number, row)))
+    counts = numbers and all(map(str.isdigit, numbers)) and is_counting(numbers)
+    if not counts or (numbers == ["1"] and (len(row) > 1 or not nodes)):
+        return False
+    if are_edges:
+        return nodes is not None and not nodes.share(row[:2])
+    if nodes is None:
+        below = (cell for c in table.columns if c.cell(0) in numbers for cell in c.examples)
+        return any(is_number(cell) and not cell.isdigit() for cell in below)
+    if len(row) == 1 or table.rows - len(nodes) in (0, 1):
+        return table.rows == len(nodes) + 1
+    return not nodes.share(row[:1]) or _recurs(row[0], table.columns[:1])
+
+
+def _is_unlike(table: Table, nodes: Nodes | None) -> bool:
+    """Whether the words of the first row stand above numbers, or occur nowhere else."""
+    if len(row := table.row(0)) == 1 and nodes and table.rows - len(nodes) in (0, 1):
+        return table.rows > len(nodes)
+    if any(column.is_numeric and _words([column.cell(0)]) for column in table.columns):
+        return True
+    if not nodes and any(map(is_number, row)):
+        return False
+    return not any(word.lower() in TRUTHS or _recurs(word, table.columns) for word in _words(row))
+
+
+def _recurs(cell: str, columns: Columns) -> bool:
+    return sum(pc.equal(column.cells, cell).true_count for column in columns) > 1

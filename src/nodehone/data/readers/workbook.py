@@ -61,7 +61,8 @@ def _chosen(sheets: list[Any], name: str, argument: str, reading: Reading) -> An
         named = [sheet for sheet in sheets if key_of(sheet.title) == key_of(wanted)]
     else:
         named = [sheet for sheet in shown if key_of(sheet.title) == argument]
-        sizes = [_size(sheet) for sheet in shown]
+        heads = (sheet.iter_rows(values_only=True, max_row=100) for sheet in shown)
+        sizes = [sum(cell is not None for row in head for cell in row) for head in heads]
         least = _COVER_CELLS if max(sizes, default=0) > _COVER_CELLS else 0
         named = named or [s for s, size in zip(shown, sizes, strict=True) if size > least] or shown
     if len(named) != 1:
@@ -71,7 +72,3 @@ def _chosen(sheets: list[Any], name: str, argument: str, reading: Reading) -> An
     if len(sheets) > 1:
         reading.note(f'{name}: took the {argument} from the sheet "{named[0].title}".')
     return named[0]
-
-
-def _size(sheet: Any) -> int:
-    return sum(c is not None for row in sheet.iter_rows(values_only=True, max_row=100) for c in row)

@@ -83,7 +83,7 @@ def _read(
     sources: dict[str, Any] = {k.removesuffix("_file"): v for k, v in files.items() if "/" not in k}
     sources.setdefault("edges", {k.partition("/")[2]: v for k, v in files.items() if "/" in k})
     sources |= {"regression": regression, "directed": directed, "as_dataset": True}
-    problem = read_problem(Given(None, **sources, options=ReadingOptions.of(**options)))
+    problem = read_problem(Given(None, **sources, options=ReadingOptions(**options)))
     dataset = Dataset.of(problem.features, problem.label_of_node, problem.graph)
     if problem.roles.keys() >= {"train", "stopped", "test"}:
         train, val, test = map(problem.role, ("train", "stopped", "test"))

@@ -18,7 +18,7 @@ from nodehone.core.target import UNLABELLED
 from nodehone.core.typed import typed_graph
 from nodehone.core.types import Array
 from nodehone.data.masks import split_from_masks
-from nodehone.data.readers.classes import multi_label_error
+from nodehone.data.readers.classes import MULTI_LABEL
 from nodehone.data.readers.formats import opened_archive
 from nodehone.data.readers.limits import MAX_CLASSES, check_count
 
@@ -73,7 +73,7 @@ def _labels(y: Array, count: int, where: str, regression: bool) -> Array:
     if y.dtype.kind in "US" and not regression:
         y = np.where(np.char.str_len(y) > 0, np.unique(y, return_inverse=True)[1], UNLABELLED)
     if y.ndim == 2 and np.isin(y, (0, 1)).all() and (several := y.sum(axis=1) > 1).any():
-        raise multi_label_error(f"{where}[{several.argmax()}]")
+        raise InputError(f"{where}[{several.argmax()}] {MULTI_LABEL}")
     y = checked_vector(y, count, where)
     y = y.astype(np.float64)
     if np.isinf(y).any():

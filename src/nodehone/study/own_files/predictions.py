@@ -10,8 +10,7 @@ from nodehone.core.dataset import Dataset
 from nodehone.core.errors import InputError, listed
 from nodehone.core.problem import Problem
 from nodehone.core.types import Floats, Ints, Options
-from nodehone.data.readers.cells import is_integer
-from nodehone.data.readers.classes import both_classes, in_order_of, plain_names
+from nodehone.data.readers.classes import are_numbered, both_classes, in_order_of
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.sources import Given
@@ -50,7 +49,7 @@ def _columns(found: Problem, classes: list[str], source: str) -> list[int]:
         headings = both_classes(written[0], classes) or headings
     if order := in_order_of(headings, classes):
         return list(map(order.index, range(len(order))))
-    if not all(map(is_integer, plain_names(headings))):
+    if not are_numbered(headings):
         raise InputError(
             f"{source} has the columns {listed(headings)}, but the data set's classes are "
             f"{listed(classes)}; rename the columns."
