@@ -65,21 +65,19 @@ def naturally(texts: Sequence[str]) -> list[str]:
 def as_ids(cells: pa.Array) -> pa.Array:
     """Integers if all cells are whole numbers, such as 12, 12.0 or 1,200, and otherwise text."""
     is_numeric = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
-    if is_numeric or (cells.type == TEXT and _are_ids(cells.drop_null()[:9])):  # failing is slow
+    first = cells.drop_null()[:9].to_pylist() if cells.type == TEXT else [""]
+    if is_numeric or all(re.match(_ID, text) for text in first):  # a cast that fails is slow
         with suppress(pa.ArrowException):
             numbers = cells.cast(pa.int64())
             if cells.type != TEXT or numbers.cast(TEXT).equals(cells):  # 007 is not 7
                 return numbers
         with suppress(pa.ArrowException):
             floats = pc.replace_substring_regex(cells, f",00?$|{_MARK}", "").cast(pa.float64())
-            if _are_ids(cells) and pc.max(pc.abs(floats)).as_py() < 2**53:
+            is_exact = pc.max(pc.abs(floats)).as_py() < 2**53
+            if is_exact and pc.all(pc.match_substring_regex(cells, _ID)).as_py():
                 return floats.cast(pa.int64())
     texts = cells.cast(TEXT)
     return texts if pc.all(pc.string_is_ascii(texts)).as_py() else pc.utf8_normalize(texts, "NFC")
-
-
-def _are_ids(texts: pa.Array) -> bool:
-    return not pc.match_substring_regex(texts, _ID).false_count
 
 
 def is_range(ids: pa.Array) -> bool:

@@ -120,10 +120,11 @@ def _take_ends(resolver: Resolver, nodes: Nodes | None) -> Columns:
     parts = re.findall(r"[^\s,;|\[\]{}'\"]+", " ".join(last.examples))
     if width <= 2 and (last.is_vector or (nodes and share[last] < 0.5 and nodes.share(parts) == 1)):
         raise InputError(f"{table.name} {ADJACENCY_LIST}")
+    # A likely end holds nodes, and is not headed as something else.
     held = [c for c in free if share[c] == 1 or (share[c] >= 0.5 and not c.counts_rows)]
     plain = [c for c in free if not c.headed("row", "no end", "weight", "relation", "time")]
     likely = [column for column in plain if column in held]
-    usual = _headed_ends(free) or (plain if len(plain) > 1 else free)[:2]
+    usual = _headed_ends(free) or (plain if len(plain) > 1 else free)[:2]  # if none holds nodes
     if is_chosen := any(map(resolver.chosen, _ENDS)):
         ends = (resolver.take(end, [c for c in likely if c in resolver.free]) for end in _ENDS)
         usual = [column for column in ends if column]
@@ -134,6 +135,7 @@ def _take_ends(resolver: Resolver, nodes: Nodes | None) -> Columns:
     # Weights and relations that are small numbers pass for nodes too, but for few of them.
     likely = [c for c in likely if c in usual or 4 * c.variety >= max(o.variety for o in likely)]
     pair = (headed := _headed_ends(held)) or (likely[:2] if len(likely) > 1 else usual)
+    # Unless the headings are sure, a column that names as many nodes as an end is its rival.
     weaker, is_sure = min(pair, key=lambda c: c.variety), not sum(map(Column.rank, pair, _ENDS))
     varied = [c for c in likely if c not in pair and 2 * c.variety >= weaker.variety]
     rivals = [c for c in varied if not is_sure and share[c] >= min(map(share.__getitem__, pair))]

@@ -1,7 +1,5 @@
 """Checking a reading against the labels. One that they fit far worse than another is refused."""
 
-from itertools import compress
-
 import numpy as np
 from scipy.special import xlogy
 
@@ -67,9 +65,9 @@ def check_every_column_is_a_class(scores: Floats, labels: Ints, columns: Columns
     counts, seen = (np.bincount(c, minlength=len(names)) for c in (scores.argmax(axis=1), labels))
     least, most = scores.min(axis=0), scores.max(axis=0)
     odd = (least >= 0) & (most > least) & (least[seen > 0] < 0).all()
-    for stray in compress(columns, (seen == 0) & (odd | (counts >= max(10, 0.05 * len(labels))))):
+    if (strays := (seen == 0) & (odd | (counts >= max(10, 0.05 * len(labels))))).any():
         unseen = option("columns", *(f"ignore={names[n]}" for n in np.flatnonzero(seen == 0)))
-        doubt = f"{stray.origin} is unlike the other logits, and no label is of its class"
+        doubt = f"{columns[strays.argmax()].origin} is unlike the other logits, and is no label"
         raise ask(doubt, {"no class": unseen, "a class": option("classes", ",".join(names))})
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -115,8 +114,8 @@ def read_graph(parts: list[Edges], nodes: Nodes, reading: Reading, building: Opt
     """The graph, and its context nodes' ids. ``building`` are keywords of ``typed_graph``."""
     # Reading the setting marks it as used, also if an earlier model's graph is taken.
     order = any(p.matrix for p in parts) and reading.setting("edges", "order", "ids", "rows")
-    build = partial(_build, parts, nodes, reading, building)
-    graph, context_ids = reading.once("edges", ("graph", len(nodes), order), build)
+    key = "graph", len(nodes), order
+    graph, context_ids = reading.once("edges", key, lambda: _build(parts, nodes, reading, building))
     origin = "; ".join(dict.fromkeys(part.origin for part in parts))
     if 2 * (alone := int((graph.degree[: graph.num_predicted] == 0).sum())) > graph.num_predicted:
         found = f"{alone:,} of the {graph.num_predicted:,} nodes have no edge"

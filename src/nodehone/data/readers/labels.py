@@ -56,7 +56,8 @@ def by_node(values: Array, of_row: Ints, column: Column, nodes: Nodes) -> Array:
     rows, table = np.flatnonzero((values != blank) & ~np.isnan(values) & is_read), column.table
     gathered = np.full(len(nodes), blank, dtype=values.dtype)
     gathered[of_row[rows[::-1]]] = values[rows[::-1]]
-    for second in rows[gathered[of_row[rows]] != values[rows]][:1]:
+    if (differs := gathered[of_row[rows]] != values[rows]).any():
+        second = rows[differs.argmax()]
         first, node = rows[of_row[rows] == of_row[second]][0], nodes.ids[of_row[second]]
         doubt = f'{table.place(second)} labels the node "{node}" as "{column.cell(second)}", but'
         raise InputError(f'{doubt} {table.position(first)} as "{column.cell(first)}"; keep one.')
@@ -96,8 +97,9 @@ class Fact:
         cells = _seconds(column, reading) if self.is_date else matrix_of([column], gaps=True)
         values = by_node(cells.ravel().astype(np.float64), of_row, column, nodes)[index]
         values[np.isnan(values) & np.isin(index, trained)] = np.fmin.reduce(values, initial=np.inf)
-        for at in np.flatnonzero(~np.isfinite(values) | ((role == "weight") & (values <= 0)))[:1]:
-            found = f'"{nodes.ids[index[at]]}" is {values[at] if values[at] < np.inf else "empty"}'
+        if (faulty := ~np.isfinite(values) | ((role == "weight") & (values <= 0))).any():
+            node, value = nodes.ids[index[faulty][0]], values[faulty][0]
+            found = f'"{node}" is {"empty" if np.isnan(value) else value}'
             doubt = f"{column.origin}: the {role} of the labelled node {found}; correct it"
             raise ask(doubt, {"leaving the column out": self.own.option("ignore", column)})
         return values

@@ -127,10 +127,10 @@ class Reading:
 
     def finish(self) -> None:
         """Refuse an option that nothing used, and name the columns that were left out."""
-        for key, name in sorted(self.unused):
+        if unused := " and ".join(f'{key}="{name}"' for key, name in sorted(self.unused)):
             raise InputError(
-                f'`columns` has {key}="{name}", but no table that could have such a column or '
-                "setting does; give a heading, or a column's number from 1."
+                f"`columns` has {unused}, but no table that could have such a column or setting "
+                "does; give a heading, or a column's number from 1."
             )
         for table, hint in self.hints.items():
             if left := [c for c in table.columns if c not in self.roles and c.key != ""]:
@@ -144,5 +144,5 @@ def option(name: str, *values: str) -> str:
 
 def ask(doubt: str, options: Mapping[str, str]) -> InputError:
     """A refusal, with each reading that remains and the option that chooses it."""
-    ways = "; ".join(f"for {reading}, give {text}" for reading, text in list(options.items())[:9])
-    return InputError(f"{doubt}. F{ways[1:]}" if ways else f"{doubt}.")
+    ways = [f"{reading}, give {text}" for reading, text in list(options.items())[:9]]
+    return InputError(f"{doubt}. For {'; for '.join(ways)}" if ways else f"{doubt}.")

@@ -69,12 +69,14 @@ def readings(resolver: Resolver, classes: Sequence[str] = ()) -> list[Columns]:
     """
     numeric, vectors = _numeric(resolver), [c for c in resolver.free if c.is_vector]
     plain = [c for c in numeric if c.kind == "fraction" or not c.headed(*_BOOKKEEPING, "node")]
+    # Columns belong together if they sum to 1, share a word such as logit_, or are one vector.
     groups, families = _summing_to_one(plain), defaultdict(list)
     for column in [c for c in plain if not any(c in g for g in groups) and not c.headed("summary")]:
         if affix := AFFIX.search(column.key or ""):
             families[affix[0]].append(column)
     groups += [family for family in families.values() if len(family) > 1]
     groups += [[c] for c in vectors if not c.headed("feature") and c.width <= MAX_CLASSES]
+    # Probabilities and sure headings come first, then any group that is wide enough, then the rest.
     sure = [g for g in groups if _are_probabilities(g) or g[0].headed("logit", "probability")]
     if sure and width_of(sure[0]) == 2:  # one column would do
         loose = [c for c in plain if c.kind == "fraction" and not any(c in g for g in groups)]
