@@ -7,7 +7,7 @@ Where each layout comes from:
 - PyCaret: `predict_model` in the source of 3.3.2 and of 4.0.0a8.
 - tidymodels: parsnip's manual, on `augment.model_fit`.
 - Neo4j: the Graph Data Science manual, on `nodeClassification.predict.stream`.
-- Gephi: the headings of exported tables that its users have published.
+- Gephi: its manual, on the spreadsheet format; `timeset` is from tables that it exported.
 """
 
 import re

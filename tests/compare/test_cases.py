@@ -582,3 +582,21 @@ def test_a_chain_without_a_schema_reads_no_relations():
     chain = nodehone.fit("pts", P, edges)
     assert read_problem(Given(P, edges), chain).graph.relations
     assert not read_problem(Given(P, edges), replace(chain, input_schema={})).graph.relations
+
+
+def test_the_labels_tell_one_column_of_log_probabilities_from_negative_logits():
+    chance = np.random.default_rng(1).beta(0.5, 0.5, COUNT)
+    labels = L.assign(label=1 * (np.random.default_rng(2).random(COUNT) < chance))
+    found = read(predictions=pd.DataFrame({"node": IDS, "score": np.log(chance)}), labels=labels)
+    np.testing.assert_allclose(found.prediction[:, 1], chance)
+
+    rare = chance / 2
+    labels = L.assign(label=1 * (np.random.default_rng(2).random(COUNT) < rare))
+    logits = pd.DataFrame({"node": IDS, "score": np.log(rare / (1 - rare))})
+    np.testing.assert_allclose(read(predictions=logits, labels=labels).prediction[:, 1], rare)
+
+
+def test_a_mask_beside_labels_of_0_and_1_is_no_second_label():
+    labels = pd.DataFrame({"node": IDS, "is_fraud": FLAG, "used": TRAINED})
+    with pytest.raises(InputError, match=r"labels\.label=is_fraud"):
+        read(predictions=pd.DataFrame({"node": IDS, "prob": CHANCE}), labels=labels)

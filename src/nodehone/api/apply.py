@@ -20,6 +20,7 @@ from nodehone.core.promise import AUTO, Sampled
 from nodehone.data.readers.given import read_problem
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.reading import ColumnsArgument
+from nodehone.data.readers.sources import Fitted
 from nodehone.report.advice import finding_lines, remarks, wrapped
 from nodehone.report.outlook import cost_findings, review_finding
 from nodehone.store.fitted_chain import FittedChain
@@ -129,7 +130,7 @@ def apply(
     files = (predictions, *graph_files(edges, links), labels, train, features)
     files += (audit, label_weight, label_time, label_group)
     with reserve_outputs(out, NODE_FILES, files) as folder:
-        problem = read_problem(given, fitted)
+        problem = read_problem(given, Fitted._make(getattr(fitted, f) for f in Fitted._fields))
         if on_read is not None:
             on_read(problem.summary)
         done = reapply(fitted, problem, None if labels is None else stated, policy)

@@ -33,7 +33,7 @@ def take_labels(resolver: Resolver, fits: Sequence[Fits]) -> Column:
     if len(found) > (1 if found == free and not named else 2) and all(c.is_flag for c in found):
         if (marked := np.sum([column.mapped(truth_of) for column in found], axis=0)).max() == 1:
             raise InputError(f"{table.name} is one-hot; give it one column that names the class.")
-        if not any(map(fits[0], found)):
+        if len(found) > 2 and not any(map(fits[0], found)):  # of two, one may be a mask
             raise InputError(f"{table.place(int(marked.argmax()))} {MULTI_LABEL}")
     found = next(filter(None, ([*filter(fit, found)] for fit in fits if len(found) > 1)), found)
     found = [column for column in found if not column.headed(*FACTS)] or found or free

@@ -15,6 +15,7 @@ Kind = Literal["logits", "log-probabilities", "probabilities"]
 _SLACK = 0.02  # of a row's sum, for half precision
 _LOG_SLACK = 0.06  # of a row's log-sum-exp, for one decimal
 _ROWS = 2000  # that tell what most rows are
+_FAR_LESS = 0.85  # of the error as logits, since those of a rare class may all be negative too
 
 
 def as_predictions(
@@ -61,14 +62,17 @@ def _kind_of_one(score: Column, values: Floats, truth: Floats, reading: Reading)
         if not is_within:
             raise ask(doubt, {"values": "`regression`"})
         reading.warnings.append(f"{doubt}, or any gain will be overstated.")
-    if not is_within and (reading.is_old or not 0 <= chances.min() <= chances.max() <= 1):
-        return "log-probabilities" if values.max() <= 0 and "log_p" in str(score.key) else "logits"
+    is_negative = values.max() < 0 and not score.headed("logit")
+    headed = values.max() <= 0 and "log_p" in str(score.key)
+    rival, share = ("log-probabilities", _FAR_LESS) if is_negative else ("probabilities", 1)
+    chances, both = np.exp(values) if is_negative else chances, np.column_stack([truth, 1 - truth])
+    if not is_within and (reading.is_old or headed or not 0 <= chances.min() <= chances.max() <= 1):
+        return "log-probabilities" if headed else "logits"
     if is_within or reading.fitted.kind or np.isnan(truth).all():
-        is_logit = score.headed("logit") and not is_within
+        is_logit = is_negative or (score.headed("logit") and not is_within)
         return reading.fitted.kind or ("logits" if is_logit else "probabilities")
-    both = np.column_stack([truth, 1 - truth])
-    errors = [np.nanmean((p - both) ** 2, axis=0) for p in (chances, expit(values))]
-    reading.schema.kind = "probabilities" if min(errors[0]) <= min(errors[1]) else "logits"
+    own, other = (np.nanmean((p - both) ** 2, axis=0).min() for p in (chances, expit(values)))
+    reading.schema.kind = rival if own <= share * other else "logits"
     return reading.schema.kind
 
 

@@ -2,25 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 from nodehone.data.readers.predictions import Kind
 from nodehone.data.readers.reading import ReadingOptions
 
 
-class Fitted(Protocol):
+class Fitted(NamedTuple):
     """How a fitted chain's inputs were read, so that new ones are read alike."""
 
-    @property
-    def classes(self) -> list[str]: ...
-    @property
-    def columns(self) -> list[str] | None: ...
-    @property
-    def feature_names(self) -> list[str] | None: ...
-    @property
-    def input_schema(self) -> Mapping[str, Any]: ...
-    @property
-    def rescales_weights(self) -> bool: ...
+    classes: list[str]
+    columns: list[str] | None
+    feature_names: list[str] | None
+    input_schema: Mapping[str, Any]
+    rescales_weights: bool
 
 
 @dataclass(frozen=True)
