@@ -15,6 +15,9 @@ _FEWEST_NEAR = 60
 # The log odds of a hit against ln(rank / budget): a prior for the slope, and for the offset.
 _PRIOR_MEAN, _PRIOR_DEVIATION = (-0.4, 0.0), (0.5, 2.5)
 _FLAT_TOP = 0.1  # of the budget: a logarithm would otherwise set the very first ranks far apart
+# Nodes at the top lie in clusters, and a refiner learned from the labels that now judge it. On real
+# graphs the error's variance is about twice that of independent labels.
+_DISPERSION = 2
 _DRAWS, _POINTS = 4_000, 200
 
 
@@ -75,7 +78,10 @@ def expected_hits(scores: Floats, count: int, known: Floats, labels: Labels) -> 
     fit = logistic(place(known[near]), labels, _PRIOR_MEAN, _PRIOR_DEVIATION)
 
     rng = derive_rng("hits")
-    slope, offset = rng.multivariate_normal(*fit, _DRAWS, method="cholesky").T[:, :, None]
+    drawn = rng.multivariate_normal(
+        fit.mode, _DISPERSION * fit.covariance, _DRAWS, method="cholesky"
+    )
+    slope, offset = drawn.T[:, :, None]
     points = min(count, _POINTS)
     listed = ascending[-1 - ((np.arange(points) + 0.5) * count / points).astype(int)]
     rates = expit(slope * place(listed) + offset).mean(axis=1)
@@ -84,4 +90,4 @@ def expected_hits(scores: Floats, count: int, known: Floats, labels: Labels) -> 
     trials = max(round(count / together), 1)
     hits = rng.binomial(trials, rates) * count / trials
     low, high = np.quantile(hits, [CLEAR, 1 - CLEAR], method="inverted_cdf").round().tolist()
-    return float(count * rates.mean()), low, high
+    return float(count * np.median(rates)), low, high
