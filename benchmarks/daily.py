@@ -21,6 +21,7 @@ from typing import Any
 
 import label_histories as drawn_as
 import numpy as np
+import pandas as pd
 from advice import Draws, print_means
 from label_histories import Case
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -28,8 +29,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 import nodehone
 from nodehone.core.types import Array, Floats
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from rings import planted
+sys.path.append(str(Path(__file__).parents[1] / "examples"))
+from accounts import planted
 
 BUDGET, MISSED, FLIPPED = 100, 10, 0.05
 
@@ -138,7 +139,7 @@ def reasons(draws: Draws) -> None:
 
         def explained(ring: int) -> dict[str, Any]:
             members = rings.members[ring]
-            found = nodehone.explain(result, next(m for m in members if m not in rings.known))
+            found = nodehone.explain(result, next(m for m in members if pd.isna(roles[m])))
             spread = {member for member in members if roles[member] == "val"}
             named = {node for known in found.labels for node in known.nodes}
             return {

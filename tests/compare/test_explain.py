@@ -1,11 +1,11 @@
 """Why a node's score moved: for any chain, from a result or from its folder."""
 
+import runpy
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from rings import planted
 from scipy import sparse
 
 import nodehone
@@ -16,7 +16,7 @@ from nodehone.store.arrays import ArrayFile
 
 from support import ROOT, nodehone_command, toy_arrays
 
-RINGS = planted(4_000)
+RINGS = runpy.run_path(ROOT / "examples/accounts.py")["planted"](4_000)
 TOY = toy_arrays(nodes=300, classes=3)
 ROLES = {"train_index": TOY.train_index, "val_index": TOY.val_index}
 

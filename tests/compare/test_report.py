@@ -2,10 +2,12 @@
 
 import re
 
+import numpy as np
 import pytest
 from chromium import browser  # noqa: F401
 from fabricated import fabricate, over
 
+import nodehone
 from nodehone.report.html.page import write_report
 from nodehone.store.database import open_database
 
@@ -46,6 +48,19 @@ def study_report(tmp_path_factory):
     with open_database(folder) as connection:
         write_report(connection, folder / "report.html", ["made"])
     return folder / "report.html"
+
+
+@pytest.fixture(scope="module")
+def house_prices(own, tmp_path_factory):
+    out, prices = tmp_path_factory.mktemp("prices"), 200_000 + 40_000.0 * own.truth
+    values = (
+        prices
+        + np.random.default_rng(0).normal(scale=50_000, size=len(prices))
+        + 3e4 * (own.truth % 2)
+    )
+    labels = np.where(own.labels < 0, np.nan, prices)
+    nodehone.compare(values, own.edges, labels, train="none", regression=True, trials=10, out=out)
+    return out
 
 
 def table_of(page, title):
@@ -102,11 +117,53 @@ def test_the_report_of_compare_keeps_names_as_text_and_fits_a_phone(visit, own, 
 def test_the_calibration_card_agrees_with_its_table(visit, compared):
     page = visit(compared.out / "report.html")
     table = table_of(page, "Calibrators, after the chosen refiner")
-    assert column(table, 3)[0] == "chosen"
+    assert column(table, 2)[0] == "chosen"
     card = page.locator(".card", has_text="Calibration").text_content()
     before, after = map(float, re.search(r"from (\d\.\d+) to (\d\.\d+) with", card).groups())
-    assert float(column(table, 8)[0]) == after
-    assert float(column(table, 9)[0]) == pytest.approx(after - before, abs=0.002)
+    assert float(column(table, 7)[0]) == after
+    assert float(column(table, 8)[0]) == pytest.approx(after - before, abs=0.002)
+
+
+def test_a_verdicts_number_is_the_one_beside_it(visit, compared):
+    page, checked = visit(compared.out / "report.html"), 0
+    for table in page.locator("figure.table", has_text="Against the chosen").all():
+        for why, beside in zip(column(table, 3), column(table, 4), strict=True):
+            if number := re.search(r"worse by ([\d.]*\d)|(\d+%) larger", why):
+                assert beside.lstrip("+-") == number[number.lastindex]
+                checked += 1
+    assert checked
+    assert "`" not in page.locator("body").inner_text()
+    described = table_of(page, "The methods").first
+    assert sorted(column(described, 1)) == ["none", "ppr_prob", "pts"]
+    assert all(len(line) > 20 for line in column(described, 2))
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_the_page_of_nodes_shows_the_list_its_reasons_and_the_suspects(visit, compared, width):
+    page, result = visit(compared.out / "nodes.html"), compared.result
+    page.set_viewport_size({"width": width, "height": 700})
+    assert column(table_of(page, "The list"), 1) == list(result.to_review.node[:200])
+    suspects = result.predictions.nlargest(5, "suspect").node
+    assert column(table_of(page, "Labels to check"), 1)[:5] == list(suspects)
+    second, found = (
+        page.locator(".reasons").nth(1),
+        nodehone.explain(result, result.to_review.node[1]),
+    )
+    assert not second.locator("dd").first.is_visible()
+    second.locator("summary").click()
+    shown = second.locator("dl").first.locator("dd:visible").all_text_contents()
+    assert shown == list(map(found.effect_text, found.parts.values()))
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert "`" not in page.locator("body").inner_text()
+
+
+@pytest.mark.parametrize("name", ["report.html", "nodes.html"])
+def test_house_prices_are_written_out(visit, house_prices, name):
+    page = visit(house_prices / name)
+    text = page.locator("body").inner_text()
+    assert re.search(r"\d\d,\d{3}\b", text)
+    assert not re.search(r"\de[-+]\d|\d,\d{3}\.\d|`", text)
+    assert not re.search("calibrator|rescaling", text)
 
 
 def test_every_changed_node_can_be_found(visit, own, compared):

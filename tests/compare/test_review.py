@@ -367,7 +367,7 @@ def test_the_summary_is_in_plain_words(result):
     assert text.index("Expect about") < text.index("The cost per 100") < text.index(found.chain)
     assert text.index("log loss (NLL)") + len("log loss (") == text.index("NLL")
     assert text.index("(its coverage)") + len("(its ") == text.index("coverage")
-    assert "`tps` puts every class" in text
+    assert "tps puts every class" in text
     assert f'Of the "1" nodes, {found.by_class[1].wrongly_decided:.0%} are wrongly cleared' in text
     decided = result.predictions.query("decided").prediction.value_counts(normalize=True)
     assert f'They get "0" ({decided["0"]:.0%}) or "1" ({decided["1"]:.0%})' in text

@@ -21,7 +21,16 @@ def test_large_values_and_counts_have_no_decimals():
 
 
 @pytest.mark.parametrize(
-    "ends", [(0, 450_000), (-2e6, 3e7), (89.951, 90.047), (88.6, 91.4), (1e-6, 9e-5), (0, 100)]
+    "ends",
+    [
+        (0, 450_000),
+        (-13_000, 0),
+        (-2e6, 3e7),
+        (89.951, 90.047),
+        (88.6, 91.4),
+        (1e-6, 9e-5),
+        (0, 100),
+    ],
 )
 @pytest.mark.parametrize("label", ["a", "a method with a very long name"])
 def test_ticks_are_in_full_and_apart(ends, label):
@@ -37,6 +46,6 @@ def test_ticks_are_in_full_and_apart(ends, label):
     for text in shown:
         value = float(text.get_text().replace(",", "").replace("−", "-"))
         assert value == pytest.approx(text.get_position()[0], abs=1e-12)
-        assert ("," in text.get_text()) == (abs(value) >= 10_000)
+        assert ("," in text.get_text()) == (abs(value) >= 1_000)
     for left, right in pairwise(shown):
         assert left.get_window_extent().x1 < right.get_window_extent().x0

@@ -80,24 +80,30 @@ def headline(advice: Recommendation) -> str:
     elif advice.verdict in _NOT_USED:
         text = _NOT_USED[advice.verdict][0]
     else:
-        is_refined = advice.refiner != UNTOUCHED
-        measure = advice.measure(advice.objective if is_refined else "nll")
-        assert measure is not None
-        gain = _moved(measure, changed=advice.has_model, name="their log loss" * (not is_refined))
-        gain += " on the labelled nodes" * (not advice.carries_over)
-        what = "the refined predictions" if advice.has_model else "the graph's predictions"
-        text = f"Use {what}: {gain}."
-        if not is_refined:
-            text = f"Use the calibrated probabilities: {gain}. No refinement clearly helps."
+        text = _use(advice)
     if tied := [f'"{each.model}"' for each in advice.models if each.verdict == TIED]:
         return f'{text} The model "{advice.model}" is used; it is tied with {", ".join(tied)}.'
     return text + (f' The best model is "{advice.model}".' if advice.model else "")
 
 
+def _use(advice: Recommendation) -> str:
+    is_refined = advice.refiner != UNTOUCHED
+    measure = advice.measure(advice.objective if is_refined else "nll")
+    assert measure is not None
+    gain = _moved(measure, changed=advice.has_model, name="their log loss" * (not is_refined))
+    gain += " on the labelled nodes" * (not advice.carries_over)
+    what = "the refined predictions" if advice.has_model else "the graph's predictions"
+    what = what if is_refined else "the calibrated probabilities"
+    sign = 1 if METRICS.get(measure.metric).better == "higher" else -1
+    is_worse = sign * ((measure.after or 0) - (measure.before or 0)) < 0
+    link = " with care: they won in cross-validation, but in the test" if is_worse else ":"
+    return f"Use {what}{link} {gain}." + " No refinement clearly helps." * (not is_refined)
+
+
 def chain_text(advice: Recommendation) -> str:
     """Its name, and what each step does."""
     names = [name for name in advice.chain.split("+") if name in ABOUT]
-    steps = "; ".join(f"`{name}` {ABOUT[name]}" for name in names)
+    steps = "; ".join(f"{name} {ABOUT[name]}" for name in names)
     return f"The chain is {advice.chain}{': ' * bool(steps)}{steps}."
 
 
@@ -123,7 +129,7 @@ def next_steps(advice: Recommendation) -> list[str]:
     if not advice.promise.coverage:
         columns = "and a `set` of possible classes" if advice.classes else "and an interval"
         columns += ", for which nothing is promised"
-        again = "Do what the box on the labels says, and run `nodehone compare` again."
+        again = "Do what the first box above says, and run `nodehone compare` again."
     elif advice.verdict == TOO_FEW_LABELS:
         again = (
             "Label a few hundred more nodes, picked at random, and run `nodehone compare` again."

@@ -17,10 +17,17 @@ class _InFull(ScalarFormatter):
     def __init__(self) -> None:
         super().__init__(useOffset=False)
         self.set_scientific(False)
+        self._shown: Sequence[float] = ()
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         text = super().__call__(x, pos)
-        return self.fix_minus(f"{x:,.{len(text.partition('.')[2])}f}") if abs(x) >= 1e4 else text
+        if max(map(abs, [x, *self._shown])) < 1e4:  # all of an axis have separators, or none
+            return text
+        return self.fix_minus(f"{x:,.{len(text.partition('.')[2])}f}")
+
+    def set_locs(self, locs: list[float]) -> None:
+        super().set_locs(locs)
+        self._shown = locs
 
 
 class _Spaced(AutoLocator):

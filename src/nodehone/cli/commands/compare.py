@@ -111,8 +111,8 @@ def command(
     with own_files.errors_in_flags(), _progress() as progress:
         comparison = compare(**given, on_read=own_files.print_read, progress=progress)
     written = (
-        f"Wrote {out / REPORT}, which names no node. The other files there are as private as your\n"
-        f"data. {node_files_text(out)}"
+        f"Wrote {out / REPORT}, which names no node. The rest is as private as your data.\n"
+        f"{node_files_text(out)}"
     )
     print(own_files.in_flags(f"{comparison}\n\n{written}"))
 

@@ -52,7 +52,7 @@ def curve_exhibits(found: Recommendation) -> Iterator[Exhibit]:
     for name, (x_label, y_label, caption) in _CURVES.items():
         if not (curves := [curve for curve in found.curves if curve.curve == name]):
             continue
-        figure = Figure(figsize=(4.2, 3.2), layout="constrained")
+        figure = Figure(figsize=(3.9, 3.1), layout="constrained")
         axes = figure.subplots()
         for curve in curves:
             _draw(axes, curve)

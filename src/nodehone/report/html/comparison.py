@@ -22,17 +22,10 @@ from nodehone.store.database import Connection
 from nodehone.store.recommendation import CHOSEN, EXPERIMENTS, ClassFigures, Measure, Recommendation
 
 _RATE = Metric("", "", None, is_rate=True)
-_RULE = (
-    "Cross-validation on the validation nodes gave the verdicts, and the columns up to p. That is "
-    "the one-sided p-value for a gain{over}, adjusted for trying several. The other figures are "
-    "from the held-out test nodes, and their change is against {baseline}."
+_SIZE_RULE = (
+    "The size on the validation nodes decided. The other is over all nodes but the training nodes, "
+    "at the threshold that the test nodes set."
 )
-_RULES = {
-    "refine": _RULE.format(over=" over rescaling alone", baseline="your own predictions"),
-    "calibrate": _RULE.format(over="", baseline="having no calibrator"),
-    "score": "The size on the validation nodes decided. The other is over all nodes but the "
-    "training nodes, at the threshold that the test nodes set.",
-}
 _STAGES = {
     "refine": ("Refinement", "Refiners", "A refiner uses the graph to correct the predictions."),
     "calibrate": (
@@ -43,7 +36,7 @@ _STAGES = {
     ),
     "score": (
         "Sets and intervals",
-        "Conformal scores, after the chosen refiner and calibrator",
+        "Conformal scores, after the steps above",
         "A conformal score decides which labels go into a node's set or interval. All aim to hold "
         "the truth equally often, so the smallest is best.",
     ),
@@ -128,22 +121,36 @@ def _stage_exhibits(
     metric, measured = reader.metric(rows.metric.iloc[0]), rows.reason.isna()
     rows = rows.assign(label=rows.method + (" (" + rows.variant + ")").fillna(""))
     rows = rows.assign(
-        **{k: rows[k].astype(object).fillna("") for k in ("verdict", "why", "about")}
+        **{k: rows[k].astype(object).fillna("") for k in ("verdict", "why", "about", "reason")}
     )
     ascending = [False, metric.better == "lower"]
     ranked = rows[measured].sort_values(["chosen", "choice_value"], ascending=ascending)
-    caption = _RULES[stage]
-    if stage == "score" and found.policy.cost:
-        caption += " Both are without the classes that your costs add to the sets."
-    yield Exhibit(stage, caption, _candidates_table(_STAGES[stage][1], ranked, metric))
+    table = _candidates_table(_STAGES[stage][1], ranked, metric)
+    yield Exhibit(stage, _caption(stage, table, found), table)
     if stage == "refine" and len(rivals := ranked[ranked.difference.notna()]):
         yield gains_exhibit(rivals, metric)
-    absent: list[dict[str, TableCell]] = [
-        {"Method": label, "Why": why.replace("`", ""), "What it is": about}
-        for label, why, about in rows.loc[~measured, ["label", "reason", "about"]].to_numpy()
+    listed = pd.concat([ranked, rows[~measured]])[["label", "about", "reason"]].to_numpy()
+    methods: list[dict[str, TableCell]] = [
+        {"Method": label, "What it does": about, "Why it was not tried": why.replace("`", "")}
+        for label, about, why in listed
     ]
-    if absent:
-        yield Exhibit("absent", "", Table.of("Not tried", absent, 3))
+    yield Exhibit("methods", "", Table.of("The methods", methods, 3))
+
+
+def _caption(stage: str, table: Table, found: Recommendation) -> str:
+    if stage == "score":
+        return _SIZE_RULE + " Both are without the classes that your costs add." * bool(
+            found.policy.cost
+        )
+    if "p" not in table.header:
+        return "The first figure is from the validation nodes, and the second from the test nodes."
+    over = " over rescaling alone" * (stage == "refine" and found.classes > 0)
+    baseline = "your own predictions" if stage == "refine" else "having no calibrator"
+    return (
+        "Cross-validation on the validation nodes gave the verdicts, and the columns up to p. That "
+        f"is the one-sided p-value for a gain{over}, adjusted for trying several. The other "
+        f"figures are from the held-out test nodes, and their change is against {baseline}."
+    )
 
 
 def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
@@ -172,7 +179,6 @@ def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
             }
         return {
             "Method": Bold(f"{row.label} (chosen)") if row.chosen else row.label,
-            "What it is": row.about,
             "Verdict": row.verdict,
             "Why": row.why,
             **figures,
@@ -180,7 +186,7 @@ def _candidates_table(title: str, rows: pd.DataFrame, metric: Metric) -> Table:
             "Settings": _settings(json.loads(row.params)),
         }
 
-    return Table.of(title, map(cells, rows.itertuples()), 4)
+    return Table.of(title, map(cells, rows.itertuples()), 3)
 
 
 def _settings(params: dict[str, Any]) -> str:

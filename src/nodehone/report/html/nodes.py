@@ -88,9 +88,10 @@ def _review(nodes: pa.Table, policy: Policy, *, of_values: bool) -> Section:
         columns |= {"Rank": ("review_rank", "{:,}".format), "Before": ("prediction_before", _value)}
         columns |= {"Now": ("prediction", _value), "Low": ("low", _value), "High": ("high", _value)}
     else:
-        columns |= {"Prediction": ("prediction", str), "Rank": ("review_rank", "{:,}".format)}
-        score = f'Probability of "{policy.positive}" (%)' if policy.positive else "Confidence (%)"
-        columns |= {score: ("score", _percent), "Your model's (%)": ("score_before", _percent)}
+        columns |= {"Prediction": ("prediction", str)} if policy.positive is None else {}
+        score = "Confidence (%)" if policy.positive is None else "Probability (%)"
+        columns |= {"Rank": ("review_rank", "{:,}".format), score: ("score", _percent)}
+        columns["Your model's (%)"] = ("score_before", _percent)
     caption = (
         f"{_some_of(shown, count)} unlabelled nodes, by {order_text(policy, of_values=of_values)}."
     )

@@ -1,6 +1,11 @@
-"""Accounts, some of which are rings of fraud that share a device."""
+"""Made-up accounts for the tutorial. Some of them are rings of fraud that share a device.
 
-from dataclasses import dataclass
+python examples/accounts.py                    # writes model.csv, devices.csv and labels.csv
+python examples/accounts.py LIST.csv OUT.csv   # plays the reviewer of the accounts in LIST.csv
+"""
+
+import sys
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,16 +14,15 @@ from scipy.special import expit
 RING = 12
 
 
-@dataclass(frozen=True)
-class Rings:
-    """``given`` are the arguments of ``compare``. Ring k has the device ``ring<k>``."""
+class Accounts(NamedTuple):
+    """``given`` are arguments of ``compare``. Row k of ``members`` shares the device ring<k>."""
 
-    given: dict
+    given: dict[str, Any]
     members: np.ndarray
-    known: set
+    truth: pd.Series
 
 
-def planted(count, seed=0):
+def planted(count: int, seed: int = 0) -> Accounts:
     """5% of the accounts are in rings, and 3% are lone frauds. The follows say nothing."""
     rng, ids = np.random.default_rng(seed), np.array([f"a{n}" for n in range(count)], object)
     members = rng.permutation(count)[: count // 20 // RING * RING].reshape(-1, RING)
@@ -30,14 +34,25 @@ def planted(count, seed=0):
     features = pd.DataFrame(
         rng.standard_normal((count, 3)) + 0.4 * fraud[:, None], columns=[*"xyz"]
     )
+    truth = pd.Series(np.where(fraud, "fraud", "ok"), pd.Index(ids, name="account"), name="label")
     given = {
         "predictions": pd.DataFrame({"account": ids, "ok": 1 - risk, "fraud": risk}),
         "edges": pd.DataFrame(
             ids[rng.integers(count, size=(4 * count, 2))], columns=["source", "target"]
         ),
         "links": pd.DataFrame({"account": ids, "device": devices}),
-        "labels": pd.DataFrame({"account": ids, "label": np.where(fraud, "fraud", "ok")})[known],
+        "labels": truth[known].reset_index(),
         "features": features.assign(account=ids),
         "train": "none",
     }
-    return Rings(given, ids[members], set(ids[known]))
+    return Accounts(given, ids[members], truth)
+
+
+if __name__ == "__main__":
+    accounts = planted(6_000)
+    if sys.argv[1:]:
+        listed, out = sys.argv[1:]
+        accounts.truth[pd.read_csv(listed).node.rename("account")].to_csv(out)
+    else:
+        for name, key in {"model": "predictions", "devices": "links", "labels": "labels"}.items():
+            accounts.given[key].to_csv(f"{name}.csv", index=False)
