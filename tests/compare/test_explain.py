@@ -82,11 +82,11 @@ def test_the_chain_holds_no_graph_and_its_companion_no_label(rings, folder):
     }
 
 
-def test_by_hand_on_a_path():
+def test_by_hand_on_a_path(tmp_path):
     """One step without restart: each row becomes its row of S·Q, normalised."""
     probs, edges = np.array([[0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0.5, 0.5]]), [[0, 1], [1, 2]]
     chain = nodehone.fit("ppr_prob", probs, edges, restart=0, steps=1, positive=1)
-    applied, side = nodehone.apply(chain, probs, edges), 6**-0.5
+    applied, side = nodehone.apply(chain, probs, edges, out=tmp_path), 6**-0.5
     after = (0.1 * side + 0.4 / 3 + 0.8 * side) / (2 * side + 1 / 3)
     found = nodehone.explain(applied, 1)
     assert found.parts == pytest.approx({"own prediction": 0, "edges": after - 0.4}, abs=1e-6)
@@ -94,6 +94,7 @@ def test_by_hand_on_a_path():
     assert effects == pytest.approx({"2": after - 0.25, "0": after - 0.6}, abs=1e-6)
     assert found.labels == []
     assert "leaves it as it is" in str(nodehone.explain(applied, 3))
+    assert "leaves it as it is" in (tmp_path / "nodes.html").read_text("utf-8")
 
 
 def test_shapley_values_by_hand():

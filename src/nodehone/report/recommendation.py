@@ -214,7 +214,7 @@ def _coverage(advice: Recommendation, truth: str) -> str:
         return f"How often it holds the {truth} (its coverage) is not promised"
     level = f"{100 * (1 - advice.miscoverage):g}%"
     whose = ", for each class" * advice.classwise
-    return f"It holds the {truth} {level} of the time (its coverage){whose}"
+    return f"On average it holds the {truth} at least {level} of the time (its coverage){whose}"
 
 
 def _where_promised(advice: Recommendation) -> str:
