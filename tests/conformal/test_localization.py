@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from nodehone.conformal.localization import densification
+from nodehone.conformal import all_pairs
+from nodehone.conformal.localization import anchored, densification
 from nodehone.conformal.localization.densification import densified, edge_band, homophily, whitened
+from nodehone.conformal.localization.pagerank import PageRank, walk_lengths
 from nodehone.conformal.naps import naps
 from nodehone.conformal.procedure import Calibration
 from nodehone.core.errors import InapplicableError
@@ -115,3 +117,71 @@ def test_gaussian_procedures_keep_what_their_definitions_keep(name):
             ranks = (among * (bag < bag[:, None])).sum(axis=1) / among.sum(axis=1)
             p_value = np.mean(ranks >= ranks[-1]) if name == "callcp" else 1 - ranks[-1]
             assert found[node - 100].keep(candidate) == (p_value > 0.2)
+
+
+def thresholds_of(name, splits=1, **options):
+    rng = np.random.default_rng(0)
+    nodes = np.stack([rng.permutation(60)[:40] for _ in range(splits)])
+    calibration = Calibration.sorted(nodes, rng.random(nodes.shape))
+    procedure = INPUTS.call(METHODS.get(name).function, options)
+    return procedure.thresholds(calibration, np.tile(np.arange(60, 300), (splits, 1)), 0.2, rng)
+
+
+@pytest.fixture
+def by_rows(monkeypatch):
+    """Calling it makes every graph large, and its table of weights come in pieces."""
+
+    def switch():
+        monkeypatch.setattr(anchored, "_reads_rows", lambda *_: True)
+        monkeypatch.setattr(anchored, "_TABLE_ENTRIES", 4_000)
+
+    return switch
+
+
+@pytest.mark.parametrize("splits", [1, 3])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("naps", {"min_neighbors": 3, "weighting": "geometric", "capped": True}),
+        ("graph_blind", {}),
+        ("graphlcp_no_densify", {"steps": 2}),  # no walk is long enough to be estimated
+        ("graphlcp", {"precision": "double"}),
+    ],
+)
+def test_reading_the_kernel_by_rows_changes_no_threshold(by_rows, name, options, splits):
+    expected = thresholds_of(name, splits, **options)
+    by_rows()
+    found = thresholds_of(name, splits, **options)
+    assert len(np.unique(expected.value[np.isfinite(expected.value)])) > 5
+    np.testing.assert_array_equal(found.limit, expected.limit)
+    np.testing.assert_allclose(found.ess, expected.ess, rtol=1e-5)
+
+
+@pytest.mark.parametrize("options", [{}, {"moving": True, "locality": 0.5}, {"restart": 0.1}])
+def test_estimated_own_weights_change_few_thresholds(by_rows, options):
+    expected = thresholds_of("graphlcp", 3, **options)
+    by_rows()
+    assert np.mean(thresholds_of("graphlcp", 3, **options).limit != expected.limit) < 0.02
+
+
+@pytest.mark.parametrize("hub", [False, True])
+def test_estimated_entries_have_no_bias(hub):
+    star = [np.zeros(299, int), np.arange(1, 300)]
+    edges = np.hstack([GRAPH.edge_index, star]) if hub else GRAPH.edge_index
+    weights = np.random.default_rng(0).uniform(0.2, 3, edges.shape[1])
+    adjacency = Graph.from_edge_index(edges, 300, edge_weight=weights).adjacency()
+    kernel = PageRank(adjacency, walk_lengths(0.4, 30))
+    powers = (np.linalg.matrix_power(kernel.transitions.toarray(), t) for t in range(31))
+    exact = sum(chance * power for chance, power in zip(kernel.lengths, powers, strict=True))
+    rows, columns = np.divmod(np.arange(0, 300 * 300, 7), 300)
+    errors = kernel.paired(rows, columns) - exact[rows, columns]
+    assert abs(errors.mean()) < 0.005 * exact.mean()
+    assert np.abs(errors).mean() < 0.05 * exact.mean()
+
+
+@pytest.mark.parametrize("name", ["snaps", "graphlcp_no_pca"])
+def test_a_method_of_all_pairs_refuses_a_huge_graph(monkeypatch, name):
+    monkeypatch.setattr(all_pairs, "MOST_NODES", 299)
+    inputs = INPUTS.with_values(embeddings=np.tile(INPUTS["embeddings"], 13))
+    with pytest.raises(InapplicableError, match="at most 299 nodes, but there are 300"):
+        inputs.call(METHODS.get(name).function)

@@ -56,7 +56,8 @@ def graphlcp(
         max_edges: The most edges that the dense graph may have.
         locality: ρ, the kernel's share in a mixture with equal weights.
         moving: Take one step more, so that the anchor is seldom the test node.
-        precision: Of the weights. ``auto`` is double up to 1,000 nodes.
+        precision: Of the weights. ``auto`` is double up to 1,000 nodes. Unless it is ``double``,
+            over 4,000 anchors have the test node's own weight estimated, to keep the time linear.
     """
     if edge_ratio is not None and threshold != "band":
         raise InputError("edge_ratio and threshold both set the number of edges; give one.")
@@ -66,7 +67,7 @@ def graphlcp(
     adjacency = densified(graph, points, alike, seed, **options_for(densified, locals()))
     kernel = PageRank(adjacency, walk_lengths(restart, steps, moving=moving), precision)
     mixed = kernel if locality == 1 else Mixture(kernel, locality, graph.num_nodes)
-    return Anchored(mixed, smoothed=smoothed)
+    return Anchored(mixed, exact=precision == "double", smoothed=smoothed)
 
 
 def _predicted(probs: Floats | None, values: Floats | None) -> Array:
@@ -101,7 +102,7 @@ def graphlcp_no_densify(
 ) -> Procedure:
     """The ablation that walks on the graph as it is, and so needs no embeddings."""
     kernel = PageRank(graph.adjacency(), walk_lengths(restart, steps, moving=moving), precision)
-    return Anchored(kernel, smoothed=smoothed)
+    return Anchored(kernel, exact=precision == "double", smoothed=smoothed)
 
 
 @procedure("graphlcp_gaussian")

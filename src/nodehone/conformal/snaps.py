@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from nodehone.conformal.all_pairs import check_size
 from nodehone.conformal.aps import aps
 from nodehone.conformal.daps import pull
 from nodehone.conformal.scores import Memo, remembered, score
 from nodehone.core.dataset import dense
 from nodehone.core.deadline import check_deadline
 from nodehone.core.graph import Graph, Sparse
+from nodehone.core.parallel import in_parallel
 from nodehone.core.space import Float
 from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Fraction, PositiveCount
@@ -41,6 +43,7 @@ def snaps(
     by it. λ + μ is ``neighbor_weight``, of which λ is the ``similar_share``, so every setting is
     a mixture. A node that lacks either kind of neighbour stands in for them itself.
     """
+    check_size(len(probs), "snaps", 'use "daps"')
     scores = aps(probs, seed, memo, randomized=randomized)
     similar, adjacent = remembered(
         memo,
@@ -61,12 +64,15 @@ def nearest_by_cosine(features: Any, count: int) -> Sparse:
     count = min(count, nodes - 1)
     columns, cosines = np.empty((nodes, count), dtype=np.int64), np.empty((nodes, count))
     height = max(1, _BLOCK_ENTRIES // max(nodes, unit.shape[1]))
-    for start in range(0, nodes, height):
+
+    def fill(start: int) -> None:
         check_deadline()
         rows = slice(start, start + height)
         block = np.ascontiguousarray((unit @ dense(unit[rows]).T).T)
         np.fill_diagonal(block[:, rows], -np.inf)
         columns[rows] = np.argpartition(-block, count - 1, axis=1)[:, :count]
         cosines[rows] = np.take_along_axis(block, columns[rows], axis=1)
+
+    in_parallel(fill, range(0, nodes, height))
     starts = count * np.arange(nodes + 1)
     return Sparse((np.maximum(cosines, 0).ravel(), columns.ravel(), starts), shape=(nodes, nodes))

@@ -15,7 +15,7 @@ def ascend(
     current: Floats,
     previous: Floats,
     momentum: float,
-    step: float,
+    steps: Floats,
     radius: float,
     result: Floats,
     divergence: Floats,
@@ -30,7 +30,7 @@ def ascend(
     for node in range(len(u)):
         shrink[:] = 0
         for edge in range(indptr[node], indptr[node + 1]):
-            other, pull = indices[edge], step * weights[edge]
+            other, pull = indices[edge], steps[node] * weights[edge]
             for c in range(classes):
                 ahead = current[edge, c] + momentum * (current[edge, c] - previous[edge, c])
                 value = ahead + pull * (u[node, c] - u[other, c])

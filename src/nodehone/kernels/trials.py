@@ -21,6 +21,7 @@ from nodehone.kernels.recurrence import Reaction, Recurrence
 from nodehone.kernels.vectors import LANES, VECTOR_BYTES
 
 _LANE_STATE_BYTES = 2**25  # past the shared cache, memory sets the pace and lanes gain nothing
+_FEW_CLASSES, _FEW_CLASSES_BYTES = 4, 2**28  # but one trial of so few would gather mostly padding
 _REORDER_EDGES = 5_000_000  # reordering copies the graph
 _SETTLED = 1e-3  # a trial ends early once its steps left could move no entry by this much
 _ON_PROBABILITIES = (Reaction.SHARPEN, Reaction.SHARPEN_TO_ONE, Reaction.SOFTMAX)
@@ -29,7 +30,8 @@ _LEAST_SPREAD = 0.1  # times 1/C; three digits would blur predictions that diffe
 
 def lanes_for(anchor: Floats) -> int:
     """Decided by the problem alone, because the lane count shapes the search."""
-    return LANES if anchor.size * VECTOR_BYTES <= _LANE_STATE_BYTES else 1
+    most = _LANE_STATE_BYTES if anchor.shape[1] > _FEW_CLASSES else _FEW_CLASSES_BYTES
+    return LANES if anchor.size * VECTOR_BYTES <= most else 1
 
 
 @dataclass(frozen=True)

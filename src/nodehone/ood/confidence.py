@@ -3,6 +3,7 @@
 from scipy.special import entr
 
 from nodehone.core.method import method
+from nodehone.core.parallel import by_rows
 from nodehone.core.types import Floats
 
 
@@ -15,4 +16,4 @@ def msp(probs: Floats) -> Floats:
 @method("entropy", "ood")
 def entropy(probs: Floats) -> Floats:
     """−Σ_c p_c ln p_c."""
-    return entr(probs).sum(axis=-1)
+    return by_rows(lambda rows: entr(rows).sum(axis=-1), probs)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import logsumexp
 
+from nodehone.core.errors import InapplicableError
 from nodehone.core.graph import Graph
 from nodehone.core.method import method
 from nodehone.core.roles import Labels
@@ -69,6 +70,11 @@ def graph_ebm(
     torch.manual_seed(0)
     with torch.no_grad():
         alone = {name: t.cpu().numpy() for name, t in backbone.network.readouts(edgeless).items()}
+    if "embeddings" not in alone:
+        raise InapplicableError(
+            "graph_ebm needs the backbone's embeddings without any edges, which a `model` does not "
+            "give; use this score in a study, or use mahalanobis."
+        )
     distances = _distances(alone["embeddings"], means, variances)
     evidence = alone["logits"][:, classes] - correction * (slopes * distances + offsets)
     own = -logsumexp(evidence, axis=1)

@@ -45,7 +45,11 @@ class DualSolver:
         source, target = graph.edge_index
         weights = scale[source] * scale[target] * graph.adjacency().data
         self._edges = (graph.indptr, graph.indices, weights)
-        self._step = 0.99 / (2 * np.bincount(source, weights**2).max())
+        # Each node has a step of its own. One for all would be set by the graph's leaves.
+        squares = np.bincount(source, weights**2, graph.num_nodes)
+        largest = np.maximum(squares, np.finfo(float).tiny)
+        np.maximum.at(largest, source, squares[target])
+        self._steps = 0.99 / (2 * largest)
         self._dual: Floats = np.zeros((len(weights), probs.shape[1]))
         self._divergence: Floats = np.zeros(probs.shape)
 
@@ -72,7 +76,7 @@ class DualSolver:
             next_pace = (1 + np.sqrt(1 + 4 * pace**2)) / 2
             for momentum in ((pace - 1) / next_pace, 0.0):
                 ahead = self._primal_point(r + momentum * (r - r_previous))[0] if momentum else u
-                paces = (float(momentum), float(self._step), penalty)
+                paces = (float(momentum), self._steps, penalty)
                 ascend(*self._edges, ahead, current, previous, *paces, trial, r_trial)
                 u_trial, dual_trial = self._primal_point(r_trial)
                 if dual_trial >= dual or not momentum:
@@ -109,18 +113,18 @@ def choose_penalty(
     if graph.num_edges == 0:
         return Fitted({"penalty": 0.0})
     trials = [Trial({"penalty": 0.0}, objective.score(probs, val))]
-    best, misses = 0, 0
+    best, misses, output = 0, 0, probs.copy()
     penalties = PENALTIES.tolist()
     for tried, solution in zip(penalties, _sweep(probs, graph, penalties), strict=True):
         score = objective.score(solution.probs, val)
         trials.append(Trial({"penalty": tried, "gap": solution.gap}, score))
         lead = objective.merit(score) - objective.merit(trials[best].value)
         if lead > 0 and solution.gap <= _SELECTABLE_GAP:
-            best = len(trials) - 1
+            best, output = len(trials) - 1, solution.probs
         misses = misses + 1 if lead < -_HOPELESS else 0
         if misses == 2:
             break
-    return Fitted({"penalty": trials[best].params["penalty"]}, tuple(trials), best)
+    return Fitted({"penalty": trials[best].params["penalty"]}, tuple(trials), best, output=output)
 
 
 @refiner("graph_tv", fit=choose_penalty, traits=(Trait.SLOW, Trait.ONLY_TUNES, Trait.WEIGHTED))

@@ -33,6 +33,14 @@ _UNITS_A_TRIAL = {"correct_smooth": 4.0, "correct_smooth_all": 4.0, "correct_smo
 _UNITS_A_CELL = {"graph_tv": 15_000.0, "stack": 150.0}
 _UNITS_A_SLOW_FIT, _UNITS_A_FIT, _UNITS_AN_ANALYSIS = 1_000.0, 10.0, 50.0
 
+# An epoch against that of a GCN. Those of DSS-GNN itself grow with its order.
+_EPOCH_FACTORS = dict.fromkeys(("tfe_gnn", "dss_tfe", "dss_propagate_first"), 4.0)
+_WITH_ORDERS, _FACTOR_AN_ORDER = ("dss", "dss_hybrid"), 1.1
+
+_WALKING = ("graphlcp", "graphlcp_moving", "graphlcp_no_pca", "graphlcp_no_densify")
+_SECONDS_A_WEIGHT = {"callcp": 1.2e-7, "classwise": 0.0, "split": 0.0}
+_DENSER, _PAIRS_ALIKE = 5, 0.2  # the dense graph's edges: by `band`, and at a fixed threshold
+
 
 def graph_bytes(size: Size) -> float:
     return size.nodes * (4 * _stored_features(size) + 16) + 8 * size.edges
@@ -135,10 +143,13 @@ class Workload:
     def _epoch_seconds(self) -> float:
         """Products, then what is done to each activation, then messages along edges."""
         size, width = self.size, self._hidden * self._inner_layers
-        reads_graph = self.training is not None and self.training.spec["backbone"] != "mlp"
-        messages = 2 * size.edges * (width + self._outputs) * reads_graph
+        backbone = self.training.spec["backbone"] if self.training else "mlp"
+        messages = 2 * size.edges * (width + self._outputs) * (backbone != "mlp")
         products = size.nodes * self._weights(_stored_features(size))
-        return 3e-3 + 7e-11 * products + 2e-8 * size.nodes * width + 2e-9 * messages
+        plain = 3e-3 + 7e-11 * products + 2e-8 * size.nodes * width + 2e-9 * messages
+        if backbone in _WITH_ORDERS:
+            return plain * _FACTOR_AN_ORDER * (self._option("order", 2) + 1)
+        return plain * _EPOCH_FACTORS.get(backbone, 1.0)
 
     @cached_property
     def _own_steps(self) -> list[tuple[str, dict[str, Any]]]:
@@ -168,9 +179,26 @@ class Workload:
     def _conformal_seconds(self) -> float:
         """Redrawing the calibration nodes, or running the backbone as the graph grows."""
         options = self._spec["options"]
-        local = any(METHODS.get(n).slot == "conformal" and n != "split" for n, _ in self._own_steps)
         passes = options.get("orders", 0) * options.get("checkpoints", 0)
-        return options.get("repeats", 0) * (1e-2 if local else 1e-3) + passes * self._epoch_seconds
+        weighing = sum(self._weighing_seconds(*step) for step in self._own_steps)
+        return 1e-3 * options.get("repeats", 0) + weighing + passes * self._epoch_seconds
+
+    def _weighing_seconds(self, name: str, fixed: Mapping[str, Any]) -> float:
+        """A weight for each pair of a test and a calibration node, and GraphLCP's products."""
+        options, size = self._spec["options"], self.size
+        if METHODS.get(name).slot != "conformal":
+            return 0.0
+        most = size.nodes // 4
+        tested = options.get("repeats", 0) * min(options.get("test_size", 0), most)
+        weights = tested * (options.get("calibration_size") or min(1_000, most))
+        seconds = weights * _SECONDS_A_WEIGHT.get(name, 3e-8)
+        if name not in _WALKING:
+            return seconds
+        edges = size.edges * (1 if name.endswith("no_densify") else _DENSER)
+        if isinstance(fixed.get("threshold"), float):
+            edges = int(min(_PAIRS_ALIKE * size.nodes**2, fixed.get("max_edges", 2e7)))
+        anchors = size.nodes * -math.expm1(-tested / size.nodes)  # the distinct ones
+        return seconds + 3e-9 * anchors * edges
 
     def _trial_units(self, method: str) -> float:
         # A linear search is cheap while 100 powers of a fifth of the rows fit in memory.

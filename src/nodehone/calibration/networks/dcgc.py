@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor, nn
 
 from nodehone.calibration.networks.fitting import Calibrator
 from nodehone.core.errors import InapplicableError
+from nodehone.core.parallel import blocks
 from nodehone.core.types import Ints
 from nodehone.models.layered import outputs_at
 from nodehone.models.live import LiveBackbone
@@ -27,9 +29,11 @@ class DCGC(Calibrator):
         nn.init.ones_(self.second.bias)
         self.to(backbone.device)
         self.ends = self.logits[backbone.data.edge_index.T].flatten(1)
+        self.blocks = blocks(len(self.ends), 2 * classes) or [slice(0)]
 
     def edge_weights(self) -> Tensor:
-        return self.second(self.first(self.ends).relu_()).squeeze(1).relu()
+        parts = [self.second(self.first(self.ends[block]).relu_()) for block in self.blocks]
+        return torch.cat(parts).squeeze(1).relu()
 
     def at(self, nodes: Ints) -> Callable[[], Tensor]:
         logits = outputs_at(nodes, self.backbone.network, self.backbone.data)

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
+from nodehone.conformal.all_pairs import check_size
 from nodehone.core.errors import InapplicableError
 from nodehone.core.graph import Graph, Sparse
 from nodehone.core.roles import Labels
@@ -104,6 +105,9 @@ def densified(
     max_edges: int,
 ) -> Sparse:
     """The symmetric adjacency with weight 1 on the graph's edges, and k on the new ones."""
+    if (dimensions := points.shape[1]) > _TREE_DIMENSIONS:
+        remedy = f"use graphlcp with at most {_TREE_DIMENSIONS} `components`"
+        check_size(len(points), f"Densifying in {dimensions} dimensions", remedy)
     counts, edges = PairCounts.of(graph, points, seed), graph.num_edges
     band = edge_band(homophily)
     if threshold == "band":

@@ -1,12 +1,14 @@
 """Weighting by K(a, b) = exp(−‖a − b‖²/2h²) between nodes' embeddings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from nodehone.conformal.procedure import Procedure, Query, part
 from nodehone.conformal.quantile import Thresholds, keeps, weighted_quantile
-from nodehone.core.parallel import blocks
+from nodehone.core.parallel import blocks, in_parallel
 from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Bools, Floats, Ints
 
@@ -53,17 +55,36 @@ class Gaussian(Procedure):
         calibration, test, miscoverage, draws, rng = query
         points, found = self.scaled(calibration.size), Thresholds.filled(test.shape, np.nan)
         for split, scores in enumerate(calibration.scores):
-            others = points[calibration.nodes[split]]
-            for block in blocks(test.shape[1], calibration.size):
-                tested = points[test[split, block]]
-                noise = rng.standard_normal(tested.shape) if self.anchored else 0.0
-                weights, own = _weights(others, tested, noise)
-                drawn = part(draws, (split, block))
-                found[split, block] = weighted_quantile(scores, weights, own, miscoverage, drawn)
+            others, tested = points[calibration.nodes[split]], points[test[split]]
+            noise = rng.standard_normal(tested.shape) if self.anchored else np.zeros_like(tested)
+            solve = partial(_around, scores, others, miscoverage)
+            _fill(found[split], solve, calibration.size, tested, noise, part(draws, split))
         return found
 
 
-def _weights(others: Floats, tested: Floats, noise: Floats | float) -> tuple[Floats, Floats]:
+def _fill(
+    found: Thresholds, solve: Callable[..., Thresholds], width: int, *by_node: Floats | None
+) -> None:
+    """Solve for a block of test nodes at a time, each of which has ``width`` weights."""
+
+    def fill(block: slice) -> None:
+        found[block] = solve(*(part(each, block) for each in by_node))
+
+    in_parallel(fill, blocks(len(found.value), width))
+
+
+def _around(
+    scores: Floats,
+    others: Floats,
+    miscoverage: float,
+    tested: Floats,
+    noise: Floats,
+    draws: Floats | None,
+) -> Thresholds:
+    return weighted_quantile(scores, *_weights(others, tested, noise), miscoverage, draws)
+
+
+def _weights(others: Floats, tested: Floats, noise: Floats) -> tuple[Floats, Floats]:
     """K of ``others`` [m, n] and of ``tested`` [m] with tested + noise; a row's greatest is 1."""
     centres = tested + noise
     logs = centres @ others.T - np.square(others).sum(axis=1) / 2
@@ -93,10 +114,8 @@ class LocalRanks(Gaussian):
                 among = _similarity(others[block], others)
                 total[block] = among.sum(axis=1)
                 lower[block] = np.einsum("ij,ij->i", among, scores < scores[block, None])
-            for block in blocks(test.shape[1], calibration.size):
-                near = _similarity(points[test[split, block]], others)
-                drawn = part(draws, (split, block))
-                found[split, block] = _bisect(scores, lower, total, near, miscoverage, drawn)
+            solve = partial(_bisect, scores, lower, total, others, miscoverage)
+            _fill(found[split], solve, calibration.size, points[test[split]], part(draws, split))
         return found
 
 
@@ -104,14 +123,16 @@ def _bisect(
     scores: Floats,
     lower: Floats,
     total: Floats,
-    near: Floats,
+    others: Floats,
     miscoverage: float,
+    tested: Floats,
     draws: Floats | None,
 ) -> Thresholds:
     """A candidate's p-value falls as its score rises, so the last that is kept can be bisected.
 
     Place 2i lies just below the i-th distinct calibration score, and place 2i + 1 on it.
     """
+    near = _similarity(tested, others)
     distinct, starts = np.unique(scores, return_index=True)
     starts, positions = np.append(starts, len(scores)), np.arange(len(scores))
     mass = 1 + near.sum(axis=1)

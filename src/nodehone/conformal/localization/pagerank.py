@@ -35,7 +35,8 @@ class PageRank:
         loops = sparse.diags_array((adjacency.sum(axis=1) == 0).astype(np.float64))
         walk = Sparse(adjacency + loops)
         walk.eliminate_zeros()
-        walk.data /= np.repeat(walk.sum(axis=1), np.diff(walk.indptr))
+        self._degree = walk.sum(axis=1)
+        walk.data /= np.repeat(self._degree, np.diff(walk.indptr))
         self.transitions, self.lengths = walk, lengths
         self._reached = np.cumsum(walk.data)  # row v covers the stretch from v to v + 1
 
@@ -66,3 +67,12 @@ class PageRank:
 
         columns = chebyshev_columns(*self._arrays, self._series, anchors)
         return np.maximum(columns[nodes, : len(anchors)], 0)
+
+    def rows(self, nodes: Ints, anchors: Ints) -> Floats:
+        """The walk is reversible: d_j·H(j, a) = d_a·H(a, j)."""
+        return self.entries(anchors, nodes).T * self._degree[anchors] / self._degree[nodes, None]
+
+    def paired(self, nodes: Ints, anchors: Ints) -> Floats:
+        from nodehone.conformal.localization.walks import estimated_entries
+
+        return estimated_entries(self.transitions, self._degree, self.lengths, nodes, anchors)
