@@ -130,6 +130,7 @@ def test_over_the_search_space_the_compiled_paths_predict_what_the_oracle_does(n
 def test_trials_that_share_lanes_or_passes_score_as_they_would_alone(name, large, monkeypatch):
     if large:
         monkeypatch.setattr(trials, "_LANE_STATE_BYTES", 0)
+        monkeypatch.setattr(trials, "_FEW_CLASSES_BYTES", 0)
         monkeypatch.setattr(trials, "_REORDER_EDGES", 0)
         monkeypatch.setattr(powers, "MEMORY_BYTES", 10_000)
     inputs, _ = toy_inputs(nodes=400)
