@@ -295,6 +295,7 @@ def test_reviewed_alerts_are_spread_but_move_no_threshold(world, plain):
         chain = applied.updated_chain
         assert (applied.guaranteed, applied.predictions.decided.any()) == (False, False)
         assert "These labels move no threshold" in said(applied)
+        assert "were weighted" not in said(applied)
         np.testing.assert_array_equal(chain.calibration.scores, plain.chain.calibration.scores)
         assert set(map(str, alerts)) <= set(chain.labels["train"].ids)
         assert np.abs(applied.probs - plain.probs).max() > 0.1

@@ -69,6 +69,12 @@ def examine_new(chain: FittedChain, problem: Problem, stated: str) -> Sampling:
 
 
 def _checked(chain: FittedChain, sample: Sample, stated: str, in_time: bool = False) -> Survey:
+    """Labels that are in doubt set no threshold, so nothing is done about how they were chosen."""
+    found = _surveyed(chain, sample, stated, in_time)
+    return replace(found, response="") if found.doubt else found
+
+
+def _surveyed(chain: FittedChain, sample: Sample, stated: str, in_time: bool) -> Survey:
     found = survey(sample, stated)
     if found.doubt:
         return found
@@ -80,8 +86,7 @@ def _checked(chain: FittedChain, sample: Sample, stated: str, in_time: bool = Fa
             "They are no random sample, and may have been picked by the chain's own output.",
             'If they were not, set `sampled` to "by_attributes".',
         )
-        account = found.account.partition(", so ")[0].removesuffix(".") + "."
-        return replace(found, way=UNKNOWN, account=account, doubt=doubt)
+        return replace(found, way=UNKNOWN, doubt=doubt)
     if not training_nodes.is_answered(sample.problem) and training_nodes.look_trained(sample):
         return replace(found, doubt=training_nodes.suspicion(sample))
     return found if in_time else with_clusters(found, stated)

@@ -29,7 +29,7 @@ _ENOUGH_EFFECTIVE = 150
 _BEYOND = 2  # times the ratio of the most unusual labelled node
 _NO_WEIGHT = 1e-3
 _FLATTENING = 0.5  # Shimodaira (2000)
-_FOR_ALL = " to stand for all nodes"
+_WEIGHTED = "they were weighted"
 
 
 class Doubt(NamedTuple):
@@ -44,7 +44,7 @@ class Survey:
     """What was found of a :class:`Sample`.
 
     Attributes:
-        account: The same in plain words.
+        finding, response: The same in plain words, and what is done about it, as two clauses.
         weights, groups: For each of the sample's labels, where they are needed.
         overlap: Tells the nodes that are unlike every labelled one, if there can be any.
         stands_for_none: Whether nearly all nodes to score are, so that nothing can be learned.
@@ -52,12 +52,17 @@ class Survey:
 
     sample: Sample
     way: str
-    account: str
+    finding: str
     weights: Floats | None = None
     groups: Ints | None = None
     overlap: Overlap | None = None
     doubt: Doubt | None = None
     stands_for_none: bool = False
+    response: str = ""
+
+    @property
+    def account(self) -> str:
+        return f"{self.finding}, so {self.response}." if self.response else f"{self.finding}."
 
     @property
     def labels(self) -> Labels:
@@ -85,7 +90,7 @@ class Survey:
             for part in (~is_test, is_test)
         )
         weights[is_test] *= np.where(fitting > 0, fitting / measuring, 1)
-        return replace(self, weights=weights, account=self.account if self.doubt else found.account)
+        return replace(self, weights=weights, finding=self.finding if self.doubt else found.finding)
 
 
 def survey(sample: Sample, stated: str = AUTO, *, by_class: bool = True) -> Survey:
@@ -99,15 +104,15 @@ def survey(sample: Sample, stated: str = AUTO, *, by_class: bool = True) -> Surv
         )
     if not sample.can_compare:
         way = stated if stated != AUTO else RANDOM if labels.weight is None else BY_ATTRIBUTES
-        account = "Nearly every node has a label, so there are none to compare the labelled with."
-        return Survey(sample, way, account, labels.weight, labels.group)
+        finding = "Nearly every node has a label, so there are none to compare the labelled with"
+        return Survey(sample, way, finding, labels.weight, labels.group)
     if labels.weight is not None:
         return _with_own_weights(sample, BY_ATTRIBUTES if stated == AUTO else stated)
     way = _likeliest_way(sample, by_class) if stated == AUTO else stated
     if way != RANDOM and len(labels) < _FEWEST_TO_WEIGH:
-        account = "The labelled nodes differ from the rest."
+        finding = "The labelled nodes differ from the rest"
         doubt = Doubt(f"{len(labels)} labels are too few to be weighted.")
-        return Survey(sample, UNKNOWN, account, groups=labels.group, doubt=doubt)
+        return Survey(sample, UNKNOWN, finding, groups=labels.group, doubt=doubt)
     found = {RANDOM: _as_random, BY_CLASS: _by_class, BY_ATTRIBUTES: _by_attributes}[way](sample)
     return _unless_flagged(found) if stated == AUTO else _as_stated(found)
 
@@ -130,9 +135,9 @@ def with_clusters(found: Survey, stated: str = AUTO) -> Survey:
         return found
     groups = inferred_groups(graph, sample.labels.index)
     found = survey(replace(sample, labels=replace(sample.labels, group=groups)), stated)
-    account = (
+    finding = (
         "The labelled nodes lie close together in the graph, as where whole accounts, one region "
-        "or the past were labelled. So they were held out in clusters."
+        "or the past were labelled"
     )
     doubt = Doubt(
         "What brought the labelled nodes together is not known.",
@@ -140,7 +145,8 @@ def with_clusters(found: Survey, stated: str = AUTO) -> Survey:
     )
     if found.stands_for_none:
         return found
-    return replace(found, way=UNKNOWN, account=account, doubt=doubt)
+    response = "they were held out in clusters"
+    return replace(found, way=UNKNOWN, finding=finding, response=response, doubt=doubt)
 
 
 def _likeliest_way(sample: Sample, by_class: bool) -> str:
@@ -158,8 +164,8 @@ def _likeliest_way(sample: Sample, by_class: bool) -> str:
 
 
 def _as_random(sample: Sample) -> Survey:
-    account = "The labelled nodes look like a random sample."
-    return Survey(sample, RANDOM, account, groups=sample.labels.group)
+    finding = "The labelled nodes look like a random sample"
+    return Survey(sample, RANDOM, finding, groups=sample.labels.group)
 
 
 def _by_class(sample: Sample, unread: Ints = NO_NODES) -> Survey:
@@ -168,17 +174,18 @@ def _by_class(sample: Sample, unread: Ints = NO_NODES) -> Survey:
             "The predictions and the graph say too little of the other nodes' classes.",
             'Give `label_weight`, or if the labels are random, set `sampled` to "random".',
         )
-        account = "The labels seem to have been chosen by class."
-        return Survey(sample, UNKNOWN, account, groups=sample.labels.group, doubt=doubt)
+        finding = "The labels seem to have been chosen by class"
+        return Survey(sample, UNKNOWN, finding, groups=sample.labels.group, doubt=doubt)
     values, weights = sample.labels.values, sample.class_weights(unread)
     most = int(weights.argmin())
     share = np.mean(values[~np.isin(sample.labels.index, unread)] == most)
-    account = (
+    finding = (
         f'The labels were chosen by class: "{sample.problem.classes[most]}" has '
         f"{percent(np.mean(values == most))} of them, but about {percent(share * weights[most])} "
-        "of the other nodes. So the classes were weighted to stand for those."
+        "of the other nodes"
     )
-    return Survey(sample, BY_CLASS, account, weights[values], sample.labels.group)
+    found = Survey(sample, BY_CLASS, finding, weights[values], sample.labels.group)
+    return replace(found, response="the classes were weighted to stand for those")
 
 
 def pooled_weights(sample: Sample, is_random: Bools) -> Floats:
@@ -221,16 +228,15 @@ def _by_attributes(sample: Sample) -> Survey:
     like = others <= overlap.limit
     if like.mean() < _LEAST_LIKE:
         unlike = percent(1 - like.mean())
-        account = f"{difference}, and {unlike} of the rest are unlike every labelled node."
-        found = Survey(sample, UNKNOWN, account, groups=labels.group, stands_for_none=True)
+        finding = f"{difference}, and {unlike} of the rest are unlike every labelled node"
+        found = Survey(sample, UNKNOWN, finding, groups=labels.group, stands_for_none=True)
         return replace(found, doubt=Doubt("No weights make up for nodes that were never labelled."))
     weights = _steadied(np.where(own > overlap.limit, 0, own))
-    account = f"{difference}, so they were weighted{_FOR_ALL}."
-    doubt = None
+    found = Survey(sample, BY_ATTRIBUTES, difference, weights, labels.group, overlap)
     if sample.imbalance(weights, labels.group, like).exceeds(_CERTAIN, _LARGE):
         doubt = Doubt("Even when weighted, the labelled nodes differ from the rest.")
-    way = UNKNOWN if doubt else BY_ATTRIBUTES
-    return Survey(sample, way, account, weights, labels.group, overlap, doubt)
+        return replace(found, way=UNKNOWN, response=_WEIGHTED, doubt=doubt)
+    return replace(found, response=f"{_WEIGHTED} to stand for all nodes")
 
 
 def _unless_flagged(found: Survey) -> Survey:
@@ -249,8 +255,7 @@ def _unless_flagged(found: Survey) -> Survey:
         "where another model flagged the nodes to label. No weights make up for what it knew.",
         'If chance alone chose among nodes that look alike, set `sampled` to "by_attributes".',
     )
-    account = found.account.replace(_FOR_ALL, "")
-    return replace(found, way=UNKNOWN, account=account, doubt=doubt)
+    return replace(found, way=UNKNOWN, response=_WEIGHTED, doubt=doubt)
 
 
 def _highest_ratio(ratios: Floats, labels: int) -> float:
@@ -269,7 +274,7 @@ def _with_own_weights(sample: Sample, way: str) -> Survey:
     stands_for = labels.weight * (len(labels) + len(sample.to_score)) / labels.weight.sum()
     weights = np.maximum(stands_for - 1, _NO_WEIGHT * stands_for)
     weights /= weights.mean()
-    found = Survey(sample, way, "The labels count by your weights.", weights, labels.group)
+    found = Survey(sample, way, "The labels count by your weights", weights, labels.group)
     if sample.imbalance(weights, labels.group).exceeds(_CERTAIN, _LARGE):
         reason = "Under those weights the labelled nodes still differ from the rest."
         remedy = "Check that each weight is one over the node's chance of being labelled."
@@ -281,16 +286,16 @@ def _as_stated(found: Survey) -> Survey:
     """The user's word holds, unless the nodes leave no doubt that it is wrong."""
     sample, groups = found.sample, found.groups
     if found.way == RANDOM:
-        gap, account = sample.imbalance(groups=groups), "The labels count as a random sample."
+        gap, finding = sample.imbalance(groups=groups), "The labels count as a random sample"
     elif found.way == BY_CLASS:
-        gap, account = sample.by_class(groups)[1], found.account
+        gap, finding = sample.by_class(groups)[1], found.finding
     else:
         return found
     doubt = Doubt(
         "The labelled nodes differ from the rest in a way that `sampled` does not explain.",
         "Leave `sampled` out, so that the way is found.",
     )
-    return replace(found, account=account, doubt=doubt if gap.exceeds(_CERTAIN, _SMALL) else None)
+    return replace(found, finding=finding, doubt=doubt if gap.exceeds(_CERTAIN, _SMALL) else None)
 
 
 def _difference(sample: Sample, name: Attribute) -> str:
