@@ -1,7 +1,8 @@
 """Write the files of the README's example: which crowd workers of Tolokers will be banned?
 
     python examples/risk.py
-    nodehone compare --edges edges.csv --predictions model.csv --labels labels.csv --out advice
+    nodehone compare --edges edges.csv --predictions model.csv --labels labels.csv \\
+        --budget 100 --cost missed=10,false_alarm=1 --out advice
 
 Gradient boosting learns from 60% of the workers, and another 20% have labels. The graph comes from
 NODEHONE_DATA_MIRROR, if that is set.

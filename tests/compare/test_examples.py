@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -18,13 +19,47 @@ from support import ROOT, TINY_GRAPH, TINY_MLP, query, snakemake
 EXAMPLES = ROOT / "examples"
 
 
+def test_the_tutorial_goes_from_three_files_to_a_list_and_on_to_the_next_days(tmp_path):
+    page, said = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8"), []
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    programs = {"python": [sys.executable], "nodehone": [sys.executable, "-m", "nodehone"]}
+    for line in (
+        "".join(re.findall(r"```sh\n(.*?)```", page, re.S)).replace("\\\n", "").splitlines()
+    ):
+        program, *arguments = line.split()
+        done = subprocess.run(
+            [*programs[program], *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        said += [" ".join(done.stdout.split())] * (program == "nodehone")
+    compared, explained, tuesday, wednesday = said
+
+    def read(name):
+        return pd.read_csv(tmp_path / name)
+
+    hits = (read("verdicts.csv").label == "fraud").sum()
+    low, high = map(
+        int, re.search(r"first 100\. The 95% interval is (\d+) to (\d+)", compared).groups()
+    )
+    assert 80 < low <= hits <= high
+    assert '4 labelled "fraud", sharing device "ring2"' in explained
+    assert "No number of hits is claimed" in tuesday
+    assert "A miss costs 10" in tuesday
+    assert "Expect about" in wednesday
+    labelled = {*read("labels.csv").account}
+    for day, new in {"monday": None, "tuesday": "verdicts.csv", "wednesday": "audit.csv"}.items():
+        labelled |= {*read(new).account} if new else set()
+        assert len({*read(f"{day}/to_review.csv").node} - labelled) == 100
+
+
 def test_the_tutorial_runs_from_a_pyg_model_to_a_report(tmp_path, monkeypatch):
     page = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)), names)
     assert names["after"] > names["before"] + 0.08
-    assert float(names["coverage"]) == pytest.approx(0.9, abs=0.06)
+    least = max(0.9, float(names["after"]))  # a set holds the prediction
+    assert float(names["coverage"]) == pytest.approx(least, abs=0.06)
     assert (names["stale"].guaranteed, names["renewed"].guaranteed) == (False, True)
     report = (tmp_path / "advice" / "report.html").read_text(encoding="utf-8")
     assert f"The chain is {names['result'].recommendation.chain}:" in report

@@ -194,6 +194,12 @@ def test_nothing_is_claimed_without_a_promise(history):
     assert len(found.to_review) == 100
 
 
+def test_among_reviewed_alerts_the_commoner_class_is_still_the_one_to_find():
+    alerts = np.where(RISK.probs[:, 1] > 0.6, RISK.truth, -1)
+    assert alerts[alerts >= 0].mean() > 2 / 3
+    assert RISK.compare(labels=alerts, cost=COST).chain.policy.positive == "1"
+
+
 def test_the_weights_of_balanced_labels_reach_the_hits_and_the_cost():
     order = np.random.default_rng(1).permutation(4_000)
     chosen = np.hstack([order[RISK.truth[order] == c][:300] for c in (0, 1)])

@@ -10,7 +10,7 @@ from nodehone.api._given import given_of
 from nodehone.api._request import Request, noted
 from nodehone.comparison.costs import with_rescaling
 from nodehone.comparison.examination import examine_roles
-from nodehone.comparison.goal import Goal
+from nodehone.comparison.goal import Goal, despite_doubt
 from nodehone.comparison.inputs import inputs_of
 from nodehone.comparison.outcome import outcome_of
 from nodehone.comparison.outlook import outlook_of
@@ -138,6 +138,7 @@ def fit(
     sampling = examine_roles(problem, val, calibration, stated)
     problem = sampling.applied_to(problem)
     fitting, to_score = problem.labels_of(val), len(open_nodes(problem, val, calibration))
+    policy = despite_doubt(policy, problem, sampling)
     goal = Goal.of(AT_BUDGET if is_at_budget else None, problem.target, fitting, policy, to_score)
     request = replace(request, objective=goal.objective) if is_at_budget else request
     folds = sampling.folds(fitting)

@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import entr
 
+from nodehone.comparison.sampling import Sampling
 from nodehone.core.errors import InputError
 from nodehone.core.objective import ACCURACY, Objective
 from nodehone.core.policy import NO_POLICY, Policy
+from nodehone.core.problem import Problem
 from nodehone.core.roles import Labels
 from nodehone.core.target import Target
 from nodehone.core.types import Array, Floats
@@ -161,6 +163,18 @@ class Goal:
     def guards_rare_classes(self) -> bool:
         """Whether a calibrator must not trade their recall for NLL."""
         return self.uneven and self.name not in (ACCURACY, "nll", "brier")
+
+
+def despite_doubt(policy: Policy, problem: Problem, sampling: Sampling) -> Policy:
+    """If the labels are in doubt, the positive class is the one that the model seldom predicts.
+
+    Among reviewed alerts, the class that matters can be the commoner one.
+    """
+    if not (sampling.doubt and problem.has_model and len(problem.classes) == 2):
+        return policy
+    counts = np.bincount(problem.prediction.argmax(axis=1), minlength=2)
+    rare = problem.classes[counts.argmin()]
+    return policy.among(problem.classes, rare) if _is_uneven(counts) else policy
 
 
 def sign_of(metric: str) -> int:

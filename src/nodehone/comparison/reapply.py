@@ -72,7 +72,7 @@ def reapply(chain: FittedChain, problem: Problem, stated: str | None, asked: Pol
     notes += output.notes
     if output.set_scores is None:
         nodes = without_sets(known_labels.with_stored(chain, problem), output, chain, roles)
-        nodes, chain = _remembering(labelled, nodes, chain)
+        nodes, chain = _remembering(labelled, problem, nodes, chain)
         return Reapplied(nodes, chain, outlook_of(nodes), "", drift, warnings, notes)
 
     if renewing:
@@ -94,7 +94,7 @@ def reapply(chain: FittedChain, problem: Problem, stated: str | None, asked: Pol
     nodes = outcome_of(
         known_labels.with_stored(chain, problem), output, calibration, today, roles, unlike
     )
-    nodes, chain = _remembering(labelled, nodes, chain)
+    nodes, chain = _remembering(labelled, problem, nodes, chain)
     outlook = outlook_of(replace(nodes, problem=problem), renewing)  # with the labels' weights
     if renewing:
         chain = replace(chain, outlook=outlook)
@@ -105,11 +105,11 @@ def reapply(chain: FittedChain, problem: Problem, stated: str | None, asked: Pol
 
 
 def _remembering(
-    labelled: list[str], nodes: NodeTable, chain: FittedChain
+    labelled: list[str], problem: Problem, nodes: NodeTable, chain: FittedChain
 ) -> tuple[NodeTable, FittedChain]:
     """Nodes that have had a label stay off the list to review, today and from now on."""
     reviewed = sorted({*labelled}.difference(chain.seen, chain.calibration.ids))
-    nodes = replace(nodes, reviewed=nodes.problem.numbers_of(reviewed))
+    nodes = replace(nodes, reviewed=problem.numbers_of(reviewed))
     return nodes, replace(chain, reviewed=reviewed)
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from nodehone.comparison.goal import Goal
+from nodehone.comparison.goal import Goal, despite_doubt
 from nodehone.comparison.inputs import inputs_of
 from nodehone.comparison.options import CompareOptions
 from nodehone.comparison.sample import open_nodes
@@ -35,9 +35,8 @@ class Setup:
         problem = sampling.applied_to(problem)
         split = sampling.divide(problem)
         val = sampling.judges or problem.labels_of(split.val)
-        goal = Goal.of(
-            options.objective, problem.target, val, options.policy, len(open_nodes(problem))
-        )
+        policy = despite_doubt(options.policy, problem, sampling)
+        goal = Goal.of(options.objective, problem.target, val, policy, len(open_nodes(problem)))
         return cls(problem, sampling, split, goal, options)
 
     def for_model(self, problem: Problem) -> Self:

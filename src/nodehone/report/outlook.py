@@ -35,7 +35,7 @@ def review_finding(policy: Policy, outlook: Outlook, *, of_values: bool) -> Find
         return Finding("Review", f"Review the first {outlook.listed:,} nodes", order + why)
     what = "wrong predictions" if policy.positive is None else f'"{policy.positive}" nodes'
     detail = f"The 95% interval is {outlook.hits_low:,.0f} to {outlook.hits_high:,.0f}."
-    if outlook.hits_before is not None:
+    if outlook.hits_before not in (None, outlook.hits):
         detail += (
             f" Your model's own list would hold about {outlook.hits_before:,.0f} "
             f"({outlook.hits_before_low:,.0f} to {outlook.hits_before_high:,.0f})."
@@ -69,7 +69,11 @@ def cost_findings(policy: Policy, outlook: Outlook) -> list[Finding]:
         figure += _amount(outlook.cost)
         detail += (
             f" The saving's 95% interval is {_amount(outlook.saving_low)} to "
-            f"{_amount(outlook.saving_high)}. Your model's own probabilities, cut at "
+            f"{_amount(outlook.saving_high)}."
+        )
+    if outlook.cost_by_cut not in (None, outlook.cost):
+        detail += (
+            " Your model's own probabilities, cut at "
             f"{_probability(cost.cut)}, would cost {_amount(outlook.cost_by_cut)}."
         )
     return [Finding("Cost", figure, detail + _ESTIMATE * outlook.is_estimate)]

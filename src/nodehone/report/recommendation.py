@@ -190,7 +190,8 @@ def _rare_class(advice: Recommendation) -> Iterator[Finding]:
     changed = changes(advice) or advice.policy.cost is not None
     yield Finding(
         "Rare class" if name == advice.rare_class else "Class",
-        _moved(recall, changed=changed, name=f'The recall of "{name}"'),
+        _moved(recall, changed=changed, name=f'The recall of "{name}"')
+        + " on the labelled nodes" * (not advice.carries_over),
         f"That is the share of its nodes that `prediction` finds. Its "
         f"{_moved(precision, changed=changes(advice))}.",
     )

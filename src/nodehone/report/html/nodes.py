@@ -37,6 +37,7 @@ def write_nodes_page(
     explained; with a model, ``score_before`` too.
     """
     of_values = "confidence" not in nodes.column_names
+    nodes = nodes.drop_columns([n for n in nodes.column_names if n == "set" or n.startswith("p_")])
     sections = [_review(nodes, policy, of_values=of_values)]
     if any(each.after != each.before for each in explanations):
         lead = f"For the first {len(explanations)} nodes. {NOTE} For any other node, run "
@@ -69,12 +70,10 @@ def _block(title: str, rows: pa.Table, columns: Columns, caption: str) -> Block:
     return Block(caption, table, more=body[_WRITTEN:])
 
 
-def _first(rows: pa.Table, count: int, *keys: tuple[str, str]) -> pa.Table:
-    return (
-        rows.take(pc.select_k_unstable(rows, count, [*keys, ("node", "ascending")]))
-        if rows
-        else rows
-    )
+def _largest(rows: pa.Table, sizes: Any, count: int, last: Any = False) -> pa.Table:
+    """The ``count`` rows of the largest ``sizes``. Those that are marked as ``last`` come last."""
+    order = np.lexsort(np.broadcast_arrays(-np.abs(sizes), last))
+    return rows.take(order[:count])
 
 
 def _review(nodes: pa.Table, policy: Policy, *, of_values: bool) -> Section:
@@ -122,7 +121,7 @@ def _suspects(nodes: pa.Table, *, of_values: bool) -> Iterator[Section]:
         f"{_some_of(_SUSPECTS, len(rows))} labels, by how firmly a prediction that was made "
         "without the label disagrees with it. Training nodes have no such prediction."
     )
-    first = _first(rows, _SUSPECTS, ("suspect", "descending"))
+    first = _largest(rows, rows["suspect"], _SUSPECTS)
     yield Section("Suspect labels", [_block("Labels to check", first, columns, caption)])
 
 
@@ -137,15 +136,12 @@ def _changes(nodes: pa.Table, *, of_values: bool) -> Iterator[Section]:
     columns: dict[str, Any] = {"Node": ("node", str), "Before": ("prediction_before", text)}
     columns |= {"Now": ("prediction", text), "Low": ("low", text), "High": ("high", text)}
     columns |= {"Label": ("label", text), "Confidence (%)": ("confidence", _percent)}
-    size = (
-        np.abs(pc.subtract(rows["prediction"], rows["prediction_before"]))
+    sizes = (
+        pc.subtract(rows["prediction"], rows["prediction_before"])
         if of_values
         else rows["confidence"]
     )
-    keyed = rows.append_column("size", pa.array(np.asarray(size))).append_column(
-        "known", rows["label"].is_valid()
-    )
-    first = _first(keyed, _MOST_ROWS, ("known", "ascending"), ("size", "descending"))
+    first = _largest(rows, sizes, _MOST_ROWS, rows["label"].is_valid())
     caption = (
         f"{_some_of(_MOST_ROWS, len(rows))} changes: unlabelled nodes come first, and among them "
         f"the {'largest' if of_values else 'surest'}. Type an id to find its node."
