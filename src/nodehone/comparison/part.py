@@ -18,6 +18,11 @@ _NODES_A_SEED = 200
 _WALK = Setting.restarting(0.1, steps=8)
 
 
+def nodes_for(wanted: float, candidates: int, graph: Graph) -> int:
+    """About how many :func:`clustered_nodes` hold so many of the candidates, seeds included."""
+    return int(wanted / (candidates / graph.num_nodes + 1 / _NODES_A_SEED))
+
+
 def clustered_nodes(graph: Graph, candidates: Ints, count: int, seed: int) -> Ints:
     """Up to ``count`` nodes, ascending, in clusters around some of the ``candidates``.
 

@@ -9,14 +9,15 @@ import numpy as np
 
 from nodehone.comparison.attempts import Attempt, Search
 from nodehone.comparison.options import Rival
-from nodehone.comparison.part import clustered_nodes, restricted
+from nodehone.comparison.part import clustered_nodes, nodes_for, restricted
 from nodehone.comparison.setup import Setup
 from nodehone.core.parallel import in_parallel
 from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, Ints
 
 LARGE_GRAPH = 50_000  # nodes
-_WANTED_LABELS, _FEWEST_LABELS, _FEWEST_RARE = 2_000, 800, 50  # validation labels in the part
+_WANTED_LABELS, _FEWEST_LABELS = 2_000, 500  # validation labels in the part
+_WANTED_RARE, _FEWEST_RARE = 150, 50  # of the rarer of two classes
 _FEWEST_NODES = 10_000
 _LARGEST_SHARE = 0.25  # a larger part would save little
 _MOST_TRIALS = 64
@@ -41,17 +42,19 @@ class Screening:
         setup, graph, val = whole.setup, whole.setup.problem.graph, whole.setup.val
         if graph is None or graph.num_nodes < LARGE_GRAPH or setup.options.methods:
             return None
-        wanted = _WANTED_LABELS / val.effective_size
-        if setup.goal.uneven:
-            wanted = max(wanted, 2 * _FEWEST_RARE / max(_rare_labels(setup), 1))
-        share = min(max(wanted, _FEWEST_NODES / graph.num_nodes), _LARGEST_SHARE)
-        if share * val.effective_size < _FEWEST_LABELS:
+        labels = min(_WANTED_LABELS * len(val) / val.effective_size, len(val))
+        if setup.goal.uneven and len(setup.problem.classes) == 2:
+            labels = max(labels, _WANTED_RARE * len(val) / max(_rare_labels(setup), 1))
+        count = max(nodes_for(labels, len(val), graph), _FEWEST_NODES)
+        count = min(count, int(_LARGEST_SHARE * graph.num_nodes))
+        fewest = min(_FEWEST_LABELS, 0.8 * val.effective_size)
+        if nodes_for(fewest, len(val), graph) > count:
             return None
-        nodes = clustered_nodes(graph, val.index, int(share * graph.num_nodes), setup.options.seed)
+        nodes = clustered_nodes(graph, val.index, count, setup.options.seed)
         options = replace(setup.options, trials=min(setup.trials_for("refine"), _MOST_TRIALS))
         part = replace(restricted(setup, nodes), options=options)
         lacks_rare = len(part.problem.classes) == 2 and _rare_labels(part) < _FEWEST_RARE
-        if part.val.effective_size < _FEWEST_LABELS or lacks_rare:
+        if part.val.effective_size < fewest or lacks_rare:
             return None
         return cls(Search(part, whole.deadline, lambda _: None), nodes)
 

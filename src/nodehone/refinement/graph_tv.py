@@ -1,6 +1,6 @@
 """Graph-TV, the total-variation baseline of Propagate, Then Sharpen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,8 +61,16 @@ class DualSolver:
         total = u.sum(axis=1, keepdims=True)
         return u / total, -float((top + np.log(total)).sum())
 
-    def solve(self, penalty: float, tolerance: float = _CONVERGED_GAP) -> Solution:
-        """Penalties must not fall from one solve to the next, or the start is not feasible."""
+    def solve(
+        self,
+        penalty: float,
+        tolerance: float = _CONVERGED_GAP,
+        is_hopeless: Callable[[Floats], bool] = lambda _: False,
+    ) -> Solution:
+        """Penalties must not fall from one solve to the next, or the start is not feasible.
+
+        A solution that ``is_hopeless`` is only taken as far as one that could be selected.
+        """
         current, previous, trial = self._dual, self._dual.copy(), np.empty_like(self._dual)
         r, r_previous, r_trial = (
             self._divergence,
@@ -88,15 +96,12 @@ class DualSolver:
             if step % _CHECK_EVERY == 0:
                 fit = dual - float((u * r).sum())  # Σ KL(U ‖ Q), by the form of U
                 solution = Solution(u, fit + penalty * total_variation(*self._edges, u), dual)
-                if solution.gap <= tolerance:
+                if solution.gap <= tolerance or (
+                    solution.gap <= _SELECTABLE_GAP and is_hopeless(u)
+                ):
                     break
         self._dual, self._divergence = current, r
         return solution
-
-
-def _sweep(probs: Floats, graph: Graph, penalties: list[float]) -> Iterator[Solution]:
-    solver = DualSolver(probs, graph)
-    return (solver.solve(penalty) for penalty in penalties)
 
 
 def choose_penalty(
@@ -114,11 +119,19 @@ def choose_penalty(
         return Fitted({"penalty": 0.0})
     trials = [Trial({"penalty": 0.0}, objective.score(probs, val))]
     best, misses, output = 0, 0, probs.copy()
-    penalties = PENALTIES.tolist()
-    for tried, solution in zip(penalties, _sweep(probs, graph, penalties), strict=True):
+    solver = DualSolver(probs, graph)
+
+    def lead_of(score: float) -> float:
+        return objective.merit(score) - objective.merit(trials[best].value)
+
+    def is_hopeless(rows: Floats) -> bool:
+        return lead_of(objective.score(rows, val)) < -_HOPELESS
+
+    for tried in PENALTIES.tolist():
+        solution = solver.solve(tried, is_hopeless=is_hopeless)
         score = objective.score(solution.probs, val)
         trials.append(Trial({"penalty": tried, "gap": solution.gap}, score))
-        lead = objective.merit(score) - objective.merit(trials[best].value)
+        lead = lead_of(score)
         if lead > 0 and solution.gap <= _SELECTABLE_GAP:
             best, output = len(trials) - 1, solution.probs
         misses = misses + 1 if lead < -_HOPELESS else 0
@@ -136,6 +149,7 @@ def graph_tv(probs: Floats, graph: Graph, *, penalty: NonNegative = 0.1) -> Floa
     """
     if penalty == 0 or graph.num_edges == 0:
         return probs.copy()
-    for solution in _sweep(probs, graph, [*PENALTIES[penalty > PENALTIES].tolist(), penalty]):
-        refined = solution.probs
-    return refined
+    solver = DualSolver(probs, graph)
+    for smaller in PENALTIES[penalty > PENALTIES].tolist():
+        solver.solve(smaller)
+    return solver.solve(penalty).probs
