@@ -106,6 +106,7 @@ def choose_score(search: Search, rivals: list[Rival], before: Attempt) -> Round:
         elif attempt.sets.val_size < bar:
             winner, bar = attempt, attempt.sets.val_size
         attempts.append(attempt.released())
+        del attempt  # or its scores would outlive the next attempt
     metric, candidates = size_metric(search.setup.problem.target), []
     for attempt in attempts:
         figures: dict[str, Any] = {}

@@ -179,6 +179,7 @@ class Selection:
                 done, best = [*map(Attempt.released, done), attempt], merit
             else:
                 done.append(attempt.released())
+            del attempt  # or its output would outlive the next attempt
         return done
 
     def _ranked(
@@ -245,9 +246,8 @@ class Selection:
         harm = self.setup.harm(refiner.held_out)
         if harm and not any(rival.has(Trait.MENDS_CONFIDENCE) for rival in rivals):
             rivals = [*rivals, *rivals_with(Trait.MENDS_CONFIDENCE)]
-        attempts = self._best_kept(
-            self.search.attempts("calibrate", after(refiner, rivals), refiner), "nll"
-        )
+        tried = self.search.attempts("calibrate", after(refiner, rivals), refiner)
+        attempts = list(map(Attempt.released, tried))  # the winner's output is quickly made again
         baseline, *others = _finished(attempts)
         kept = [goal.name, *["balanced_accuracy"] * goal.guards_rare_classes]
         harms = {baseline: harm}

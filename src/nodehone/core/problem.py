@@ -65,6 +65,8 @@ class Problem:
     summary: str = ""
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    # An output and its prediction. Copies share this, so that a large prediction exists once.
+    _converted: list[Floats] = field(default_factory=list, repr=False)
 
     @property
     def num_nodes(self) -> int:
@@ -78,7 +80,11 @@ class Problem:
     @cached_property
     def prediction(self) -> Floats:
         """Probabilities or values, in double precision: in single, conformal scores would tie."""
-        return softmax(self.output) if self.is_logits else self.output.astype(float, copy=False)
+        if (known := tuple(self._converted)) and known[0] is self.output:
+            return known[1]
+        rows = softmax(self.output) if self.is_logits else self.output.astype(float, copy=False)
+        self._converted[:] = self.output, rows
+        return rows
 
     @cached_property
     def label_of_node(self) -> Array:

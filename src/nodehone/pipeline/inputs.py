@@ -1,6 +1,7 @@
 """Building what a chain's first step sees: the same in a study and for a user's problem."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,9 @@ def problem_inputs(problem: Problem, seed: int, absent: Mapping[str, str]) -> In
     given = Inputs(absent=absent).with_values(
         graph=problem.graph, features=problem.features, **problem.readouts
     )
+    in_double = cache(lambda: problem.output.astype(float, copy=False))
     if problem.is_logits or problem.target.is_values:
-        given = given.with_values(logits=problem.output.astype(float, copy=False))
+        given = given.with_values(logits=problem.output if problem.is_logits else in_double())
     else:
         given = given.with_values(probs=problem.prediction)
     if "model" in given:
@@ -77,8 +79,10 @@ def problem_inputs(problem: Problem, seed: int, absent: Mapping[str, str]) -> In
             given = given.with_lazy(backbone=lambda: _live_backbone(problem))
     train, val = (problem.labels_of(problem.role(role)) or None for role in ("train", "val"))
     inputs = method_inputs(given, problem.target, seed=seed, train=train, val=val)
-    if problem.is_logits:
-        inputs = inputs.with_lazy(probs=lambda: problem.prediction)  # it is computed only once
+    if problem.is_logits:  # each is computed only once, and only if a method reads it
+        inputs = inputs.with_lazy(
+            probs=lambda: problem.prediction, logits=in_double, raw_logits=in_double
+        )
     trained = problem.role("train")  # some of them may have no label
     return inputs.with_values(train_index=trained if len(trained) else None)
 

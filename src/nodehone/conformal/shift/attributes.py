@@ -87,8 +87,7 @@ class Attributes:
 
 def plain_edges(graph: Graph) -> Sparse:
     """The adjacency matrix, with 1 for every edge."""
-    ones = np.ones(len(graph.indices), np.float32)
-    return Sparse((ones, graph.indices, graph.indptr), (graph.num_nodes, graph.num_nodes))
+    return graph.matrix_with(np.ones(len(graph.indices), np.float32))
 
 
 def rank_grid(column: Floats) -> tuple[Floats, Floats]:
