@@ -97,9 +97,12 @@ def calls() -> Iterator[Call]:
             yield Call(method.name, partial(_method, method), _PEERS.get(method.name), is_quadratic)
     yield Call("refine untuned", _refine, _pagerank)
     yield Call("tune", _tune)
+    yield Call("tune for nll", partial(_tune, objective="nll"), lambda case: _tune(case)())
+    yield Call("tune with edge weights", _tune_weighted, lambda case: _tune(case)())
     yield Call("decide by numbers", _decide)
     yield Call("decide by text ids", _decide_by_text)
     yield Call("compare", lambda case: partial(nodehone.compare, *case.files))
+    yield Call("compare on a star", _on_a_star, lambda case: nodehone.compare(*case.files))
     yield Call("fit", _fit)
     yield Call("apply", lambda case: partial(nodehone.apply, _fit(case)(), *case.files[:2]))
     yield Call("explain", lambda case: partial(nodehone.explain, _compared(case), 0))
@@ -142,8 +145,18 @@ def _refine(case: Case) -> Callable[[], Any]:
     return partial(nodehone.refine, case["probs"], case["edge_index"], "ppr_prob")
 
 
-def _tune(case: Case) -> Callable[[], Any]:
-    return partial(nodehone.tune, **case.pick("probs", "edge_index", "labels", "val_index"))
+def _tune(case: Case, **options: Any) -> Callable[[], Any]:
+    given = case.pick("probs", "edge_index", "labels", "val_index")
+    return partial(nodehone.tune, **given, **options)
+
+
+def _tune_weighted(case: Case) -> Callable[[], Any]:
+    return _tune(case, edge_weight=np.random.default_rng(0).lognormal(size=DEGREE * case.nodes))
+
+
+def _on_a_star(case: Case) -> Callable[[], Any]:
+    star = np.stack([np.zeros(case.nodes - 1, int), np.arange(1, case.nodes)])
+    return partial(nodehone.compare, case.files[0], star, case.files[2])
 
 
 def _decide(case: Case) -> Callable[[], Any]:

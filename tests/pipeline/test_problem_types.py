@@ -1,11 +1,13 @@
 """Relations and context nodes, labels that carry more than a value, and how they are divided."""
 
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
 import pytest
 
 import nodehone
+from nodehone.api._arguments import problem_of
 from nodehone.comparison.division import Division
 from nodehone.comparison.examination import examine
 from nodehone.core.errors import InputError
@@ -58,3 +60,11 @@ def test_a_method_names_a_slot_that_exists():
 def test_no_package_hides_a_public_function():
     import_module("nodehone.api.compare")
     assert all(callable(getattr(nodehone, name)) for name in nodehone.__all__ if name != "metrics")
+
+
+def test_copies_of_a_problem_share_a_prediction_only_of_the_same_output():
+    problem = problem_of(np.array([[2.0, 0.0], [0.0, 1.0]]), "logits")
+    assert replace(problem, notes=["x"]).prediction is problem.prediction
+    np.testing.assert_array_equal(replace(problem, is_logits=False).prediction, problem.output)
+    other = replace(problem, output=np.zeros((2, 2)))
+    np.testing.assert_array_equal(other.prediction, np.full((2, 2), 0.5))

@@ -64,7 +64,7 @@ def restricted(setup: Setup, nodes: Ints) -> Setup:
         roles={role: inside(index) for role, index in problem.roles.items()},
         readouts={},
         ids=None,
-        _converted=[],
+        _converted={},
     )
     sampling = replace(
         sampling,

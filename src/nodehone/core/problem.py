@@ -65,8 +65,9 @@ class Problem:
     summary: str = ""
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
-    # An output and its prediction. Copies share this, so that a large prediction exists once.
-    _converted: list[Floats] = field(default_factory=list, repr=False)
+    # For each value of is_logits, an output and its prediction. Copies of a problem share this, so
+    # that a large prediction exists once.
+    _converted: dict[bool, tuple[Floats, Floats]] = field(default_factory=dict, repr=False)
 
     @property
     def num_nodes(self) -> int:
@@ -80,10 +81,10 @@ class Problem:
     @cached_property
     def prediction(self) -> Floats:
         """Probabilities or values, in double precision: in single, conformal scores would tie."""
-        if (known := tuple(self._converted)) and known[0] is self.output:
-            return known[1]
-        rows = softmax(self.output) if self.is_logits else self.output.astype(float, copy=False)
-        self._converted[:] = self.output, rows
+        output, rows = self._converted.get(self.is_logits, (None, self.output))
+        if output is not self.output:
+            rows = softmax(self.output) if self.is_logits else self.output.astype(float, copy=False)
+            self._converted[self.is_logits] = self.output, rows
         return rows
 
     @cached_property
