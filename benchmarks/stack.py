@@ -1,10 +1,11 @@
-"""Time and peak memory of ``stack``, on Cora and on graphs up to the size of ogbn-arxiv.
+"""Time and peak memory of ``stack``, on Cora and on synthetic graphs of up to a million nodes.
 
-    python benchmarks/stack.py [cora] [growth] [values]
+    python benchmarks/stack.py [cora] [growth] [shapes] [values]
 
 A time is that of one call of ``refine``: checking the inputs, fitting, and refining every node, on
-one thread and with the kernels compiled. Each size has a process of its own, and its peak includes
-the interpreter and the inputs. ``values`` gives the R² of ``residual_propagation``.
+one thread. A first run includes compiling the kernels. Each size has a process of its own, and its
+peak includes the interpreter and the inputs. ``shapes`` are graphs with few classes, with many, and
+with many edges. ``values`` gives the R² of ``residual_propagation``.
 """
 
 import os
@@ -20,10 +21,12 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.preprocessing import normalize
+from synthetic import synthetic as with_communities
 from timing import timed
 
 import nodehone
 from nodehone.core.dataset import Dataset
+from nodehone.core.probability import softmax
 from nodehone.core.types import Ints
 from nodehone.data.download import download
 from nodehone.data.source import SOURCES
@@ -31,7 +34,13 @@ from nodehone.data.sources.csbm import load_csbm
 from nodehone.metrics import accuracy, r2
 
 NODES, DEGREE, CLASSES, FEATURES, LABELS = 169_343, 13.8, 40, 128, 30_000
-SCALES = (0.1, 0.3, 1)
+SCALES = (0.1, 1)
+SHAPES = (
+    (1_000_000, 10_000_000, 2),
+    (10_000, 50_000, 200),
+    (3_000, 15_000, 1_000),
+    (244_903, 6_185_914, 47),
+)
 WITH_VALUES = ("county_election", "county_unemployment", "county_income", "chicago")
 
 
@@ -80,6 +89,17 @@ def synthetic(scale: float) -> dict[str, Any]:
     return arguments(data, train, val)
 
 
+def of_shape(nodes: int, edges: int, classes: int) -> str:
+    """A twentieth of the nodes are training nodes and as many validation nodes, or 1,000 each."""
+    data, labels = with_communities(nodes, edges, classes), max(nodes // 20, 1_000)
+    train, val, _ = np.split(data.order, [labels, 2 * labels])
+    known = {"labels": data.truth, "train_index": train, "val_index": val}
+    seconds, gain = measure({"probs": softmax(data.logits), "edge_index": data.edges, **known})
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    size = f"{nodes:,} nodes, {edges:,} edges, {classes:,} classes"
+    return f"{size}: {seconds:.1f} s, {peak:.2f} GiB; {gain}"
+
+
 def at_scale(scale: float) -> str:
     measure(synthetic(0.01))  # compiles, or loads what was compiled
     seconds, gain = measure(synthetic(scale))
@@ -109,7 +129,8 @@ def values() -> str:
 
 def main() -> None:
     growth = [partial(at_scale, scale) for scale in SCALES]
-    parts = {"cora": [cora], "growth": growth, "values": [values]}
+    shapes = [partial(of_shape, *shape) for shape in SHAPES]
+    parts = {"cora": [cora], "growth": growth, "shapes": shapes, "values": [values]}
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for name in sys.argv[1:] or parts:

@@ -46,6 +46,7 @@ class Published(NamedTuple):
 
 
 # Luo, Shi and Wu (2024). Tolokers' score is Polynormer's, which is no stock layer and is not timed.
+# The splits are those behind each score: for Minesweeper, the first three of its ten.
 PUBLISHED = {
     "photo_fixed": Published(96.78, 1, Network(SAGEConv, 6, 64, nn.LayerNorm, True, 1000)),
     "computers_fixed": Published(94.09, 1, Network(GATConv, 2, 64, nn.LayerNorm, False, 1000)),

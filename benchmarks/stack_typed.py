@@ -5,7 +5,8 @@
 FOLDER holds acm, dblp, freebase, yelpchi and yelpchi_relations as .npz files, with the arrays of
 PyG's ``to_homogeneous``; docs/stack.md names their sources.
 
-papers: accuracy on HeCo's first split, after logistic regression.
+papers: accuracy on HeCo's first split, after logistic regression. Also with no model and no
+        validation labels.
 rival:  ``compare`` with default options against LightGBM. Both get a random 40% of the labels and
         an out-of-fold boosted prediction, and are scored on all other nodes.
 rare:   the same, with so many positive nodes removed that 0.8% are left.
@@ -73,11 +74,13 @@ def papers(folder: Path) -> Iterator[str]:
             probs = model.predict_proba(rows)
         known = {"labels": data.labels, "train_index": train, "val_index": val}
         refined = nodehone.refine(probs, edges, "stack", features=data.features, **known, **types)
-        before, after = (
+        known = {"labels": data.labels, "val_index": train}
+        alone = nodehone.refine(None, edges, "stack", features=data.features, **known, **types)
+        before, after, fewer = (
             "none" if each is None else f"{accuracy(each[test], data.labels[test]):.1%}"
-            for each in (probs, refined)
+            for each in (probs, refined, alone)
         )
-        yield f"{name}: the model {before}, stack {after}"
+        yield f"{name}: the model {before}, stack {after}, with training labels only {fewer}"
 
 
 def drawn(data: Dataset, draw: int) -> tuple[Ints, Ints, Floats]:

@@ -23,6 +23,7 @@ from nodehone.refinement.stacking import neighbourhoods
 from nodehone.refinement.stacking.masks import Batch, Mask, Masks
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.paths import paths_of
+from nodehone.refinement.stacking.providers.along_paths import _means_along
 from nodehone.store.params import split_arrays, with_arrays
 
 NODES, DEVICES, CITIES = 900, 150, 30
@@ -189,3 +190,13 @@ def test_a_large_graph_gets_fewer_views_that_serve_as_well(monkeypatch):
     np.testing.assert_allclose(outputs[0], small.apply(inputs).prediction, atol=0.02)
     np.testing.assert_array_equal(outputs[1], large.apply(inputs).prediction)
     assert score(outputs[1], data.labels) > score(outputs[0], data.labels) - 0.02
+
+
+def test_the_trees_read_how_widely_a_loops_nodes_are_linked():
+    """Accounts 0 and 1 share a device, and 1 shares a card with 2 and 3."""
+    edges = [[0, 1, 1, 2, 3], [4, 4, 5, 5, 5]]
+    graph, _ = typed_graph(edges, 4, node_type=[0, 0, 0, 0, 1, 2], type_names=["", "pc", "card"])
+    around = Neighbourhoods(np.full((6, 2), 0.5), graph, None, paths_of(graph, pairs=False))
+    assert [path.name for path in around.paths] == ["via card", "via pc"]
+    others_by_card, _, has_no_card, _ = _means_along(around)["via pc"][0]
+    assert (others_by_card, has_no_card) == pytest.approx((np.log(3) / 2, 0.5))

@@ -4,13 +4,15 @@ from typing import Self
 
 import numpy as np
 
-from nodehone.core.types import Floats
+from nodehone.core.types import Floats, Ints
 from nodehone.refinement.stacking.heads.trees import FEW_NEIGHBOURS, MOST_CLASSES
 from nodehone.refinement.stacking.masks import Batch, MaskedGraph
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
 from nodehone.refinement.stacking.parts import Evidence, ViewProvider
-from nodehone.refinement.stacking.paths import Path
+from nodehone.refinement.stacking.paths import Path, Walker
 from nodehone.refinement.stacking.views import floored_ln, normalized
+
+_MOST_CROSSED = 4  # loops; the columns grow with the square of their number
 
 
 class _AlongPaths:
@@ -37,7 +39,9 @@ class PathLabels(_AlongPaths, ViewProvider, name="path_labels"):
 
 
 class PathDetails(_AlongPaths, ViewProvider, name="path_details"):
-    """For the trees: the mean prediction along each loop, and the known labels if it is short."""
+    """For the trees: the mean prediction along each path, the known labels along a short loop, and
+    how widely the nodes that a loop reaches are linked themselves.
+    """
 
     @classmethod
     def fit(cls, around: Neighbourhoods, rng: np.random.Generator) -> Self | None:
@@ -50,16 +54,33 @@ class PathDetails(_AlongPaths, ViewProvider, name="path_details"):
             votes = np.log1p(batch.sum_along(path, _known)) * (reached <= FEW_NEIGHBOURS)
             predicted = normalized(batch.sum_along(path, _probs) + batch.around.once(_mean_probs))
             said.append(Evidence(details=[votes, predicted[:, 1:]], family=path.name))
-        return said
+        return said + [
+            Evidence(details=[columns[batch.nodes]], family=name)
+            for name, columns in batch.around.once(_means_along).items()
+        ]
+
+
+def _means_along(around: Neighbourhoods) -> dict[str, Floats]:
+    """Along the first loops, of how far each of them reaches. Along pairs of loops, of Q."""
+    walker, probs = around.walker, around.probs[: around.graph.num_predicted, 1:]
+    loops = [path for path in around.paths if path.is_loop][:_MOST_CROSSED]
+    others = np.hstack([_others_reached(walker, path, slice(None)) for path in loops])
+    own = np.hstack([np.log1p(others), others < 0.01], dtype=np.float32)
+    pairs = {path.name: walker.mean(path.hops, probs) for path in around.paths if not path.is_loop}
+    return {path.name: walker.mean(path.hops, own) for path in loops} | pairs
+
+
+def _others_reached(walker: Walker, path: Path, nodes: Ints | slice) -> Floats:
+    reached, back = (each[nodes] for each in walker.spread_of(path))
+    return reached * np.maximum(1 - back, 0)
 
 
 def _labels_along(path: Path, batch: Batch) -> Evidence:
-    reached, back = (each[batch.nodes] for each in batch.around.walker.spread_of(path))
     votes, shares = batch.sum_along(path, _known), batch.masked.shares
     count = votes.sum(axis=1, keepdims=True)
     return Evidence(
         [np.log(votes + shares), normalized(votes + shares)],
-        degrees=[np.log1p(reached * np.maximum(1 - back, 0))],
+        degrees=[np.log1p(_others_reached(batch.around.walker, path, batch.nodes))],
         details=[np.log1p(count)],
         family=path.name,
     )
