@@ -3,7 +3,9 @@ import time
 import numpy as np
 import pytest
 from scipy import special
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from nodehone.core.blas import one_blas_thread
 from nodehone.core.deadline import OutOfTimeError, check_deadline, stopping_at
 from nodehone.core.parallel import blocks, by_rows, in_parallel
 from nodehone.core.probability import softmax
@@ -36,3 +38,17 @@ def test_by_rows_equals_one_call(order):
     found = by_rows(lambda r, s: r.argmax(axis=1) * s, rows, scale)
     np.testing.assert_array_equal(found, rows.argmax(axis=1) * scale)
     np.testing.assert_allclose(softmax(rows), special.softmax(rows, axis=1), rtol=1e-14)
+
+
+def test_blas_gets_its_threads_back_when_the_last_user_leaves():
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert threads() == {1}
+        assert threads() == before

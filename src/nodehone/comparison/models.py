@@ -15,12 +15,14 @@ from nodehone.comparison.sample import Sample, open_nodes
 from nodehone.comparison.sampling import Sampling
 from nodehone.comparison.setup import Setup
 from nodehone.comparison.survey import Doubt, survey
+from nodehone.core.blas import one_blas_thread
 from nodehone.core.problem import Problem
 from nodehone.core.promise import BY_ATTRIBUTES
 from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.recommendation import CHOSEN, LOST, TIED, ModelFigures
 
 
+@one_blas_thread()
 def best_model(
     setups: Mapping[str, Setup], examined: str, progress: Progress
 ) -> tuple[str, Advice]:
@@ -44,6 +46,7 @@ def best_model(
     return name, replace(best, recommendation=recommendation, chain=_portable(best, name, examined))
 
 
+@one_blas_thread()
 def examined_models(
     problems: Mapping[str, Problem], options: CompareOptions
 ) -> tuple[str, Sampling]:

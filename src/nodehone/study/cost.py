@@ -18,6 +18,7 @@ from nodehone.kernels.powers import MEMORY_BYTES
 from nodehone.pipeline.sweep import can_sweep
 from nodehone.study.backbone_search import count_trials
 from nodehone.study.job import Job
+from nodehone.study.network_size import NetworkSize
 
 _START_SECONDS = 0.3
 _SUMMARY_SECONDS = {"database": 3.0, "leaderboard": 1.0, "figures": 5.0, "report": 10.0}
@@ -30,11 +31,13 @@ _SPARSE_FROM, _SPARSE_SHARE = 900, 0.05
 # The unit below is one search trial of `pts`: some 50 sharpened steps over the graph.
 _LINEAR = ("appnp", "ppr_prob", "pts_once")
 _UNITS_A_TRIAL = {"correct_smooth": 4.0, "correct_smooth_all": 4.0, "correct_smooth_pts": 5.0}
+_SWEPT_RUN, _UNITS_A_LINEAR_SWEEP = 0.5, 1.5  # most runs of a sweep are dropped early
 _UNITS_A_CELL = {"graph_tv": 15_000.0, "stack": 150.0}
 _UNITS_A_SLOW_FIT, _UNITS_A_FIT, _UNITS_AN_ANALYSIS = 1_000.0, 10.0, 50.0
 
 # An epoch against that of a GCN. Those of DSS-GNN itself grow with its order.
 _EPOCH_FACTORS = dict.fromkeys(("tfe_gnn", "dss_tfe", "dss_propagate_first"), 4.0)
+_LABELLED_SHARE = 0.2
 _WITH_ORDERS, _FACTOR_AN_ORDER = ("dss", "dss_hybrid"), 1.1
 
 _WALKING = ("graphlcp", "graphlcp_moving", "graphlcp_no_pca", "graphlcp_no_densify")
@@ -70,9 +73,9 @@ class Workload:
             case "ingest":
                 work = 5e-8 * size.nodes * _stored_features(size) + 5e-7 * size.edges
             case "train":
-                work = self._epochs * self._epoch_seconds
+                work = self._training_seconds
             case "search":
-                work = self.trials() * self._epochs * self._epoch_seconds
+                work = self.trials() * self._training_seconds
             case "predict":
                 noise = 1.5e-8 * size.nodes * size.features
                 work = self.cells * (noise + self._epoch_seconds / 4)
@@ -95,7 +98,12 @@ class Workload:
                 count = 4 * self._weights(size.features)
             case "predict":
                 embeds = self._spec["content"] == "embeddings"
-                count = 4 * self.cells * size.nodes * (self._hidden if embeds else self._outputs)
+                count = (
+                    4
+                    * self.cells
+                    * size.nodes
+                    * (self._network.hidden if embeds else self._outputs)
+                )
             case "evaluate":
                 count = _BYTES_A_TRIAL * self.trials()
             case stage:
@@ -118,37 +126,40 @@ class Workload:
     def _outputs(self) -> int:
         return self.size.classes or 3  # regression predicts a mean and two quantiles
 
-    def _option(self, name: str, default: int) -> int:
-        value = self.training.spec["options"].get(name) if self.training else None
-        return value if isinstance(value, int) else default
-
-    @property
-    def _hidden(self) -> int:
-        return self._option("hidden", 64)
-
-    @property
-    def _inner_layers(self) -> int:
-        return max(self._option("layers", 2) - 1, 1)
+    @cached_property
+    def _network(self) -> NetworkSize:
+        if self.training is None:
+            return NetworkSize(self.size, "mlp")
+        return NetworkSize(self.size, self.training.spec["backbone"], self.training.spec["options"])
 
     @property
     def _epochs(self) -> float:
-        limit = self._option("epochs", 200)
-        stopped_at = max(1.5 * self._option("patience", limit), limit / 3)
-        return min(limit, stopped_at) * self._option("members", 1)
+        limit = self._network.option("epochs", 200)
+        stopped_at = max(1.5 * self._network.option("patience", limit), limit / 3)
+        return min(limit, stopped_at) * self._network.option("members", 1)
+
+    @property
+    def _training_seconds(self) -> float:
+        """In batches, an epoch holds the labelled nodes and the neighbours that they sample."""
+        network, share = self._network, 1.0
+        if network.batch_size:
+            share = _LABELLED_SHARE * network.rows(network.hops) / network.rows(0)
+        return self._epochs * share * self._epoch_seconds
 
     def _weights(self, features: float) -> float:
-        return self._hidden * (features + (self._inner_layers - 1) * self._hidden + self._outputs)
+        hidden, layers = self._network.hidden, self._network.hidden_layers
+        return hidden * (features + (layers - 1) * hidden + self._outputs)
 
     @property
     def _epoch_seconds(self) -> float:
         """Products, then what is done to each activation, then messages along edges."""
-        size, width = self.size, self._hidden * self._inner_layers
-        backbone = self.training.spec["backbone"] if self.training else "mlp"
+        size, width = self.size, self._network.hidden * self._network.hidden_layers
+        backbone = self._network.backbone
         messages = 2 * size.edges * (width + self._outputs) * (backbone != "mlp")
         products = size.nodes * self._weights(_stored_features(size))
         plain = 3e-3 + 7e-11 * products + 2e-8 * size.nodes * width + 2e-9 * messages
         if backbone in _WITH_ORDERS:
-            return plain * _FACTOR_AN_ORDER * (self._option("order", 2) + 1)
+            return plain * _FACTOR_AN_ORDER * (self._network.option("order", 2) + 1)
         return plain * _EPOCH_FACTORS.get(backbone, 1.0)
 
     @cached_property
@@ -170,7 +181,11 @@ class Workload:
         sampler = self._search.get("sampler", "rustuna")
         for name in self._searched:
             swept = sampler == "sweep" and can_sweep(METHODS.get(name).space)
-            units += (math.isqrt(trials) if swept else trials) * self._trial_units(name)
+            if swept and name in _LINEAR:
+                units += _UNITS_A_LINEAR_SWEEP
+            else:
+                runs = _SWEPT_RUN * math.isqrt(trials) if swept else trials
+                units += runs * self._trial_units(name)
         sampling = _SAMPLER_SECONDS[sampler]
         searching = len(self._searched) * trials * sampling
         return units * self._unit_seconds + searching + self._conformal_seconds
@@ -198,7 +213,7 @@ class Workload:
         if isinstance(fixed.get("threshold"), float):
             edges = int(min(_PAIRS_ALIKE * size.nodes**2, fixed.get("max_edges", 2e7)))
         anchors = size.nodes * -math.expm1(-tested / size.nodes)  # the distinct ones
-        return seconds + 3e-9 * anchors * edges
+        return seconds + 6e-9 * anchors * edges
 
     def _trial_units(self, method: str) -> float:
         # A linear search is cheap while 100 powers of a fifth of the rows fit in memory.
