@@ -205,7 +205,10 @@ def test_the_weights_of_balanced_labels_reach_the_hits_and_the_cost():
     chosen = np.hstack([order[RISK.truth[order] == c][:300] for c in (0, 1)])
     case = Risk(RISK.probs, RISK.edges, RISK.truth, np.isin(np.arange(4_000), chosen))
     options = {"cost": COST, "budget": 300, "methods": ["tps"], "positive": 1}
-    assert "This rests on estimated weights" in said(case.compare(**options))
+    estimated = case.compare(**options)
+    assert "This rests on estimated weights" in said(estimated)
+    assert "No cost is claimed, since the labels' estimated weights" in said(estimated)
+    assert estimated.outlook.cost is None
     weights = np.bincount(RISK.truth)[RISK.truth]
     found = case.compare(**options, label_weight=weights)
     hits = RISK.truth[found.to_review.node.astype(int)].sum()

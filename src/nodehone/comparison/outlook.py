@@ -38,7 +38,8 @@ def outlook_of(
     if not nodes.promise.coverage or sampling is None:
         return replace(found, withheld=_NO_LABELS if nodes.promise.coverage else _NO_PROMISE)
     test = nodes.problem.labels_of(sampling.test)
-    figures: Options = _costs(nodes, test) | {"is_estimate": sampling.is_estimate}
+    # A cost grows with the positive class's share, which estimated weights give too roughly.
+    figures: Options = {"is_estimate": True} if sampling.is_estimate else _costs(nodes, test)
     if found.listed:
         figures |= _hit_figures(nodes, _pooled(test, val), found.listed)
     return replace(found, **figures)

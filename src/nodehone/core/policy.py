@@ -126,7 +126,8 @@ class Outlook:
             ``cost_by_cut`` that of their own probabilities under the plain cut.
         saving_low, saving_high: The 95% interval of ``cost_before`` less ``cost``.
         withheld: Why figures are missing, as the end of a sentence.
-        is_estimate: Whether the labels' weights were estimated. No interval allows for that.
+        is_estimate: Whether the labels' weights were estimated. There is then no cost, and the
+            interval of the hits does not allow for it.
     """
 
     listed: int | None = None

@@ -5,6 +5,7 @@ from nodehone.report.advice import Finding, percent
 from nodehone.report.numbers import significant_text
 
 _PER = 100
+_ROUGH = "the labels' estimated weights give the classes' shares too roughly"
 _ESTIMATE = " This rests on estimated weights of the labels, whose error the interval leaves out."
 
 
@@ -61,7 +62,9 @@ def cost_findings(policy: Policy, outlook: Outlook) -> list[Finding]:
             f"{_probability(cost.cut)}."
         )
     if outlook.cost is None:
-        detail += f" No cost is claimed, since {outlook.withheld}."
+        detail += (
+            f" No cost is claimed, since {_ROUGH if outlook.is_estimate else outlook.withheld}."
+        )
         return [Finding("Cost", "The predictions weigh your costs", detail)]
     figure = f"The cost per {_PER} nodes is {_amount(outlook.cost)}"
     if outlook.cost_before is not None:
@@ -76,7 +79,7 @@ def cost_findings(policy: Policy, outlook: Outlook) -> list[Finding]:
             " Your model's own probabilities, cut at "
             f"{_probability(cost.cut)}, would cost {_amount(outlook.cost_by_cut)}."
         )
-    return [Finding("Cost", figure, detail + _ESTIMATE * outlook.is_estimate)]
+    return [Finding("Cost", figure, detail)]
 
 
 def _amount(per_node: float | None) -> str:
