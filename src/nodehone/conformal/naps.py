@@ -35,7 +35,7 @@ def naps(
     """
     distance = np.arange(1.0, hops + 1)
     weights = {"equal": distance**0, "harmonic": 1 / distance, "geometric": 2 ** (1 - distance)}
-    kernel = _Neighborhood(graph.adjacency().astype(np.float32), weights[weighting])
+    kernel = _Neighborhood(graph.adjacency().astype(bool), weights[weighting])
     return Anchored(kernel, min_neighbors, capped, smoothed=smoothed)
 
 
@@ -59,10 +59,11 @@ class _Neighborhood(Identity):
     by_distance: Floats
 
     def entries(self, nodes: Ints, anchors: Ints) -> Floats:
-        reached = np.equal.outer(np.arange(self.adjacency.shape[0]), anchors)
-        weights = reached[nodes].astype(np.float64)
+        shape = (len(anchors), self.adjacency.shape[0])
+        starts = (np.ones(len(anchors), bool), anchors, np.arange(len(anchors) + 1))
+        reached = new = Sparse(starts, shape)
+        weights = reached.astype(np.float64)
         for weight in self.by_distance:
-            new = (self.adjacency @ reached.astype(np.float32) > 0) & ~reached
-            weights[new[nodes]] = weight
-            reached |= new
-        return weights
+            new = new @ self.adjacency > reached
+            weights, reached = weights + weight * new, reached + new
+        return weights.toarray().T[nodes]
