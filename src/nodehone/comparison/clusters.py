@@ -19,7 +19,7 @@ def labelled_neighbours(graph: Graph, labelled: Ints) -> Floats:
     A context node counts as the share among its other predicted neighbours.
     """
     edges, count = plain_edges(graph), graph.num_predicted
-    marks = np.zeros(graph.num_nodes)
+    marks = np.zeros(graph.num_nodes, edges.dtype)  # or SciPy would copy every edge to match
     marks[labelled] = 1
     if count == graph.num_nodes:
         return edges @ marks / np.maximum(graph.degree, 1)
