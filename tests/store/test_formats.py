@@ -14,6 +14,7 @@ from nodehone.store.arrays import ArrayFile
 from nodehone.store.artifacts import read_dataset, read_noise_field, read_split
 from nodehone.store.checkpoints import read_checkpoint
 from nodehone.store.database import build_database
+from nodehone.store.kept_experiments import keep_experiments
 from nodehone.store.shards import read_fits
 
 from support import ROOT, query
@@ -82,3 +83,16 @@ def test_a_newer_format_is_refused_with_advice(tmp_path):
         archive.writestr("header.json", json.dumps({"kind": "split", "version": 99}))
     with pytest.raises(ArtifactError, match=r"format version 99.*upgrade nodehone"):
         read_split(tmp_path / "split.npz")
+
+
+def test_the_experiments_of_version_2_join_a_new_database(tmp_path):
+    for name in ("results_v1", "results_v2"):
+        packed = ROOT / "tests/fixtures" / name / "results.duckdb.gz"
+        (tmp_path / f"{name}.duckdb").write_bytes(gzip.decompress(packed.read_bytes()))
+    build_database(tmp_path)
+    new, earlier = tmp_path / "results.duckdb", tmp_path / "results_v2.duckdb"
+    with pytest.raises(ArtifactError, match="has format 1"):
+        keep_experiments(tmp_path / "results_v1.duckdb", new, replace=False)
+    assert keep_experiments(earlier, new, replace=False) == ["tiny"]
+    sql = "SELECT method, metric, severity, mean FROM leaderboard ORDER BY ALL"
+    assert query(new, sql) == query(earlier, sql) != []

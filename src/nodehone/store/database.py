@@ -23,7 +23,7 @@ from nodehone.store.records import Conflict, Manifest, Record
 from nodehone.store.user_objects import carry_over, claim_objects
 from nodehone.store.versions import check_version
 
-VERSION = 2
+VERSION = 3
 DATABASE = "results.duckdb"
 SQL_FOLDER = Path(__file__).with_name("sql")
 _MEMORY_LIMIT = "2GiB"

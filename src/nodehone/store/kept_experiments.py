@@ -24,6 +24,7 @@ _ROWS = {
     "rank_tests": f"contest IN (SELECT contest FROM earlier.stored.places WHERE {_KEPT})",
     "metrics": "name NOT IN (SELECT name FROM stored.metrics)",  # a plug-in's
 }
+_FROM_VERSION_3 = {"origins": _KEPT}
 # Each database counts these from 1, in the first table named.
 _NUMBERS = {
     "id": ("replicates",),
@@ -49,7 +50,7 @@ def keep_experiments(earlier: Path, database: Path, *, replace: bool) -> list[st
     """
     with open_database(earlier) as connection:
         ((version,),) = connection.execute("FROM stored.format").fetchall()
-    if version != VERSION:
+    if version == 1:  # it lacks most of the tables of statistics
         raise ArtifactError(
             f"{earlier} has format {version}, so its experiments cannot join those of format "
             f"{VERSION}; export into a new folder."
@@ -68,7 +69,7 @@ def keep_experiments(earlier: Path, database: Path, *, replace: bool) -> list[st
                 CREATE TEMP TABLE kept_jobs AS SELECT job FROM earlier.stored.entries
                     ANTI JOIN stored.entries USING (job) WHERE {_KEPT}"""
         )
-        _copy_rows(connection)
+        _copy_rows(connection, _ROWS if version == 2 else _ROWS | _FROM_VERSION_3)
         # An export of release 0.2 may hold a mirror's password.
         for (old,) in connection.execute("SELECT DISTINCT reason FROM stored.records").fetchall():
             if old and (new := redacted(old)) != old:
@@ -95,12 +96,12 @@ def _losses(connection: Connection) -> Iterator[str]:
             yield f'"{name}" ({"; ".join(named) or f"{len(lost)} of its cells"})'
 
 
-def _copy_rows(connection: Connection) -> None:
+def _copy_rows(connection: Connection, wanted: dict[str, str]) -> None:
     taken = {
         column: connection.sql(f"SELECT max({column}) FROM stored.{table}").fetchall()[0][0] or 0
         for column, (table, *_) in _NUMBERS.items()
     }
-    for table, rows in _ROWS.items():
+    for table, rows in wanted.items():
         moved = [f"{c} + {taken[c]} AS {c}" for c, tables in _NUMBERS.items() if table in tables]
         columns = f"* REPLACE ({', '.join(moved)})" if moved else "*"
         connection.execute(
