@@ -10,7 +10,8 @@ from scipy import sparse
 
 import nodehone
 from nodehone.comparison import excerpt
-from nodehone.comparison.explanation import shapley_values
+from nodehone.comparison.explanation import shares_of
+from nodehone.comparison.known_labels import inputs_with_labels
 from nodehone.core.errors import InputError
 from nodehone.store.arrays import ArrayFile
 
@@ -89,7 +90,15 @@ def test_by_hand_on_a_path(tmp_path):
     applied, side = nodehone.apply(chain, probs, edges, out=tmp_path), 6**-0.5
     after = (0.1 * side + 0.4 / 3 + 0.8 * side) / (2 * side + 1 / 3)
     found = nodehone.explain(applied, 1)
-    assert found.parts == pytest.approx({"own prediction": 0, "edges": after - 0.4}, abs=1e-6)
+    in_peers_places = [
+        (0.4 / 2 + 0.1 * side) / (1 / 2 + side),
+        (0.4 / 2 + 0.8 * side) / (1 / 2 + side),
+        0.4,
+    ]
+    usual = np.mean(in_peers_places)
+    assert found.parts == pytest.approx(
+        {"own prediction": usual - 0.4, "edges": after - usual}, abs=1e-6
+    )
     effects = {each.node: each.effect for each in found.neighbours}
     assert effects == pytest.approx({"2": after - 0.25, "0": after - 0.6}, abs=1e-6)
     assert found.labels == []
@@ -97,10 +106,18 @@ def test_by_hand_on_a_path(tmp_path):
     assert "leaves it as it is" in (tmp_path / "nodes.html").read_text("utf-8")
 
 
-def test_shapley_values_by_hand():
+def test_shares_by_hand():
     worth = {"": 0, "a": 1, "b": 0, "ab": 5}
-    assert shapley_values(lambda s: worth["".join(sorted(s))], ["a", "b"]) == {"a": 3, "b": 2}
-    assert sum(shapley_values(lambda s: len(s) ** 2, [*"abcde"]).values()) == 25
+    assert shares_of(lambda _, s: worth["".join(sorted(s))], [*"ab"], [0, 1]) == {"a": 3, "b": 2}
+
+
+def test_the_own_prediction_of_a_calibrated_model_is_not_blamed(rings):
+    """Every account has a device, so a node without one would be a poor baseline."""
+    found = [nodehone.explain(rings, node) for node in rings.to_review.node[:4]]
+    assert (
+        np.mean([each.before + each.parts["own prediction"] for each in found])
+        > np.mean([each.before for each in found]) / 2
+    )
 
 
 @pytest.mark.filterwarnings("ignore:scar ignores edge weights")
@@ -144,6 +161,24 @@ def test_any_chain_is_explained(method, whole, monkeypatch):
     assert ("own label" in found.parts) == (
         method in ("correct_smooth_all", "compatible_propagation", "stack")
     )
+
+
+def test_trading_every_relation_is_trading_the_whole_graph():
+    rng, count = np.random.default_rng(0), TOY.edges.shape[1]
+    edges = TOY.edges[:, TOY.edges[0] < TOY.edges[1]]
+    given = {
+        "edge_type": rng.integers(2, size=count // 2),
+        "edge_weight": rng.uniform(1, 2, count // 2),
+    }
+    chain = nodehone.fit("pts", TOY.probs, edges, directed=True, **given)
+    problem = nodehone.apply(chain, TOY.probs, edges, **given)._scored.problem
+    part = excerpt.Excerpt.around(5, np.array([9]), problem, inputs_with_labels(chain, problem))
+    by_relation, whole = (
+        part.with_edges_of(9, names).problem.graph
+        for names in (list(problem.graph.relations), None)
+    )
+    assert (by_relation.arcs != problem.graph.arcs).nnz
+    np.testing.assert_allclose(by_relation.arcs.toarray(), whole.arcs.toarray())
 
 
 @pytest.mark.parametrize("role", ["val_index", "test_index"])

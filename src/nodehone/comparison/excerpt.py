@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from nodehone.comparison.inputs import inputs_of
-from nodehone.core.graph import Graph, Sparse
+from nodehone.core.graph import Graph
 from nodehone.core.inputs import Inputs
 from nodehone.core.problem import Problem
 from nodehone.core.roles import NO_NODES, Labels
 from nodehone.core.seeds import derive_rng
-from nodehone.core.types import Bools, Floats, Ints
+from nodehone.core.types import Floats, Ints, Options
 from nodehone.pipeline.periods import PERIODS, Periods
 
 _WHOLE_NODES, _NEAR_NODES = 4_000, 2_000
@@ -61,6 +61,7 @@ class Excerpt:
 
     Attributes:
         centre: The node that it is cut around, in its own numbering.
+        peers: Nodes with which it can trade places. What lies around them is in the excerpt too.
         near: How often short walks from there visit each node.
         folds: For each validation node. Only the centre's is held apart from the others.
     """
@@ -68,6 +69,7 @@ class Excerpt:
     problem: Problem
     nodes: Ints
     centre: int
+    peers: list[int]
     near: Floats
     is_whole: bool
     seed: int
@@ -75,14 +77,14 @@ class Excerpt:
     periods: Periods | None
 
     @classmethod
-    def around(cls, node: int, problem: Problem, inputs: Inputs) -> Self:
+    def around(cls, node: int, peers: Ints, problem: Problem, inputs: Inputs) -> Self:
         """``inputs`` are those of the whole ``problem``, with the labels that the chain knows."""
         graph, count = problem.graph, problem.num_nodes
         visited, mass = nearness(graph, node) if graph else (NO_NODES, np.empty(0))
         known = Labels.joined(
             [inputs.get(role) or problem.labels[NO_NODES] for role in ("train", "val")]
         )
-        nodes = _nodes_around(node, visited, problem, inputs, known)
+        nodes = _nodes_around(node, visited, peers, problem, inputs, known)
         own = nodes[nodes < count]
 
         def numbers(of: Ints) -> Ints:
@@ -117,7 +119,17 @@ class Excerpt:
             apart = folds[np.argmax(roles["val"] == centre)]
             folds = np.where(folds == apart, apart, folds[np.argmax(folds != apart)])
         is_whole = len(nodes) == (graph.num_nodes if graph else count)
-        return cls(part, nodes, centre, near, is_whole, inputs["seed"], folds, periods)
+        return cls(
+            part,
+            nodes,
+            centre,
+            numbers(peers).tolist(),
+            near,
+            is_whole,
+            inputs["seed"],
+            folds,
+            periods,
+        )
 
     @property
     def inputs(self) -> Inputs:
@@ -130,36 +142,57 @@ class Excerpt:
         rest = replace(problem, labels=labels[~np.isin(labels.index, nodes)], roles=roles)
         return replace(self, problem=rest, folds=self.folds[~np.isin(problem.role("val"), nodes)])
 
-    def with_features(self, row: Floats) -> Self:
-        """With this ``row`` for the centre."""
+    def with_features_of(self, peer: int) -> Self:
+        """The centre and the ``peer`` trade their features."""
         features = self.problem.features
         assert features is not None
-        changed = features.copy() if isinstance(features, np.ndarray) else features.tolil()
-        changed[self.centre] = row
-        features = changed if isinstance(changed, np.ndarray) else Sparse(changed)
-        return replace(self, problem=replace(self.problem, features=features))
+        traded = features[self._trading(peer)[: features.shape[0]]]
+        return replace(self, problem=replace(self.problem, features=traded))
 
-    def without_edges(self, relations: list[str] | None, end: int | None = None) -> Self:
-        """Less the centre's edges in these ``relations``, or in all; or only those to ``end``."""
-        graph, centre = self.problem.graph, self.centre
+    def with_edges_of(self, peer: int, relations: list[str] | None) -> Self:
+        """The centre and the ``peer`` trade their edges in these ``relations``, or in all."""
+        graph, order = self.problem.graph, self._trading(peer)
         assert graph is not None
-        ends = neighbours_of(graph, centre) if end is None else np.array([end])
-        cut = {
-            name: _cut(each, centre, ends) if relations is None or name in relations else each
-            for name, each in graph.relations.items()
-        }
-        left = np.concatenate([NO_NODES, *(neighbours_of(each, centre) for each in cut.values())])
-        graph = replace(_cut(graph, centre, np.setdiff1d(ends, left)), relations=cut)
+        traded = graph.subgraph(order) if relations is None else _traded(graph, relations, order)
+        return replace(self, problem=replace(self.problem, graph=traded))
+
+    def _trading(self, peer: int) -> Ints:
+        order = np.arange(len(self.nodes))
+        order[[self.centre, peer]] = peer, self.centre
+        return order
+
+    def without_edge(self, end: int) -> Self:
+        """Without the centre's edge to ``end``, in any relation."""
+        graph = self.problem.graph
+        assert graph is not None
+        cut = {name: _cut(each, self.centre, end) for name, each in graph.relations.items()}
+        graph = replace(_cut(graph, self.centre, end), relations=cut)
         return replace(self, problem=replace(self.problem, graph=graph))
 
 
-def _cut(graph: Graph, node: int, ends: Ints) -> Graph:
-    """Without the edges between ``node`` and ``ends``. The others keep their weights."""
-    starts = np.repeat(np.arange(graph.num_nodes), graph.degree)
-    is_end: Bools = np.isin(np.arange(graph.num_nodes), ends)
-    kept = ~((starts == node) & is_end[graph.indices] | (graph.indices == node) & is_end[starts])
+def _traded(graph: Graph, names: list[str], order: Ints) -> Graph:
+    """With these relations' nodes in this ``order``. In the union, edges keep their values."""
+    relations = {
+        k: each.subgraph(order) if k in names else each for k, each in graph.relations.items()
+    }
+    old = {name: each.edge_index for name, each in graph.relations.items()}
+    ends = np.hstack([order[pairs] if name in names else pairs for name, pairs in old.items()])
+    is_directed, weights = graph.outgoing is not None, None
+    if graph.edge_values:
+        matrix = graph.adjacency() if graph.arcs is None else graph.arcs
+        weights = matrix[tuple(np.hstack(list(old.values())))]
+    union = Graph.from_edge_index(
+        ends, graph.num_nodes, edge_weight=weights, directed=is_directed, rescale=False
+    )
+    return replace(union, relations=relations, context=graph.context)
+
+
+def _cut(graph: Graph, node: int, end: int) -> Graph:
+    """The other edges keep their weights."""
+    pairs = graph.edge_index
+    starts, kept = pairs[0], ~np.isin(pairs, [node, end]).all(axis=0)
     indptr = np.append(0, np.cumsum(np.bincount(starts[kept], minlength=graph.num_nodes)))
-    values = {name: each[kept] for name, each in graph.edge_values.items()}
+    values: Options = {name: each[kept] for name, each in graph.edge_values.items()}
     return Graph(indptr, graph.indices[kept], **values, context=graph.context)
 
 
@@ -167,8 +200,14 @@ def _subgraph(graph: Graph, nodes: Ints) -> Graph:
     return graph if len(nodes) == graph.num_nodes else graph.subgraph(nodes)
 
 
+def _within(graph: Graph, nodes: Ints, most_edges: int) -> Ints:
+    """The first ``nodes``, as long as there are at most so many edges among them."""
+    later_ends = Graph(graph.indptr, graph.indices).subgraph(nodes).edge_index.max(axis=0)
+    return nodes[np.bincount(later_ends, minlength=len(nodes)).cumsum() <= most_edges]
+
+
 def _nodes_around(
-    node: int, visited: Ints, problem: Problem, inputs: Inputs, known: Labels
+    node: int, visited: Ints, peers: Ints, problem: Problem, inputs: Inputs, known: Labels
 ) -> Ints:
     """All, if the problem is small. Otherwise the nearest, and a sample of the others.
 
@@ -186,18 +225,18 @@ def _nodes_around(
             nodes, min(count, nodes if isinstance(nodes, int) else len(nodes)), replace=False
         )
 
-    near = np.append(node, visited[:_NEAR_NODES])
-    parts = [some(total, _OTHERS)]
+    parts = [np.append(node, peers), some(total, _OTHERS)]
     if graph is not None:
-        later_ends = Graph(graph.indptr, graph.indices).subgraph(near).edge_index.max(axis=0)
-        edges_so_far = np.bincount(later_ends, minlength=len(near)).cumsum()
-        near = near[edges_so_far <= most_edges]
+        parts.append(_within(graph, np.append(node, visited[:_NEAR_NODES]), most_edges))
+        for peer in peers.tolist():  # together they get as many nodes as the centre
+            near = np.append(peer, nearness(graph, peer)[0][: _NEAR_NODES // len(peers)])
+            parts.append(_within(graph, near, most_edges // len(peers) ** 2))
         starts = np.cumsum([0, graph.num_predicted, *graph.context.values()]).tolist()
         parts += [start + some(end - start, _OF_EACH_SORT) for start, end in pairwise(starts)]
     parts += [
         some(inputs[name], _OF_EACH_SORT) for name in ("train_index", "val_index") if name in inputs
     ]
-    nodes = np.unique(np.concatenate([near, *parts]))
+    nodes = np.unique(np.concatenate(parts))
     if not problem.classes or not known:
         return nodes
     inside = np.isin(known.index, nodes)

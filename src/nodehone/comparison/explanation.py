@@ -1,13 +1,12 @@
-"""Why a chain moved one node's score: it is run again, with one thing or another taken away.
+"""Why a chain moved one node's score: it is run again, with one thing or another changed.
 
 Nothing here knows a method, so it explains any chain.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial, reduce
-from itertools import permutations
 from typing import TypeVar
 
 import numpy as np
@@ -19,9 +18,9 @@ from nodehone.core.errors import InapplicableError
 from nodehone.core.graph import Graph
 from nodehone.core.inputs import Inputs, declared_inputs
 from nodehone.core.method import PREDICTION_SLOTS
-from nodehone.core.missing import column_means
 from nodehone.core.problem import Problem
 from nodehone.core.roles import NO_NODES
+from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Floats, Ints
 from nodehone.pipeline.pipeline import Pipeline
 from nodehone.report import reasons
@@ -30,12 +29,11 @@ from nodehone.store.fitted_chain import FittedChain
 from nodehone.store.scored import Scored
 
 _NEIGHBOURS, _GROUPS, _RELATIONS, _FURTHER_LABELS = 5, 6, 6, 10
-_ALL_ORDERS = 3  # causes; of more, two opposite orders stand for all
-_SAMPLE_ROWS = 10_000
+_PEERS, _ALIKE, _SAMPLE = 4, 16, 100_000
 _NEGLIGIBLE = 0.02  # of the largest in a list
 
 T = TypeVar("T")
-Removal = Callable[[Excerpt], Excerpt]
+Trade = Callable[[Excerpt, int], Excerpt]  # it gives the centre one cause as a peer has it
 
 
 def predicting(chain: FittedChain) -> Pipeline:
@@ -66,14 +64,19 @@ def for_explaining(
     return Scored(chain, problem, columns, prediction[np.arange(len(columns)), columns])
 
 
-def shapley_values(value: Callable[[frozenset[str]], float], causes: list[str]) -> dict[str, float]:
-    """What each cause adds to the ``value`` of those before it, on average over their orders."""
-    orders = list(permutations(causes)) if len(causes) <= _ALL_ORDERS else [causes, causes[::-1]]
+def shares_of(
+    value: Callable[[int, frozenset[str]], float], causes: list[str], peers: list[int]
+) -> dict[str, float]:
+    """What each cause adds to the ``value`` of those before it, on average over the ``peers``.
+
+    Half of those take the causes in the opposite order, as in a sampled Shapley value.
+    """
     found = dict.fromkeys(causes, 0.0)
-    for order in orders:
-        values = [value(frozenset(order[:count])) for count in range(len(order) + 1)]
+    for number, peer in enumerate(peers):
+        order = causes[::-1] if number % 4 in (1, 2) else causes
+        values = [value(peer, frozenset(order[:count])) for count in range(len(order) + 1)]
         for cause, step in zip(order, np.diff(values).tolist(), strict=True):
-            found[cause] += step / len(orders)
+            found[cause] += step / len(peers)
     return found
 
 
@@ -89,12 +92,24 @@ class Explainer:
     def _inputs(self) -> Inputs:
         return inputs_with_labels(self.scored.chain, self.scored.problem)
 
-    @cached_property
-    def usual_features(self) -> Floats:
-        features = self.scored.problem.features
-        assert features is not None
-        count = self.scored.problem.num_nodes
-        return column_means(features[: count : count // _SAMPLE_ROWS + 1])
+    def _peers(self, node: int) -> Ints:
+        """A few nodes that the model scores like this one, spread over the chain's scores for such.
+
+        Their edges and features stand for usual ones. A node with no edges would be one that a
+        refiner may never have seen.
+        """
+        problem, columns, scores = self.scored.problem, self.scored.columns, self.scored.scores
+        count, column = problem.num_nodes, columns[node]
+        nodes = derive_rng("peers").choice(count, min(count, _SAMPLE), replace=False)
+        nodes = nodes[nodes != node]
+        trained = self._inputs.get("train_index")  # the model is too sure of those
+        unseen = nodes if trained is None else nodes[~np.isin(nodes, trained)]
+        nodes = unseen if len(unseen) >= _PEERS else nodes
+        gaps = np.abs(problem.prediction[nodes, column] - problem.prediction[node, column])
+        nodes = nodes[np.argsort(gaps, kind="stable")[:_ALIKE]]
+        after = np.where(columns[nodes] == column, scores[nodes], (1 - scores[nodes]) / 2)
+        places = ((np.arange(_PEERS) + 0.5) * len(nodes) / _PEERS).astype(int)
+        return nodes[np.argsort(after, kind="stable")[np.unique(places)]]
 
     def of(self, node: int) -> Explanation:
         problem, column = self.scored.problem, int(self.scored.columns[node])
@@ -102,9 +117,15 @@ class Explainer:
         name = problem.classes[column] if problem.classes else None
         parts = {reasons.OWN_PREDICTION: after - before}
         found = Explanation(problem.names[node], name, before, after, parts, [], [])
-        if after == before or (problem.graph is None and problem.features is None):
+        if (
+            after == before
+            or (problem.graph is None and problem.features is None)
+            or problem.num_nodes < 2
+        ):
             return found
-        trials = _Trials(self, Excerpt.around(node, problem, self._inputs), column)
+        trials = _Trials(
+            self, Excerpt.around(node, self._peers(node), problem, self._inputs), column
+        )
         parts = trials.parts(before, after)
         return replace(found, parts=parts, neighbours=trials.neighbours(), labels=trials.labels())
 
@@ -125,47 +146,59 @@ class _Trials:
     def _untouched(self) -> float:
         return self._score(self.excerpt)
 
-    def parts(self, before: float, after: float) -> dict[str, float]:
-        """Without any cause, the node has no edge, no label and the mean features."""
-        relations, others = self._relations(), self._other_causes()
-        causes = others | relations
+    @cached_property
+    def _causes(self) -> dict[str, Trade]:
+        return self._other_causes() | self._relations
+
+    @cached_property
+    def _value(self) -> Callable[[int, frozenset[str]], float]:
+        """The score with some causes as they are, and the others as a peer has them."""
 
         @cache
-        def value(present: frozenset[str]) -> float:
-            removals = [remove for name, remove in causes.items() if name not in present]
-            rest = reduce(lambda excerpt, remove: remove(excerpt), removals, self.excerpt)
-            return self._score(rest) if removals else self._untouched
+        def value(peer: int, present: frozenset[str]) -> float:
+            trades = [trade for name, trade in self._causes.items() if name not in present]
+            rest = reduce(lambda excerpt, trade: trade(excerpt, peer), trades, self.excerpt)
+            return self._score(rest) if trades else self._untouched
 
-        parts = shapley_values(value, list(causes))
-        parts = {reasons.OWN_PREDICTION: value(frozenset()) - before, **parts}
+        return value
+
+    def _with_only(self, present: Iterable[str]) -> float:
+        return float(np.mean([self._value(p, frozenset(present)) for p in self.excerpt.peers]))
+
+    def parts(self, before: float, after: float) -> dict[str, float]:
+        relations, parts = (
+            self._relations,
+            shares_of(self._value, list(self._causes), self.excerpt.peers),
+        )
+        parts = {reasons.OWN_PREDICTION: self._with_only(()) - before, **parts}
         # What the excerpt misses came along the edges. Which of several relations is not known.
         missed_by = next(iter(relations), reasons.OWN_PREDICTION)
         if len(relations) > 1 and not self.excerpt.is_whole:
             missed_by = reasons.FURTHER_OUT
         return parts | {missed_by: parts.get(missed_by, 0) + after - self._untouched}
 
-    def _other_causes(self) -> dict[str, Removal]:
-        excerpt, causes = self.excerpt, dict[str, Removal]()
-        if excerpt.centre in self._spread and excerpt.centre in excerpt.problem.role("train"):
-            causes[reasons.OWN_LABEL] = partial(Excerpt.without_labels, nodes=[excerpt.centre])
-        if excerpt.problem.features is not None:
-            row = self.explainer.usual_features
-            causes[reasons.FEATURES] = partial(Excerpt.with_features, row=row)
+    def _other_causes(self) -> dict[str, Trade]:
+        centre, problem, causes = self.excerpt.centre, self.excerpt.problem, dict[str, Trade]()
+        if centre in self._spread and centre in problem.role("train"):
+            causes[reasons.OWN_LABEL] = lambda excerpt, _: excerpt.without_labels([centre])
+        if problem.features is not None:
+            causes[reasons.FEATURES] = Excerpt.with_features_of
         return causes
 
-    def _relations(self) -> dict[str, Removal]:
-        """Those in which the node has an edge."""
-        graph, centre = self.excerpt.problem.graph, self.excerpt.centre
-        if graph is None or not graph.degree[centre]:
+    @cached_property
+    def _relations(self) -> dict[str, Trade]:
+        """Those in which the node or a peer has an edge."""
+        graph, nodes = self.excerpt.problem.graph, [self.excerpt.centre, *self.excerpt.peers]
+        if graph is None:
             return {}
         if not graph.relations:
-            return {reasons.EDGES: partial(Excerpt.without_edges, relations=None)}
-        own = [name for name, each in graph.relations.items() if each.degree[centre]]
-        most = sorted(own, key=lambda name: -graph.relations[name].degree[centre])[:_RELATIONS]
+            return {reasons.EDGES: partial(Excerpt.with_edges_of, relations=None)}
+        own = [name for name, each in graph.relations.items() if each.degree[nodes].any()]
+        most = sorted(own, key=lambda name: -graph.relations[name].degree[nodes[0]])[:_RELATIONS]
         groups = {f"via {name}": [name] for name in own if name in most}
         if rest := [name for name in own if name not in most]:
             groups[reasons.OTHER_RELATIONS] = rest
-        return {k: partial(Excerpt.without_edges, relations=names) for k, names in groups.items()}
+        return {k: partial(Excerpt.with_edges_of, relations=names) for k, names in groups.items()}
 
     @cached_property
     def _spread(self) -> Ints:
@@ -185,7 +218,7 @@ class _Trials:
         outstanding = np.abs(with_context(beliefs, problem.graph)[:, 0] - beliefs.mean())
         ends = neighbours_of(problem.graph, excerpt.centre)
         tried = _largest(ends, (excerpt.near * outstanding)[ends], _NEIGHBOURS)
-        effects = self._effects({end: excerpt.without_edges(None, end) for end in tried})
+        effects = self._effects({end: partial(self._without_neighbour, end) for end in tried})
         return [
             Neighbour(
                 *self._name(end),
@@ -195,6 +228,15 @@ class _Trials:
             )
             for end, effect in effects.items()
         ]
+
+    def _without_neighbour(self, end: int) -> float:
+        """A node's only edge of a relation is traded for a peer's, so that it is left with some."""
+        names = self._relations_to(end)
+        graph = self._graph.relations[names[0]] if len(names) == 1 else self._graph
+        cause = f"via {names[0]}" if names else reasons.EDGES
+        if graph.degree[self.excerpt.centre] == 1 and cause in self._causes:
+            return self._with_only(self._causes.keys() - {cause})
+        return self._score(self.excerpt.without_edge(end))
 
     def labels(self) -> list[KnownLabels]:
         """Equal labels that are tied to the node alike are hidden together.
@@ -217,18 +259,20 @@ class _Trials:
             members += [node] * (link != reasons.FURTHER_OUT or len(members) < _FURTHER_LABELS)
         keys, sums = list(groups), np.array([weights[nodes].sum() for nodes in groups.values()])
         tried = [keys[place] for place in _largest(np.arange(len(keys)), sums, _GROUPS)]
-        effects = self._effects({key: excerpt.without_labels(groups[key]) for key in tried})
+        effects = self._effects(
+            {key: partial(self._score, excerpt.without_labels(groups[key])) for key in tried}
+        )
         return [
             KnownLabels([self._name(node)[0] for node in groups[key]], *key, effect)
             for key, effect in effects.items()
         ]
 
-    def _effects(self, without: Mapping[T, Excerpt]) -> dict[T, float]:
+    def _effects(self, without: Mapping[T, Callable[[], float]]) -> dict[T, float]:
         """The largest first."""
         effects = {}
-        for key, rest in without.items():
+        for key, score in without.items():
             with suppress(InapplicableError):  # these were all the labels that a method needs
-                effects[key] = self._untouched - self._score(rest)
+                effects[key] = self._untouched - score()
         least = _NEGLIGIBLE * max(map(abs, effects.values()), default=0)
         order = sorted(effects, key=lambda key: -abs(effects[key]))
         return {key: effects[key] for key in order if abs(effects[key]) > least}

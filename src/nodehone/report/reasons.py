@@ -10,7 +10,7 @@ OWN_PREDICTION, OWN_LABEL, FEATURES = "own prediction", "own label", "features"
 EDGES, OTHER_RELATIONS, FURTHER_OUT = "edges", "other relations", "further out"
 _MOST_IDS = 12
 _PHRASES = {
-    OWN_PREDICTION: "its own prediction, taken alone",
+    OWN_PREDICTION: "its own prediction (the usual change from such a score)",
     OWN_LABEL: "its own training label",
     FEATURES: "its features",
     EDGES: "its edges",
