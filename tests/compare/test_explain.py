@@ -143,6 +143,7 @@ def test_any_chain_is_explained(method, whole, monkeypatch):
         for name, count in {
             "_WHOLE_NODES": 0,
             "_NEAR_NODES": 40,
+            "_NEAR_A_PEER": 5,
             "_OTHERS": 10,
             "_OF_EACH_SORT": 5,
         }.items():

@@ -15,27 +15,27 @@ from nodehone.core.seeds import derive_rng
 from nodehone.core.types import Floats, Ints, Options
 from nodehone.pipeline.periods import PERIODS, Periods
 
-_WHOLE_NODES, _NEAR_NODES = 4_000, 2_000
+_WHOLE_NODES, _NEAR_NODES, _NEAR_A_PEER = 4_000, 1_200, 250
 _MOST_PRODUCTS = 600_000  # edges, both ways, × classes
 _STEPS, _DECAY = 4, 0.5  # as far as account → device → account → card → account
 _MOST_GATHERED = 2_000_000
-_OTHERS, _OF_EACH_SORT, _MOST_FOR_SHARES = 500, 50, 1_000
+_OTHERS, _OF_EACH_SORT, _MOST_FOR_SHARES = 300, 50, 500
 
 
 def neighbours_of(graph: Graph, node: int) -> Ints:
     return graph.indices[graph.indptr[node] : graph.indptr[node + 1]]
 
 
-def nearness(graph: Graph, node: int) -> tuple[Ints, Floats]:
+def nearness(graph: Graph, node: int, most: int) -> tuple[Ints, Floats]:
     """The nodes that short random walks from ``node`` visit most, those first, and how often.
 
-    The first step takes each relation equally often. Only the likeliest walks are followed.
+    The first step takes each relation equally often. Each further one starts from ``most`` nodes.
     """
     firsts = [neighbours_of(each, node) for each in graph.relations.values() or [graph]]
     visits = [(ends, np.full(len(ends), 1 / max(len(ends), 1))) for ends in firsts]
     nodes, mass = _summed(visits)
     for _ in range(_STEPS - 1):
-        nodes, mass = nodes[nodes != node][:_NEAR_NODES], mass[nodes != node][:_NEAR_NODES]
+        nodes, mass = nodes[nodes != node][:most], mass[nodes != node][:most]
         degree = graph.indptr[nodes + 1] - graph.indptr[nodes]
         count = np.count_nonzero(np.cumsum(degree) - degree < _MOST_GATHERED)
         ends = [neighbours_of(graph, each) for each in nodes[:count].tolist()]
@@ -80,7 +80,7 @@ class Excerpt:
     def around(cls, node: int, peers: Ints, problem: Problem, inputs: Inputs) -> Self:
         """``inputs`` are those of the whole ``problem``, with the labels that the chain knows."""
         graph, count = problem.graph, problem.num_nodes
-        visited, mass = nearness(graph, node) if graph else (NO_NODES, np.empty(0))
+        visited, mass = nearness(graph, node, _NEAR_NODES) if graph else (NO_NODES, np.empty(0))
         known = Labels.joined(
             [inputs.get(role) or problem.labels[NO_NODES] for role in ("train", "val")]
         )
@@ -228,8 +228,8 @@ def _nodes_around(
     parts = [np.append(node, peers), some(total, _OTHERS)]
     if graph is not None:
         parts.append(_within(graph, np.append(node, visited[:_NEAR_NODES]), most_edges))
-        for peer in peers.tolist():  # together they get as many nodes as the centre
-            near = np.append(peer, nearness(graph, peer)[0][: _NEAR_NODES // len(peers)])
+        for peer in peers.tolist():
+            near = np.append(peer, nearness(graph, peer, _NEAR_A_PEER)[0][:_NEAR_A_PEER])
             parts.append(_within(graph, near, most_edges // len(peers) ** 2))
         starts = np.cumsum([0, graph.num_predicted, *graph.context.values()]).tolist()
         parts += [start + some(end - start, _OF_EACH_SORT) for start, end in pairwise(starts)]
