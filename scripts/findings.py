@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 TEMPLATES = Path(__file__).with_name("templates")
 START, END = "<!-- scripts/findings.py writes from here -->\n", "<!-- to here -->\n"
 HEADINGS = {"dataset": "Graph", "severity": "σ"}
-VERDICTS = ("supported", "contradicted", "inconclusive", "not run")
+VERDICTS = ("supported", "smaller than published", "contradicted", "inconclusive", "not run")
 # In the order of the presets. Experiments are named by a regular expression.
 _BOARD = """
 SELECT leaderboard.*, position FROM leaderboard JOIN (
