@@ -1,6 +1,6 @@
 """``stack`` and ``compare`` on typed graphs, against LightGBM, and from one seed to the next.
 
-    python benchmarks/stack_typed.py FOLDER [papers] [rival] [rare] [rare_folds] [seeds]
+    python benchmarks/stack_typed.py FOLDER [papers] [rival] [rare] [seeds]
 
 FOLDER holds acm, dblp, freebase, yelpchi and yelpchi_relations as .npz files, with the arrays of
 PyG's ``to_homogeneous``; docs/stack.md names their sources.
@@ -10,7 +10,6 @@ papers: accuracy on HeCo's first split, after logistic regression. Also with no 
 rival:  ``compare`` with default options against LightGBM. Both get a random 40% of the labels and
         an out-of-fold boosted prediction, and are scored on all other nodes.
 rare:   the same, with so many positive nodes removed that 0.8% are left.
-rare_folds: as ``rare``, but every node has a fold, and so is scored as the labelled ones are.
 seeds:  how many of the 100 riskiest unlabelled nodes of Tolokers two seeds share.
 """
 
@@ -19,7 +18,7 @@ import os
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -40,7 +39,7 @@ from nodehone.core.types import Floats, Ints
 from nodehone.metrics import accuracy, average_precision, roc_auc
 
 LABELLED, RARE, TOP = 0.4, 0.008, 100
-DRAWS, RARE_DRAWS, SEEDS = 3, 6, 4
+DRAWS, RARE_DRAWS, SEEDS = 3, 12, 4
 YELP = ("yelpchi", "yelpchi_relations")
 
 
@@ -91,17 +90,6 @@ def drawn(data: Dataset, draw: int) -> tuple[Ints, Ints, Floats]:
     x, y, model = dense(data.features), data.labels, HistGradientBoostingClassifier(random_state=0)
     probs = model.fit(x[known], y[known]).predict_proba(x)
     probs[known] = cross_val_predict(model, x[known], y[known], method="predict_proba")
-    return known, others, probs
-
-
-def drawn_by_folds(data: Dataset, draw: int) -> tuple[Ints, Ints, Floats]:
-    """As :func:`drawn`, but an unlabelled node too is predicted by the model of one fold."""
-    known, others, probs = drawn(data, draw)
-    x, folds = dense(data.features), np.random.default_rng([draw, 1]).integers(5, size=len(probs))
-    for fold in range(5):
-        rest = known[folds[known] != fold]
-        model = HistGradientBoostingClassifier(random_state=0).fit(x[rest], data.labels[rest])
-        probs[folds == fold] = model.predict_proba(x[folds == fold])
     return known, others, probs
 
 
@@ -170,9 +158,7 @@ def top(probs: Floats, nodes: Ints) -> Ints:
     return nodes[np.argsort(-probs[nodes, 1], kind="stable")[:TOP]]
 
 
-def rare(
-    folder: Path, draw_labels: Callable[..., tuple[Ints, Ints, Floats]] = drawn
-) -> Iterator[str]:
+def rare(folder: Path) -> Iterator[str]:
     for name in YELP:
         whole, hits = typed(folder, name), []
         negative, positive = (np.flatnonzero(whole.labels == c) for c in (0, 1))
@@ -181,16 +167,12 @@ def rare(
             kept = np.union1d(negative, np.random.default_rng(draw).permutation(positive)[:count])
             nodes = np.append(kept, np.arange(whole.num_nodes, whole.graph.num_nodes))
             data = Dataset(whole.features[kept], whole.labels[kept], whole.graph.subgraph(nodes))
-            known, others, probs = draw_labels(data, draw)
+            known, others, probs = drawn(data, draw)
             outputs = [probs, compared(data, known, probs), stacked(data, known, probs)]
             hits.append([data.labels[top(each, others)].sum() for each in outputs])
         found = zip(("the model", "compare", "stack"), np.transpose(hits), strict=True)
         parts = (f"{each} {np.mean(counts):.1f} {counts.tolist()}" for each, counts in found)
         yield f"{name}, positives in the top {TOP}: {', '.join(parts)}"
-
-
-def rare_folds(folder: Path) -> Iterator[str]:
-    return rare(folder, drawn_by_folds)
 
 
 def seeds(_: Path) -> Iterator[str]:
@@ -216,7 +198,7 @@ def seeds(_: Path) -> Iterator[str]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (papers, rival, rare, rare_folds, seeds)}
+    parts = {part.__name__: part for part in (papers, rival, rare, seeds)}
     for name in sys.argv[2:] or parts:
         for line in parts[name](Path(sys.argv[1])):
             print(line, flush=True)

@@ -226,6 +226,19 @@ def test_the_users_word_and_weights_hold_unless_the_nodes_refute_them(world):
         world.compare(balanced, sampled="class")
 
 
+def test_labels_that_other_models_predicted_are_not_weighted_and_get_no_promise(world):
+    logits, nodes = np.log(world.probs), world.drawn("random")
+    features = logits[:, 1:] + rng(5).standard_normal((COUNT, 2))
+    logits[nodes, 1] -= 1.5
+    given = {"train": "none", "features": features, "methods": "tps"}
+    result = nodehone.compare(softmax(logits), world.edges, world.labels(nodes), **given)
+    assert (result.guaranteed, result.sampled) == (False, "unknown")
+    assert "Give every node a fold" in said(result)
+    assert "weighted" not in said(result)
+    by_score = world.compare(world.drawn("by score"), features=features, methods="tps")
+    assert (by_score.guaranteed, by_score.sampled) == (True, "by_attributes")
+
+
 def test_without_an_answer_on_training_nodes_it_goes_on_and_promises_nothing(world, plain):
     nodes = world.drawn("random")
     silent = world.compare(nodes, train=None)

@@ -19,7 +19,7 @@ from nodehone.stats.balance import Imbalance, imbalance
 _MOST_NODES = 20_000  # of each kind; they show any difference that is large enough to matter
 _FEWEST_TO_SCORE = 30
 _TELLING = 25
-_OF_THE_MODEL = ("prediction", "confidence")
+_OF_THE_MODEL, _OF_THE_DATA = ("prediction", "confidence"), ("degree", "feature")
 
 
 def attributes_of(problem: Problem) -> Attributes:
@@ -77,14 +77,14 @@ class Sample:
 
     @cached_property
     def _rows(self) -> Floats:
-        return self._whitened(self.attributes.names)
+        return self._whitened()
 
-    def _whitened(self, wanted: list[Attribute]) -> Floats:
+    def _whitened(self, kinds: tuple[str, ...] | None = None) -> Floats:
         """The ranks, and for a few of them squares, which show a difference in spread."""
         names = self.attributes.names
         is_single = sum(name.kind == "prediction" for name in names) == 1
         squared = {"confidence", "degree", *["prediction"] * is_single}
-        chosen = np.array([name in wanted for name in names])
+        chosen = np.array([kinds is None or name.kind in kinds for name in names])
         squares = np.square(self._ranks[:, chosen & [name.kind in squared for name in names]] - 0.5)
         return class_shares.whitened(np.hstack([self._ranks[:, chosen], 4 * squares]))
 
@@ -97,9 +97,22 @@ class Sample:
         return imbalance(rows, others, *self._of_places(weights, groups))
 
     def imbalance_of_predictions(self) -> Imbalance:
-        rows = self._whitened([n for n in self.attributes.names if n.kind in _OF_THE_MODEL])
+        return self._imbalance_in(self._whitened(_OF_THE_MODEL))
+
+    def _imbalance_in(self, rows: Floats) -> Imbalance:
         groups = self._of_places(None, self.labels.group)[1]
         return imbalance(rows[self._labelled], rows[~self._labelled], groups=groups)
+
+    def imbalance_of_data(self) -> tuple[Imbalance, float]:
+        """That of the degrees and features, and by how many standard errors it falls short.
+
+        Choosing nodes by their predictions would also shift whatever correlates with those.
+        """
+        model, data, own = *map(self._whitened, (_OF_THE_MODEL, _OF_THE_DATA)), self._labelled
+        in_model, found = (r[own].mean(axis=0) - r[~own].mean(axis=0) for r in (model, data))
+        expected = data.T @ (model @ in_model) / len(data)
+        error = np.linalg.norm(expected) * np.sqrt(1 / own.sum() + 1 / (~own).sum())
+        return self._imbalance_in(data), float((expected - found) @ expected / (error or 1))
 
     def imbalance_of(
         self, values: Floats, weights: Floats | None, like: Bools | None

@@ -22,6 +22,7 @@ _CLASS_LEVEL = 0.01  # weighing by class where the attributes chose does the mos
 _QUOTA_LEVEL = 0.2  # exactly as many labels of each class are evidence in themselves
 _CERTAIN = 1e-6  # at this level the labels overrule what the user said of them
 NEGLIGIBLE, _SMALL, _LARGE = 0.05, 0.1, 0.25  # distances, in standard deviations
+_SHORTFALL = 4  # standard errors
 _CLUSTERED = 0.03  # a lead in the rank of the share of labelled neighbours
 _FEWEST_TO_WEIGH = 50
 _LEAST_LIKE, _MOST_UNLIKE_IF_UNEVEN = 0.25, 0.25  # of the nodes to score
@@ -37,6 +38,12 @@ class Doubt(NamedTuple):
 
     reason: str
     remedy: str = ""
+
+
+_OTHER_MODELS = Doubt(
+    "Another model seems to have predicted the labelled nodes, as cross-validation does.",
+    "Give every node a fold, labelled or not, and predict it with that fold's model.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +116,9 @@ def survey(sample: Sample, stated: str = AUTO, *, by_class: bool = True) -> Surv
     if labels.weight is not None:
         return _with_own_weights(sample, BY_ATTRIBUTES if stated == AUTO else stated)
     way = _likeliest_way(sample, by_class) if stated == AUTO else stated
+    if way == BY_ATTRIBUTES and stated == AUTO and _predicted_otherwise(sample):
+        finding = "The labelled nodes are like the rest, but their predictions are not"
+        return Survey(sample, UNKNOWN, finding, groups=labels.group, doubt=_OTHER_MODELS)
     if way != RANDOM and len(labels) < _FEWEST_TO_WEIGH:
         finding = "The labelled nodes differ from the rest"
         doubt = Doubt(f"{len(labels)} labels are too few to be weighted.")
@@ -161,6 +171,14 @@ def _likeliest_way(sample: Sample, by_class: bool) -> str:
     if not differs and not explained.exceeds(level, NEGLIGIBLE if level == LEVEL else -1):
         return RANDOM
     return BY_ATTRIBUTES if left.exceeds(_CLASS_LEVEL, _SMALL) else BY_CLASS
+
+
+def _predicted_otherwise(sample: Sample) -> bool:
+    """Whether only the predictions differ. No weights mend that, and they would waste labels."""
+    if not sample.problem.train_stated or sample.problem.graph is None:
+        return False
+    gap, shortfall = sample.imbalance_of_data()
+    return shortfall > _SHORTFALL and not gap.exceeds(LEVEL, NEGLIGIBLE)
 
 
 def _as_random(sample: Sample) -> Survey:
