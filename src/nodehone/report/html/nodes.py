@@ -43,7 +43,9 @@ def write_nodes_page(
         lead = f"For the first {len(explanations)} nodes. {NOTE} For any other node, run "
         lead += "`nodehone explain THIS_FOLDER NODE`."
         sections.append(Section("Reasons", [], lead, explanations))
-    sections += [*_suspects(nodes, of_values=of_values), *_changes(nodes, of_values=of_values)]
+    # Under costs, the prediction can be the very label that the probabilities speak against.
+    doubted = nodes if policy.cost is None else nodes.drop_columns("prediction")
+    sections += [*_suspects(doubted, of_values=of_values), *_changes(nodes, of_values=of_values)]
     findings = [review_finding(policy, outlook, of_values=of_values)] * bool(policy.budget)
     findings += cost_findings(policy, outlook)
     write_page(path, of_nodes=True, has_report=has_report, findings=findings, sections=sections)
