@@ -69,6 +69,12 @@ def result(folder):
     return RISK.compare(cost=COST, budget=100, methods=["stack"], out=folder)
 
 
+def test_under_costs_a_suspect_label_is_not_shown_beside_a_prediction_that_agrees(result, folder):
+    table = (folder / "nodes.html").read_text().split("Labels to check")[1].split("</thead>")[0]
+    assert "Against the label" in table
+    assert "Prediction" not in table
+
+
 def said(result):
     return " ".join(str(result).split())
 

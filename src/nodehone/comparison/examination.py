@@ -195,11 +195,10 @@ def audit_of(problem: Problem) -> Labels:
 
 
 def _audit_warnings(problem: Problem) -> list[str]:
-    unlabelled = np.intersect1d(problem.role("audit"), open_nodes(problem))
-    if not len(unlabelled):
+    if not (unlabelled := np.isin(problem.role("audit"), open_nodes(problem)).sum()):
         return []
     return [
-        f"{len(unlabelled):,} of the {len(problem.role('audit')):,} audit nodes have no label. If "
+        f"{unlabelled:,} of the {len(problem.role('audit')):,} audit nodes have no label. If "
         "they were left out for being hard, the promises do not hold for nodes like them."
     ]
 

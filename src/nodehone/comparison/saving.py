@@ -1,6 +1,7 @@
 """What a comparison measured, as a results folder that has the views of a study."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import nodehone
@@ -12,6 +13,7 @@ from nodehone.comparison.regions import size_metric
 from nodehone.comparison.setup import Setup
 from nodehone.core.chain import league_of, roles_of
 from nodehone.core.files import atomic_path, digest, sha256_of, slug
+from nodehone.core.parallel import meanwhile
 from nodehone.core.types import Options
 from nodehone.data.corruption import CLEAN, Condition
 from nodehone.metrics.budget import AT_BUDGET
@@ -31,6 +33,19 @@ _AS_GIVEN = Condition(severity=0.0, draw=0)
 
 def save(advice: Advice, results: Path, dataset: str, model: str) -> list[str]:
     """Write an experiment for each slot, with a job for each attempt. Return any notices."""
+    nodes, found = advice.nodes, advice.recommendation
+    table = nodes.table  # before two threads want it
+    of_nodes = partial(
+        write_node_files, results, nodes, advice.chain, found.outlook, has_report=True
+    )
+    with meanwhile(of_nodes) as warnings:
+        _write_experiments(advice, results, dataset, model)
+        write_recommendation(results, found, advice.candidates, table)
+        notices = build_database(results)
+        return [*warnings(), *notices]
+
+
+def _write_experiments(advice: Advice, results: Path, dataset: str, model: str) -> None:
     setup, problem = advice.setup, advice.setup.problem
     labels = [problem.labels.values, problem.labels.index, setup.split.train, setup.split.test]
     facts = (problem.labels.weight, problem.labels.time, problem.labels.group)
@@ -42,10 +57,6 @@ def save(advice: Advice, results: Path, dataset: str, model: str) -> list[str]:
         entries = [_write(each, slot, setup, identity, results, names) for each in tried.attempts]
         manifest = _manifest(slot, setup, entries)
         manifest.write(results / manifest.output)
-    outlook = advice.recommendation.outlook
-    notices = write_node_files(results, advice.nodes, advice.chain, outlook, has_report=True)
-    write_recommendation(results, advice.recommendation, advice.candidates, advice.nodes.table)
-    return [*notices, *build_database(results)]
 
 
 def _write(
@@ -55,8 +66,8 @@ def _write(
     key = digest(slot, attempt.label, identity)
     output, checksum = f"shards/compare/{slot}-{slug(attempt.label)}-{key}.parquet", None
     if not attempt.failed:
-        with atomic_path(results / output) as partial:
-            _shard(attempt, slot, setup, key).write(partial)
+        with atomic_path(results / output) as path:
+            _shard(attempt, slot, setup, key).write(path)
         checksum = sha256_of(results / output)
     replace(attempt.record, job=key, output_checksum=checksum).write(results)
     return Entry(

@@ -323,4 +323,9 @@ def _continuing(refiner: Attempt, calibrator: Attempt) -> Attempt:
     """``calibrator``, with its output for all nodes."""
     if calibrator.name == UNTOUCHED:
         return replace(calibrator, pipeline=refiner.pipeline)
-    return calibrator.continued()
+    if refiner.name == UNTOUCHED:
+        return calibrator.continued()
+    assert calibrator.pipeline is not None
+    assert refiner.pipeline is not None
+    pipeline = calibrator.pipeline.bare().resumed(refiner.pipeline, calibrator.inputs)
+    return replace(calibrator, pipeline=pipeline)

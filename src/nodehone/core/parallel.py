@@ -1,7 +1,8 @@
 """Using all cores. Work is cut by its size alone, so no result depends on their number."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -23,6 +24,16 @@ def in_parallel(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
         return list(map(function, items))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(lambda item: context.copy().run(function, item), items))
+
+
+@contextmanager
+def meanwhile(function: Callable[[], U]) -> Iterator[Callable[[], U]]:
+    """Run ``function`` beside the block, which must ask for its result with what it is given."""
+    if available_threads() < 2:
+        yield function
+    else:
+        with ThreadPoolExecutor(1) as pool:
+            yield pool.submit(copy_context().run, function).result
 
 
 def blocks(count: int, width: int) -> list[slice]:

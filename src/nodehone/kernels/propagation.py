@@ -85,10 +85,16 @@ class Propagation:
             self._rows()[:, :, lane] = self._stored(start)
 
     def restart_all(self, settings: Sequence[Setting], start: Floats) -> None:
-        """:meth:`restart` the first lanes, one for each of ``settings``, in one pass."""
+        """:meth:`restart` the first lanes, one for each of ``settings``, in one pass.
+
+        ``start`` is [N, C], or [N, C, lanes] where the state is not packed.
+        """
         for lane, setting in enumerate(settings):
             self._weights[:, lane :: self.lanes] = _weights_of(setting)
-        self._rows()[:] = self._stored(start)[:, :, None]
+        if start.ndim == 3:
+            np.multiply(start, self._scale[:, None, None], out=self._rows(), casting="same_kind")
+        else:
+            self._rows()[:] = self._stored(start)[:, :, None]
 
     def _stored(self, start: Floats) -> Floats:
         if start is not self._start[0]:  # a search restarts from one array hundreds of times

@@ -51,7 +51,7 @@ class TorchPropagation:
 
     def restart_all(self, settings: Sequence[Setting], start: Floats) -> None:
         for lane, setting in enumerate(settings):
-            self.restart(setting, start, lane)
+            self.restart(setting, start[:, :, lane] if start.ndim == 3 else start, lane)
 
     def _next(self) -> Tensor:
         anchor_weight, neighbor_weight, strength = self._weights

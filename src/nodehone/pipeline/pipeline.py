@@ -95,9 +95,16 @@ class Pipeline:
         """Run every step. Nothing is tuned or learned."""
         if self._kept is not None and self._kept.source is inputs:
             return self._kept
-        output = Output(inputs, inputs)
-        for method, fitted in zip(self.methods, self.fits.values(), strict=True):
-            output = output.ready_for(method, self.miscoverage).after(method, fitted.params)
+        return self._run(Output(inputs, inputs), self.methods)
+
+    def resumed(self, start: Self, inputs: Inputs) -> Self:
+        """It, keeping its output on ``inputs``. Its first steps are ``start``, and do not rerun."""
+        return replace(self, _kept=self._run(start.apply(inputs), self.methods[len(start.fits) :]))
+
+    def _run(self, output: Output, methods: Sequence[Method]) -> Output:
+        for method in methods:
+            params = self.fits[method.name].params
+            output = output.ready_for(method, self.miscoverage).after(method, params)
         return output
 
     def extend(

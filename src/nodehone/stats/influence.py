@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nodehone.core.parallel import blocks, in_parallel
 from nodehone.core.types import Array, Bools, Floats, Ints
 from nodehone.metrics.budget import AT_BUDGET, within_top
 from nodehone.metrics.classification import NODE_TERMS, Ranked
@@ -94,8 +95,12 @@ def _roc_auc(probs: Floats, labels: Ints, weights: Floats) -> Terms:
     if len(present := np.unique(labels)) < 2:
         return _undefined(len(labels))
     classes = [1] if probs.shape[1] == 2 else present
-    each = [_one_against_rest(probs[:, c], labels == c, weights) for c in classes]
-    return Terms(*np.mean(each, axis=0))
+
+    def of_some(part: slice) -> list[Terms]:
+        return [_one_against_rest(probs[:, c], labels == c, weights) for c in classes[part]]
+
+    parts = in_parallel(of_some, blocks(len(classes), len(labels)))
+    return Terms(*np.mean([terms for part in parts for terms in part], axis=0))
 
 
 def _average_precision(probs: Floats, labels: Ints, weights: Floats) -> Terms:

@@ -162,10 +162,12 @@ class Neighbourhoods(Caching):
 
     def _spread_in_lanes(self, batch: list[Floats], setting: Setting) -> Iterator[Floats]:
         anchor = np.zeros((*self.probs.shape, LANES), np.float32)
-        for lane, start in enumerate(batch):
-            anchor[:, :, lane] = start
+
+        def fill(rows: slice) -> None:
+            anchor[rows, :, : len(batch)] = np.stack([start[rows] for start in batch], axis=2)
+
+        in_parallel(fill, blocks(len(anchor), anchor[0].size))
         propagation = propagation_on(self.graph, anchor, Recurrence(Reaction.SHARPEN), lanes=LANES)
-        for lane, start in enumerate(batch):
-            propagation.restart(setting, start, lane)
+        propagation.restart_all([setting] * len(batch), anchor)
         propagation.run(setting.steps)
         return (propagation.read(lane=lane) for lane in range(len(batch)))
