@@ -14,6 +14,7 @@ from nodehone.core.method import METHODS
 from nodehone.core.policy import Cost
 from nodehone.core.roles import Labels
 from nodehone.metrics.budget import AT_BUDGET, precision_at_budget
+from nodehone.pipeline.output import Output
 from nodehone.report.methods import ABOUT
 from nodehone.stats import nodes as node_stats
 from nodehone.stats.hits import expected_hits
@@ -70,7 +71,7 @@ def result(folder):
 
 
 def test_under_costs_a_suspect_label_is_not_shown_beside_a_prediction_that_agrees(result, folder):
-    table = (folder / "nodes.html").read_text().split("Labels to check")[1].split("</thead>")[0]
+    table = (folder / "nodes.html").read_text().split("check</h3>")[1].split("</thead>")[0]
     assert "Against the label" in table
     assert "Prediction" not in table
 
@@ -411,6 +412,20 @@ def test_a_calibrator_is_not_credited_with_its_refiners_gain(compared):
     assert loss.before == pytest.approx(without) != found.nll_before
     assert calibrators.difference[found.calibrator] == pytest.approx(found.nll - without)
     assert f"from {without:.3f} to {found.nll:.3f} with {found.calibrator}" in said(compared.result)
+
+
+def test_the_refiner_does_not_run_again_once_a_calibrator_wins(compared, monkeypatch):
+    found, ran, after = compared.result.recommendation, [], Output.after
+
+    def noting(output, method, params):
+        ran.append(method.name)
+        return after(output, method, params)
+
+    monkeypatch.setattr(Output, "after", noting)
+    chosen = [found.refiner, found.calibrator]
+    again = nodehone.compare(**compared.files, train="none", methods=chosen, trials=30)
+    assert [again.recommendation.refiner, again.recommendation.calibrator] == chosen
+    assert found.refiner not in ran[ran.index(found.calibrator) :]
 
 
 def test_the_commands_take_cost_budget_and_positive(compared, tmp_path):

@@ -1,9 +1,26 @@
-"""The two passes over the edges that Graph-TV's dual solver repeats."""
+"""The passes over the nodes and the edges that Graph-TV's dual solver repeats."""
 
 import numpy as np
 
 from nodehone.core.types import Floats, Ints
 from nodehone.kernels.compilation import kernel
+
+
+@kernel()
+def primal_point(log_q: Floats, divergence: Floats) -> tuple[Floats, float]:
+    """U = softmax(ln Q − R), and the dual value. NumPy is slow to reduce such short rows."""
+    u, dual, classes = log_q - divergence, 0.0, range(np.uint64(log_q.shape[1]))
+    for row in u:
+        top, total = -np.inf, 0.0
+        for c in classes:
+            top = max(top, row[c])
+        for c in classes:
+            row[c] = np.exp(row[c] - top)
+            total += row[c]
+        for c in classes:
+            row[c] /= total
+        dual -= top + np.log(total)
+    return u, dual
 
 
 @kernel()
@@ -24,13 +41,14 @@ def ascend(
 
     The dual arrays are [2E, C]. ``divergence`` receives R of the ``result``.
     """
-    classes = u.shape[1]
+    classes = np.uint64(u.shape[1])  # unsigned indices need no check for a negative one
     shrink = np.empty(classes)
     divergence[:] = 0
-    for node in range(len(u)):
+    for node in range(np.uint64(len(u))):
+        edges = range(np.uint64(indptr[node]), np.uint64(indptr[node + 1]))
         shrink[:] = 0
-        for edge in range(indptr[node], indptr[node + 1]):
-            other, pull = indices[edge], steps[node] * weights[edge]
+        for edge in edges:
+            other, pull = np.uint64(indices[edge]), steps[node] * weights[edge]
             for c in range(classes):
                 ahead = current[edge, c] + momentum * (current[edge, c] - previous[edge, c])
                 value = ahead + pull * (u[node, c] - u[other, c])
@@ -38,13 +56,12 @@ def ascend(
                 shrink[c] += value * value
         for c in range(classes):
             shrink[c] = radius / max(np.sqrt(shrink[c]), radius)
-        for edge in range(indptr[node], indptr[node + 1]):
-            other = indices[edge]
+        for edge in edges:
+            other, weight = np.uint64(indices[edge]), weights[edge]
             for c in range(classes):
-                result[edge, c] *= shrink[c]
-                flow = weights[edge] * result[edge, c]
-                divergence[node, c] += flow
-                divergence[other, c] -= flow
+                result[edge, c] = value = result[edge, c] * shrink[c]
+                divergence[node, c] += weight * value
+                divergence[other, c] -= weight * value
 
 
 @kernel()

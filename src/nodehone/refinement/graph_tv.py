@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from nodehone.core.probability import floored_log
 from nodehone.core.roles import Labels
 from nodehone.core.traits import Trait
 from nodehone.core.types import Floats, NonNegative
-from nodehone.kernels.total_variation import ascend, total_variation
+from nodehone.kernels.total_variation import ascend, primal_point, total_variation
 
 PENALTIES = np.logspace(-3, 3, 25)
 _MAX_STEPS = 3000
@@ -40,7 +41,7 @@ class DualSolver:
     """FISTA on one variable for each directed edge and class. Each solve starts from the last."""
 
     def __init__(self, probs: Floats, graph: Graph) -> None:
-        self._log_q = floored_log(probs)
+        self._primal_point = partial(primal_point, np.ascontiguousarray(floored_log(probs)))
         scale = graph.inverse_root_degree(self_loops=False)
         source, target = graph.edge_index
         weights = scale[source] * scale[target] * graph.adjacency().data
@@ -53,14 +54,6 @@ class DualSolver:
         self._dual: Floats = np.zeros((len(weights), probs.shape[1]))
         self._divergence: Floats = np.zeros(probs.shape)
 
-    def _primal_point(self, divergence: Floats) -> tuple[Floats, float]:
-        """U = softmax(ln Q − R), and the dual value."""
-        exponent = self._log_q - divergence
-        top = exponent.max(axis=1, keepdims=True)
-        u = np.exp(exponent - top)
-        total = u.sum(axis=1, keepdims=True)
-        return u / total, -float((top + np.log(total)).sum())
-
     def solve(
         self,
         penalty: float,
@@ -72,11 +65,8 @@ class DualSolver:
         A solution that ``is_hopeless`` is only taken as far as one that could be selected.
         """
         current, previous, trial = self._dual, self._dual.copy(), np.empty_like(self._dual)
-        r, r_previous, r_trial = (
-            self._divergence,
-            self._divergence.copy(),
-            np.empty_like(self._log_q),
-        )
+        r = self._divergence
+        r_previous, r_trial = r.copy(), np.empty_like(r)
         u, dual = self._primal_point(r)
         pace = 1.0
         for step in range(1, _MAX_STEPS + 1):

@@ -2,10 +2,11 @@
 
 import base64
 import hashlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 import nodehone
 from nodehone.core.files import write_text
@@ -23,8 +24,8 @@ _BLANK: dict[str, Any] = {
 }
 
 
-def write_page(path: Path, **content: Any) -> None:
-    script = (_FOLDER / "report.js").read_text(encoding="utf-8")
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -34,7 +35,12 @@ def write_page(path: Path, **content: Any) -> None:
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": ",:"}
     environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
-    page = environment.get_template("report.html.jinja").render(
+    return environment.get_template("report.html.jinja")
+
+
+def write_page(path: Path, **content: Any) -> None:
+    script = (_FOLDER / "report.js").read_text(encoding="utf-8")
+    page = _template().render(
         _BLANK | content,
         version=nodehone.__version__,
         advice=recommendation,
