@@ -30,7 +30,7 @@ def test_the_page_says_what_the_reference_database_does(pages, name):
 
 def test_the_reference_is_small_whole_and_well_replicated():
     reference = ROOT / "results" / "reference"
-    assert sum(file.stat().st_size for file in reference.rglob("*") if file.is_file()) <= 10e6
+    assert sum(file.stat().st_size for file in reference.rglob("*") if file.is_file()) <= 20e6
     assert query(reference, "FROM runs WHERE status NOT IN ('done', 'skipped')") == []
     designs = """SELECT count(DISTINCT split), count(DISTINCT seed) FROM results
                  GROUP BY experiment, dataset, backbone, method"""

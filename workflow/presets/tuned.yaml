@@ -4,11 +4,11 @@
 results_dir: results
 
 experiments:
-  # Their one split of each graph.
+  # Their one split of Photo.
   - &fixed
     name: tuned_fixed
     task: refine
-    datasets: [photo_fixed, computers_fixed]
+    datasets: [photo_fixed]
     split: public
     seeds: 5
     backbones: [tuned_gnn]
@@ -22,7 +22,6 @@ experiments:
     datasets:
       - &cora { name: cora, split: label_budget, splits: 5 }
       - &citeseer { name: citeseer, split: label_budget, splits: 5 }
-      - &pubmed { name: pubmed, split: label_budget, splits: 5 }
       - chameleon_filtered
       - squirrel_filtered
     seeds: 1
@@ -38,7 +37,7 @@ experiments:
     name: tuned_fixed_calibrated
   - <<: [*calibrated, *splits]
     name: tuned_splits_calibrated
-    datasets: &all [*cora, *citeseer, *pubmed, chameleon_filtered, squirrel_filtered, *minesweeper]
+    datasets: &all [*cora, *citeseer, chameleon_filtered, squirrel_filtered, *minesweeper]
   - <<: [&sets { task: conformal, repeats: 20, methods: [tps, daps, graphlcp] }, *fixed]
     name: tuned_fixed_sets
   - { <<: [*sets, *splits], name: tuned_splits_sets, datasets: *all }
@@ -58,8 +57,13 @@ experiments:
       - { name: sgformer, recipe: tuned, hidden: 64, layers: 2, learning_rate: 0.01, epochs: 200 }
     methods: [none, pts]
 
-  # Apart, because one training on Coauthor CS takes most of an hour.
+  # Apart, because they are slow: one training on Coauthor CS takes most of an hour.
   - <<: *fixed
-    name: tuned_coauthor
-    datasets: [coauthor_cs_fixed, coauthor_physics_fixed]
-    methods: [none, appnp, pts, correct_smooth_all, stack]
+    name: tuned_larger
+    datasets: [computers_fixed, coauthor_cs_fixed, coauthor_physics_fixed]
+    methods: &with_stack [none, appnp, pts, correct_smooth_all, stack]
+
+  - <<: *splits
+    name: tuned_pubmed
+    datasets: [{ name: pubmed, split: label_budget, splits: 5 }]
+    methods: *with_stack
