@@ -1,5 +1,6 @@
 """``stack`` on graphs that are large, or that it is made to take for large."""
 
+import runpy
 import tracemalloc
 
 import numpy as np
@@ -11,6 +12,8 @@ from nodehone.core.probability import softmax
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.refinement.stacking import fitting, neighbourhoods, predicting
 from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
+
+from support import ROOT
 
 
 def problem(nodes, classes, labels, with_features=False):
@@ -66,3 +69,16 @@ def test_a_large_graph_takes_under_eight_arrays_of_the_predictions_shape(monkeyp
     finally:
         tracemalloc.stop()
     assert peak < 8 * 4 * refined.size
+
+
+def test_a_large_graph_loses_little_without_the_view_of_pts(monkeypatch):
+    """Communities are all but pure, so a weak majority around a node says as much as a firm one."""
+    data = runpy.run_path(str(ROOT / "benchmarks/synthetic.py"))["synthetic"](8000, 56_000, 20, 2)
+    train, val, rest = np.split(data.order, [500, 1000])
+    known = {"labels": data.truth, "train_index": train, "val_index": val}
+    losses = []
+    for most_entries in (10**6, 1):
+        monkeypatch.setattr(neighbourhoods, "_MOST_ENTRIES", most_entries)
+        refined = nodehone.refine(softmax(data.logits), data.edges, "stack", **known)
+        losses.append(nodehone.metrics.nll(refined[rest], data.truth[rest]))
+    assert losses[1] < 1.05 * losses[0]

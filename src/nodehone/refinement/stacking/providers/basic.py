@@ -9,7 +9,7 @@ from nodehone.core.types import Floats
 from nodehone.kernels.recurrence import Setting
 from nodehone.refinement.stacking.heads.trees import FEW_NEIGHBOURS, MOST_CLASSES
 from nodehone.refinement.stacking.masks import Batch, one_hot, put_in
-from nodehone.refinement.stacking.neighbourhoods import Neighbourhoods
+from nodehone.refinement.stacking.neighbourhoods import PAGERANK, Neighbourhoods
 from nodehone.refinement.stacking.parts import Evidence, ViewProvider
 from nodehone.refinement.stacking.views import centred_ln, floored_ln, normalized
 
@@ -73,9 +73,12 @@ class FurtherOutLarge(ViewProvider, name="further_out_large"):
 
     def views(self, batch: Batch) -> list[Evidence]:
         errors, votes = batch.spread(_errors), batch.votes
+        smooth = _pagerank(batch, errors)
+        # PtS would need a propagation for each mask. This sharpens once, what the others said.
+        others = smooth - np.float32(PAGERANK.anchor_weight) * batch.around.probs[batch.nodes]
         known = [np.log(votes + batch.masked.shares), np.log1p(votes)]
         return [
-            Evidence([floored_ln(normalized(_pagerank(batch, errors))), errors]),
+            Evidence([*map(floored_ln, map(normalized, (smooth, _sharpened(others)))), errors]),
             Evidence(known, family=KnownLabels.family),
         ]
 
@@ -130,6 +133,14 @@ def _errors(labels: Labels, probs: Floats) -> Floats:
 def _pagerank(batch: Batch, errors: Floats) -> Floats:
     """ppr(Z), given ppr(Z − Q)."""
     return np.maximum(batch.around.once(_smoothed)[batch.nodes] + errors, 0)
+
+
+def _sharpened(rows: Floats) -> Floats:
+    """Each row over its largest entry, to the eighth power."""
+    rows = np.maximum(rows, _FLOOR)
+    rows /= rows.max(axis=1, keepdims=True)
+    np.maximum(rows, 0.01, out=rows)  # smaller powers would be denormal, and slow
+    return np.square(np.square(np.square(rows)))
 
 
 def _smoothed(around: Neighbourhoods) -> Floats:
