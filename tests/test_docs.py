@@ -3,7 +3,7 @@
 import re
 import subprocess
 import sys
-from statistics import geometric_mean
+from statistics import geometric_mean, mean
 
 import pytest
 import yaml
@@ -92,6 +92,23 @@ def test_the_readmes_speed_up_is_that_of_the_measured_table():
     whole, kernel = (geometric_mean(map(float, column)) for column in zip(*rows, strict=True))
     said = re.search(r"(\d+)× faster.*\s+about (\d+)× from the search, and ([\d.]+)× from", readme)
     assert [*map(float, said.groups())] == pytest.approx([whole, whole / kernel, kernel], rel=0.01)
+
+
+def test_the_readmes_headline_is_that_of_the_measured_table():
+    def numbers(text):
+        return [float(each.replace(",", "")) for each in re.findall(r"\d[\d,]*\.?\d*", text)]
+
+    page, readme = ((ROOT / name).read_text("utf-8") for name in ("docs/stack.md", "README.md"))
+    lines = re.search(r"\| Graph \| Published .*\n.*\n((?:.*\n)+?)\| mean", page)[1].splitlines()
+    rows, held_out = [*map(numbers, lines)], [numbers(line) for line in lines if "†" not in line]
+    timed = [row for row in rows if len(row) > 4]
+    published, trained, both = (mean(row[place] for row in rows) for place in (0, 2, 1))
+    ours, theirs = [row[3] for row in rows], [row[4] for row in timed]
+    scores = [published, min(theirs), max(theirs), trained, both, min(ours), max(ours)]
+    scores += [mean(row[place] for row in held_out) for place in (0, 2, 1)]
+    said = numbers(re.search(r"\| tuned GNNs(.*?)<!--", readme, re.DOTALL)[1])
+    assert said.pop(7) == pytest.approx(geometric_mean(row[4] / row[3] for row in timed), rel=0.01)
+    assert said == pytest.approx(scores, abs=0.011)
 
 
 def test_the_readme_query_runs(tmp_path):
