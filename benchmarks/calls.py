@@ -246,6 +246,8 @@ _PEERS: dict[str, Callable[[Case], Any]] = {
     "entropy": lambda case: special.entr(special.softmax(case["logits"], axis=1)).sum(axis=1),
     "msp": lambda case: -special.softmax(case["logits"], axis=1).max(axis=1),
     "accuracy": lambda c: sklearn.metrics.accuracy_score(c["labels"], c["probs"].argmax(axis=1)),
-    "nll": lambda case: sklearn.metrics.log_loss(case["labels"], case["probs"]),
+    "nll": lambda case: sklearn.metrics.log_loss(
+        case["labels"], case["probs"], labels=range(case["probs"].shape[1])
+    ),
     "auroc": lambda case: sklearn.metrics.roc_auc_score(case["labels"] == 0, case["values"]),
 }
