@@ -1,8 +1,10 @@
 """The examples in the README and the general docs run as shown."""
 
+import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 from statistics import geometric_mean, mean
 
 import pytest
@@ -49,6 +51,31 @@ def test_the_example_method_joins_a_study(tmp_path):
     snakemake(tmp_path, config, "--cores", "1", "--", "results/results.duckdb")
     sql = "SELECT max(value) > arg_min(value, trial), count(*) FROM trials"
     assert query(tmp_path / "results", sql) == [(True, 20)]
+
+
+@pytest.mark.slow
+def test_the_docs_steps_rank_a_plug_in_beside_the_reference(tmp_path, mirror):
+    page = (ROOT / "docs/plugins.md").read_text("utf-8").split("## Beside the reference")[1]
+    start, config, finish = re.findall(r"```\w+\n(.*?)```", page, flags=re.DOTALL)[:3]
+    (tmp_path / "config.yaml").write_text(config, "utf-8")
+    (tmp_path / "vote.py").write_text(blocks("docs/plugins.md", "python")[0], "utf-8")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-ec", f"{start}cp ../config.yaml ../vote.py .\n{finish}"],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path, "NODEHONE": str(ROOT), "NODEHONE_DATA_MIRROR": mirror},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    ran = "SELECT DISTINCT method FROM runs WHERE stage = 'evaluate'"
+    assert query(tmp_path / "mine/results", ran) == [("neighbor_vote",)]
+    table = (tmp_path / "mine/beside/leaderboards/stack_few.tex").read_text("utf-8")
+    assert all(name in table for name in (r"neighbor\_vote", r"correct\_smooth\_all", "pts"))
+    paired = """SELECT count(DISTINCT (dataset, baseline)) FROM comparisons
+                WHERE method = 'neighbor_vote' AND ci_low IS NOT NULL"""
+    assert query(tmp_path / "mine/beside", paired) == [(2 * 7,)]
 
 
 USING_THE_PLUG_INS = """
