@@ -256,6 +256,13 @@ def export(presets: list[str], megabytes: str) -> None:
     configs = [path for preset in presets if (path := Path(f"{preset}.yaml")).exists()]
     if not configs:
         return
+    unfinished = "SELECT DISTINCT experiment FROM runs WHERE status NOT IN ('done', 'skipped')"
+    for config in configs:  # its folder may still hold the experiments of a run that was stopped
+        if names := sorted(query(Path(config.stem), unfinished).experiment):
+            sys.exit(
+                f"{config.stem} has unfinished experiments: {', '.join(names)}. Run them, or "
+                f"delete their folders in {config.stem}/experiments and run the preset again."
+            )
     flags = ["--out", str(REFERENCE), "--max-mb", megabytes, "--keep", "--replace"]
     flags += [f"--figure={name}" for name in FIGURES]
     subprocess.run([*NODEHONE, "export", *(config.stem for config in configs), *flags], check=True)

@@ -8,6 +8,7 @@ import pytest
 
 from nodehone.core.method import METHODS
 from nodehone.refinement.ppr_prob import ppr_prob
+from nodehone.store.database import build_database
 from nodehone.study.identity import source_of
 
 from support import ROOT, TINY_MLP, query, run_study, tiny_experiment
@@ -69,6 +70,17 @@ def test_an_experiment_runs_again_only_if_it_is_set_otherwise_or_its_numbers_mov
     other = replace(METHODS.get("pts"), function=another_formula)
     monkeypatch.setitem(METHODS._entries, "pts", other)
     assert outdated(tmp_path, same) == same
+
+
+def test_an_unfinished_experiment_is_not_exported(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ood.yaml").touch()
+    run_study(tmp_path / "ood", tiny_experiment(backbones=["logistic"]))
+    next(tmp_path.glob("ood/shards/*/*.parquet")).unlink()
+    build_database(tmp_path / "ood")
+    monkeypatch.setattr("subprocess.run", None)  # which would write the real reference
+    with pytest.raises(SystemExit, match="ood has unfinished experiments: tiny"):
+        script("reference")["export"](["ood"], "20")
 
 
 def test_networks_outlive_an_edit_only_for_the_same_labels_and_options(tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from nodehone.core.files import sha256_of
 from nodehone.store.database import DATABASE
 from nodehone.store.excerpt import write_excerpt
 from nodehone.store.output_folder import RECEIPT
-from nodehone.store.records import Conflict, Record
+from nodehone.store.records import Conflict, Manifest, Record
 from nodehone.study.export import size_of
 from nodehone.study.merge import merge
 
@@ -226,6 +226,24 @@ def test_keep_renews_an_experiment_only_once_its_jobs_have_finished(results, tmp
     assert '"tiny" (1 of its cells)' in str(refused.exception)
     assert invoke("export", renewed, "--out", out, "--keep").exit_code == 0
     assert metrics(out) == metrics(renewed) != metrics(results)
+
+
+@pytest.mark.parametrize("failed", [False, True])
+def test_a_kept_experiment_loses_no_job_that_a_new_one_shares_and_has_not_finished(
+    results, tmp_path, failed
+):
+    out, other = tmp_path / "shared", machine(results, "other", name="other")
+    assert invoke("export", results, "--out", out).exit_code == 0
+    views = [f"FROM {view} WHERE experiment = 'tiny' ORDER BY ALL" for view in ("results", "runs")]
+    before = [query(out, sql) for sql in views]
+    shutil.rmtree(other / "experiments" / "tiny")
+    (manifest,) = Manifest.read_all(other)
+    for entry in (each for each in manifest.entries if each.method == "appnp"):
+        (other / entry.output).unlink()
+        if failed:
+            replace(Record.read(other, entry.job), status="failed").write(other)
+    assert invoke("export", other, "--out", out, "--keep").exit_code == 0
+    assert [query(out, sql) for sql in views] == before
 
 
 def test_an_excerpt_gives_up_more_to_meet_its_limit(results, tmp_path):

@@ -63,11 +63,15 @@ def keep_experiments(earlier: Path, database: Path, *, replace: bool) -> list[st
                 f"experiment of the same name: {losses}. Name the folders of those results too, "
                 "rename the experiment, or add --replace to drop them."
             )
+        # A new experiment may share a job with a kept one, and not have finished it.
         connection.execute(
             f"""CREATE TEMP TABLE kept AS SELECT experiment FROM earlier.stored.experiments
                     ANTI JOIN stored.experiments USING (experiment);
                 CREATE TEMP TABLE kept_jobs AS SELECT job FROM earlier.stored.entries
-                    ANTI JOIN stored.entries USING (job) WHERE {_KEPT}"""
+                    ANTI JOIN (FROM runs WHERE status IN ('done', 'skipped')) USING (job)
+                    WHERE {_KEPT};
+                DELETE FROM stored.records
+                    WHERE {_KEPT_JOB} AND job IN (SELECT job FROM earlier.stored.records)"""
         )
         _copy_rows(connection, _ROWS if version == 2 else _ROWS | _FROM_VERSION_3)
         # An export of release 0.2 may hold a mirror's password.
