@@ -144,6 +144,7 @@ def test_ties_do_not_make_sets_full(weighted_model, classwise):
     options = {"methods": ["tps"], "classwise": classwise, "miscoverage": 0.2}
     result = nodehone.compare(flat, edges, y, **options)
     assert result.sets[:, 0].all()  # the prediction
+    assert result.sets[np.arange(len(y)), y].mean() >= 0.8 - 0.06
     assert result.sets[y == 1, 1].mean() == pytest.approx(0.8 * classwise, abs=0.1)
     assert result.recommendation.set_size < (1.9 if classwise else 1.01)
 

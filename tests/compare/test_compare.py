@@ -124,6 +124,7 @@ def test_the_database_has_a_studys_views_and_agrees_with_the_summary(compared):
         """SELECT avg(list_contains("set", label)::INTEGER) FROM predictions WHERE role = 'val'"""
     )
     coverage = query(out, board, "compare_conformal", found.chain, "coverage")[0][0]
+    assert coverage > 0.88
     assert coverage == pytest.approx(query(out, covered)[0][0])
     assert query(out, board, "compare_conformal", found.chain, "set_size") == [(found.set_size,)]
     assert 10 < query(out, "SELECT count(*) FROM trials WHERE step = 'pts'")[0][0] <= 30
