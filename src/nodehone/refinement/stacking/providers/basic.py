@@ -74,11 +74,12 @@ class FurtherOutLarge(ViewProvider, name="further_out_large"):
     def views(self, batch: Batch) -> list[Evidence]:
         errors, votes = batch.spread(_errors), batch.votes
         smooth = _pagerank(batch, errors)
-        # PtS would need a propagation for each mask. This sharpens once, what the others said.
+        # PtS would need a propagation for each mask, so the other nodes' part is sharpened once.
         others = smooth - np.float32(PAGERANK.anchor_weight) * batch.around.probs[batch.nodes]
+        far = [floored_ln(normalized(rows)) for rows in (smooth, _sharpened(others))]
         known = [np.log(votes + batch.masked.shares), np.log1p(votes)]
         return [
-            Evidence([*map(floored_ln, map(normalized, (smooth, _sharpened(others)))), errors]),
+            Evidence([*far, errors]),
             Evidence(known, family=KnownLabels.family),
         ]
 
