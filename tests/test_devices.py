@@ -12,7 +12,7 @@ from nodehone.models.declaration import BACKBONES
 from nodehone.pipeline.search import Budget
 from nodehone.pipeline.steps import apply_method, fit_step
 
-from support import TINY_GRAPH, query, run_study, tiny_experiment, toy_inputs
+from support import TINY_GRAPH, query, run_study, snakemake, tiny_experiment, toy_inputs
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device here")
 # A refiner that learns has other labels in its output than in its trials.
@@ -68,15 +68,29 @@ def test_every_backbone_trains_on_a_gpu_as_on_a_cpu(backbone, tmp_path):
 
 
 @needs_gpu
+def test_snakemake_runs_a_study_on_a_gpu(tmp_path):
+    """Its jobs are forked, and CUDA does not survive a fork."""
+    backbones = [
+        {"name": "gcn", "residual": True, "epochs": 20},
+        {"name": "sage", "batch_size": 64, "epochs": 5},
+    ]
+    experiment = tiny_experiment(backbones=backbones, methods=["none", "pts", "stack"])
+    snakemake(tmp_path, {"device": "cuda", "experiments": [experiment]})
+    assert statuses(tmp_path / "results") == [("done", None)]
+    trained = "SELECT DISTINCT device FROM runs WHERE stage = 'train'"
+    assert query(tmp_path / "results", trained) == [("cuda",)]
+
+
+@needs_gpu
 @pytest.mark.parametrize(
     "keys",
     [
         {
             "task": "calibrate",
             "backbones": [{"name": "gcn", "recipe": "scar"}],
-            "methods": ["scar", "dcgc", "gats"],
+            "methods": ["scar", "dcgc", "gats", "gets", "cagcn", "rbs"],
         },
-        {"task": "conformal", "methods": ["pts+aps", "graphlcp"]},
+        {"task": "conformal", "methods": ["pts+aps", "graphlcp", "cfgnn", "snaps", "rlcp"]},
         {"task": "inductive", "methods": ["nodeex"]},
         {
             "task": "ood",

@@ -1,5 +1,6 @@
 """The Planetoid backbones against PyG's layers, and their shortcuts against the plain forms."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from nodehone.core.errors import InputError
 from nodehone.core.graph import Graph, Sparse
+from nodehone.core.threads import PROCESS_STATE
 from nodehone.data.sources.csbm import load_csbm
 from nodehone.models.declaration import BACKBONES
 from nodehone.models.graph_data import GraphData, drop
@@ -147,6 +149,15 @@ def test_sparse_product_has_the_dense_products_gradients():
         for operand in (matrix, left)
     ]
     torch.testing.assert_close(*gradients)
+
+
+def test_the_backward_pass_may_have_its_own_thread_while_a_calibrator_trains():
+    """It does on a GPU."""
+    matrix = SparseMatrix(sparse.eye_array(3, format="csr"), CPU)
+    dense = torch.ones(3, 2, requires_grad=True)
+    with ThreadPoolExecutor(1) as pool, PROCESS_STATE:
+        pool.submit((matrix @ dense).sum().backward).result(timeout=30)
+    assert dense.grad.tolist() == [[1, 1]] * 3
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5, 0.95])

@@ -1,5 +1,6 @@
 """Sparse matrices that multiply dense tensors quickly in both passes."""
 
+import warnings
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,8 +10,11 @@ from scipy import sparse
 from torch import Tensor
 
 from nodehone.core.graph import Sparse
-from nodehone.core.threads import ignoring_warnings
 from nodehone.core.types import Ints
+
+# Torch calls its CSR support "beta". `ignoring_warnings` would hang here: on a GPU the backward
+# pass has a thread of its own, and a calibrator holds that lock while it trains.
+warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)", module=__name__)
 
 
 class Pattern:
@@ -62,10 +66,9 @@ class Pattern:
         return raised / total.clamp(min=1e-30).index_select(0, self.rows)
 
     def csr(self, values: Tensor) -> Tensor:
-        with ignoring_warnings():  # torch calls its CSR support "beta"
-            return torch.sparse_csr_tensor(
-                self.indptr, self.indices, values, self.shape, check_invariants=False
-            )
+        return torch.sparse_csr_tensor(
+            self.indptr, self.indices, values, self.shape, check_invariants=False
+        )
 
     def _numbered(self) -> Sparse:
         # From 1, because SciPy may drop a stored zero.
