@@ -9,6 +9,7 @@ from PIL import Image
 
 from nodehone.core.errors import InputError
 from nodehone.core.files import sha256_of
+from nodehone.store import excerpt as excerpt_module
 from nodehone.store.database import DATABASE
 from nodehone.store.excerpt import write_excerpt
 from nodehone.store.output_folder import RECEIPT
@@ -244,6 +245,21 @@ def test_a_kept_experiment_loses_no_job_that_a_new_one_shares_and_has_not_finish
             replace(Record.read(other, entry.job), status="failed").write(other)
     assert invoke("export", other, "--out", out, "--keep").exit_code == 0
     assert [query(out, sql) for sql in views] == before
+
+
+def test_an_analysis_keeps_its_curves_longer_than_a_method(tmp_path, monkeypatch):
+    experiments = (
+        tiny_experiment(backbones=["logistic"], methods=["appnp", "pts"], analyses=["depth"]),
+        tiny_experiment(name="other", task="calibrate", backbones=["logistic"], methods=["none"]),
+    )
+    run_study(tmp_path, *experiments)
+    monkeypatch.setattr(
+        excerpt_module, "_OMISSIONS", dict([*excerpt_module._OMISSIONS.items()][:4])
+    )
+    write_excerpt(tmp_path / DATABASE, tmp_path / "excerpt.duckdb", 0)
+    curves = "SELECT DISTINCT curve FROM curves"
+    assert {("depth",), ("reliability",)} <= set(query(tmp_path, curves))
+    assert query(tmp_path / "excerpt.duckdb", curves) == [("depth",)]
 
 
 def test_an_excerpt_gives_up_more_to_meet_its_limit(results, tmp_path):

@@ -10,6 +10,7 @@ from nodehone.store.user_objects import attach, quoted
 _BLOCK_BYTES = 16_384
 _ROUNDING = "digits beyond the sixth decimal"  # a rounded number takes a third of the room
 _SCORED = "job IN (SELECT job FROM whole.stored.entries WHERE listed)"
+_ANALYSES = "job IN (SELECT job FROM whole.stored.entries WHERE stage = 'analyse')"
 _METHOD_PAIRS = "pair IN (SELECT pair FROM whole.stored.pairs WHERE axis = 'method')"
 # The leaderboard needs those with a leader, to say who cannot be told from the best.
 _MAIN_PAIRS = """pair IN (
@@ -22,8 +23,9 @@ _MAIN_PAIRS = """pair IN (
 _OMISSIONS: dict[str, dict[str, str]] = {
     "trials": {"trial_rows": "false"},
     "jackknives": {"jackknife_rows": "false"},
-    "curves": {"curve_rows": "false"},
+    "curves other than the analyses'": {"curve_rows": _ANALYSES},
     "fitted parameters": {"fit_rows": "false"},
+    "the analyses' curves": {"curve_rows": "false"},  # which are all that an analysis gives
     "the runs of jobs without metrics": {"records": _SCORED, "entries": "listed"},
     _ROUNDING: {},
     "comparisons of backbones": {"pairs": _METHOD_PAIRS, "pair_tests": _METHOD_PAIRS},
