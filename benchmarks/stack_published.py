@@ -62,8 +62,9 @@ PUBLISHED = {
 
 
 class Stock(nn.Module):
-    def __init__(self, network: Network, features: int, classes: int) -> None:
+    def __init__(self, network: Network, features: int, classes: int, dropout: float = 0.5) -> None:
         super().__init__()
+        self.dropout = nn.Dropout(dropout)
         widths, width = [features, *[network.width] * (network.layers - 1)], network.width
         self.convs = nn.ModuleList(network.conv(each, width) for each in widths)
         self.skips = nn.ModuleList(nn.Linear(each, width) for each in widths if network.residual)
@@ -73,7 +74,7 @@ class Stock(nn.Module):
     def forward(self, x: torch.Tensor, edge_index: torch.Tensor) -> torch.Tensor:
         for layer, (conv, norm) in enumerate(zip(self.convs, self.norms, strict=True)):
             x = conv(x, edge_index) + (self.skips[layer](x) if self.skips else 0)
-            x = nn.functional.dropout(norm(x).relu(), 0.5)
+            x = self.dropout(norm(x).relu())
         return self.last(x)
 
 
