@@ -18,19 +18,20 @@ experiments:
       - tps
       - { name: graphlcp, label: graphlcp_fixed, threshold: 0.5 }
       - &adaptive { name: graphlcp, label: graphlcp_adaptive, threshold: adaptive }
-      - &no_pca { name: graphlcp_no_pca, threshold: adaptive }
+      - { name: graphlcp_no_pca, threshold: adaptive }
       - graph_blind
       - graphlcp_no_densify
       - graphlcp_gaussian
       - &rlcp { name: rlcp, bandwidth: 2 }
       - { name: callcp, bandwidth: 2 }
 
-  # Two of its larger graphs. On PubMed the authors use the adaptive threshold, without PCA.
+  # Two of its larger graphs. On PubMed the authors use the adaptive threshold, without PCA. On our
+  # embeddings their search ends at its highest threshold, with 94 million edges, so here it is `band`.
   - <<: *authors
     name: graphlcp_larger
     datasets: [pubmed, photo]
     splits: 5
-    methods: [tps, *adaptive, *no_pca, graph_blind, *rlcp]
+    methods: [tps, *adaptive, graphlcp_no_pca, graph_blind, *rlcp]
 
   # Every score, and the other procedures. From here on GraphLCP has our threshold, `band`.
   - name: conformal_methods
