@@ -77,25 +77,41 @@ class Reference:
         ).itertuples()
         return self._interval(row) + f", {row.unranked_because}" * pd.notna(row.unranked_because)
 
+    def cpu_seconds(self, experiments: str, where: str) -> float:
+        """The mean CPU time, for one split and seed, of the jobs that ``where`` picks."""
+        return float(
+            self.value(
+                "SELECT sum(cpu_seconds) / count(DISTINCT (dataset, split, seed)) FROM runs "
+                f"WHERE regexp_full_match(experiment, '{experiments}') AND {where}"
+            )
+        )
+
     def claims(self, paper: str) -> str:
-        """The claims that were run, each named once."""
+        """The claims that were run, each named once, with the columns that any of them fills."""
         run = self._claims(paper).query("verdict != 'not run'")
-        header = ["Claim", "On", "Verdict", "Ours", *["Published"] * bool(run.published.count())]
-        body: list[list[TableCell]] = []
+        lines = []
         for claim, rows in run.groupby("claim", sort=False):
-            for place, row in enumerate(rows.itertuples()):
-                case = f"{row.dataset}, {row.backbone}"
-                case += f", σ = {row.severity:g}" * (row.corruption == "gaussian")
-                case += f", {row.corruption}" * (row.corruption not in ("none", "gaussian"))
-                numbers = self._interval(row), self._number(row.published, row)
-                body.append([claim * (place == 0), case, row.verdict, *numbers][: len(header)])
-        return markdown_rows(Table("", header, body, 3))
+            cases = zip(_cases(rows), rows.itertuples(), strict=True)
+            lines += [
+                {
+                    "Claim": claim * (place == 0),
+                    "On": case,
+                    "Verdict": row.verdict,
+                    "Ours": self._interval(row),
+                    "Published": self._number(row.published, row),
+                    "Control": self._number(row.control_gain, row),
+                    "Full": f"{row.trivial_share:.0%}" * pd.notna(row.trivial_share),
+                }
+                for place, (case, row) in enumerate(cases)
+            ]
+        header = [name for name in lines[0] if any(line[name] for line in lines)]
+        return markdown_rows(Table("", header, [[line[h] for h in header] for line in lines], 3))
 
     def tally(self, paper: str, claim: str = "") -> dict[str, int]:
-        """The number of cases with each verdict, among the claims that contain ``claim``."""
-        verdicts = self._claims(paper).query("claim.str.contains(@claim, regex=False)").verdict
+        """The number of cases with each verdict, among the claims that match ``claim``."""
+        verdicts = self._claims(paper).query("claim.str.contains(@claim)").verdict
         if verdicts.empty:
-            raise LookupError(f"No claim of {paper} contains {claim!r}.")
+            raise LookupError(f"No claim of {paper} matches {claim!r}.")
         return {verdict: int((verdicts == verdict).sum()) for verdict in VERDICTS}
 
     def _claims(self, paper: str) -> pd.DataFrame:
@@ -125,6 +141,19 @@ class Reference:
     def _interval(self, row: Any) -> str:
         ours, low, high = (self._number(v, row) for v in (row.measured, row.ci_low, row.ci_high))
         return f"{ours} ({low}, {high})" if low else ours
+
+
+def _cases(rows: pd.DataFrame) -> list[str]:
+    """What tells the rows of one claim apart."""
+    cases = rows.dataset + ", " + rows.backbone
+    cases += [
+        f", σ = {severity:g}" if kind == "gaussian" else f", {kind}" * (kind != "none")
+        for kind, severity in zip(rows.corruption, rows.severity, strict=True)
+    ]
+    for column in ("method", "experiment"):
+        differs = rows[column].groupby(cases).transform("nunique") > 1
+        cases = cases.mask(differs, cases + ", " + rows[column])
+    return list(cases)
 
 
 def _name(value: Any) -> str:

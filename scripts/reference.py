@@ -47,21 +47,22 @@ PRESETS = (
     "conformal",
     "conformal_regression",
     "inductive",
+    "calibrate_noise",
+    "refiners",
+    "shift",
+    "tuned",
 )
-# Experiments that do not fit into two hours of two cores beside the rest.
+# Experiments that do not fit into six hours of two cores beside the rest. No claim rests on them.
 LEFT_OUT = {
-    *("scar_gat_pubmed", "scar_decay", "scar_labels", "scar_backbones", "scar_gcnii"),
-    *("scar_heterophily", "scar_rewired"),
-    *("pts_mirror_homophily", "pts_mirror_gnn", "pts_mirror_variants", "pts_mirror_baselines"),
-    *("pts_mirror_missing_features", "pts_mirror_dropped_edges", "pts_mirror_rewired_edges"),
-    *("pts_mirror_graph_tv", "pts_mirror_analyses"),
-    *("dss_baselines", "dss_ablation", "ood_scores", "ood_twitch"),
-    *("conformal_methods", "conformal_after_pts", "conformal_refinement", "conformal_intervals"),
-    *("dss_chameleon", "dss_coauthor_cs", "dss_minesweeper"),
-    "inductive_dense_edges",
+    *("pts_mirror_homophily", "pts_mirror_graph_tv", "conformal_after_pts"),
+    *("dss_chameleon", "dss_coauthor_cs", "dss_minesweeper", "dss_tolokers"),
+    *("ood_twitch", "inductive_dense_edges", "tuned_larger", "tuned_pubmed"),
 }
 FIGURES = (
     "stack_few/stack_against_rivals",
+    "pts_mirror_analyses/accuracy_by_depth",
+    "pts_mirror_analyses/transfer_between_severities",
+    "pts_mirror_variants/two_communities",
     "graphlcp_sets/size_against_worst_slab",
     "inductive_nodes/coverage_over_time",
     "inductive_times/coverage_matrix",
@@ -76,6 +77,7 @@ PROBES = {
     "graphlcp_anaheim": ("anaheim", "gcn"),
     "inductive_times": ("cora", "gcn"),
     "ood_structure": ("cora", "gcn"),
+    "shift_small": ("cbas_concept", "erm"),
 }
 # A number may move by this much, or by this share of it if it exceeds 1.
 TOLERANCE = 0.005

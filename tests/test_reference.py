@@ -7,11 +7,14 @@ from dataclasses import replace
 import pytest
 
 from nodehone.core.method import METHODS
+from nodehone.models.declaration import BACKBONES
 from nodehone.refinement.ppr_prob import ppr_prob
 from nodehone.store.database import build_database
 from nodehone.study.identity import source_of
 
 from support import ROOT, TINY_MLP, query, run_study, tiny_experiment
+
+REFERENCE = ROOT / "results" / "reference"
 
 
 def script(name):
@@ -30,17 +33,31 @@ def test_the_page_says_what_the_reference_database_does(pages, name):
 
 
 def test_the_reference_is_small_whole_and_well_replicated():
-    reference = ROOT / "results" / "reference"
-    assert sum(file.stat().st_size for file in reference.rglob("*") if file.is_file()) <= 20e6
-    assert query(reference, "FROM runs WHERE status NOT IN ('done', 'skipped')") == []
+    assert sum(file.stat().st_size for file in REFERENCE.rglob("*") if file.is_file()) <= 20e6
+    assert query(REFERENCE, "FROM runs WHERE status NOT IN ('done', 'skipped')") == []
     designs = """SELECT count(DISTINCT split), count(DISTINCT seed) FROM results
                  GROUP BY experiment, dataset, backbone, method"""
-    assert set(query(reference, designs)) == {(10, 1), (10, 3), (1, 5), (1, 10)}
+    assert set(query(REFERENCE, designs)) == {(5, 1), (10, 1), (10, 3), (1, 5), (1, 10)}
+
+
+def test_a_claim_is_not_run_only_for_want_of_its_graph():
+    not_run = query(REFERENCE, "SELECT note FROM claims WHERE verdict = 'not run'")
+    assert [note for (note,) in not_run if "could not download" not in (note or "")] == []
+
+
+def test_every_method_and_backbone_has_a_result():
+    chains, backbones = (
+        {name for (name,) in query(REFERENCE, f"SELECT DISTINCT {column} FROM results")}
+        for column in ("method", "backbone")
+    )
+    methods = {step for chain in chains for step in chain.split("+")}
+    assert METHODS.entries().keys() - methods == {"split"}  # which every plain score implies
+    assert BACKBONES.entries().keys() <= backbones
 
 
 def test_each_experiment_names_its_commit_and_versions_and_each_task_is_probed():
     provenance = json.loads((ROOT / "results" / "provenance.json").read_bytes())
-    tasks = dict(query(ROOT / "results/reference", "SELECT DISTINCT experiment, task FROM results"))
+    tasks = dict(query(REFERENCE, "SELECT DISTINCT experiment, task FROM results"))
     assert provenance.keys() == tasks.keys()
     assert all(each["commit"] and each["versions"]["numpy"] for each in provenance.values())
     assert {tasks[name] for name in script("reference")["PROBES"]} == set(tasks.values())
