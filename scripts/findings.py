@@ -78,13 +78,12 @@ class Reference:
         return self._interval(row) + f", {row.unranked_because}" * pd.notna(row.unranked_because)
 
     def cpu_seconds(self, experiments: str, where: str) -> float:
-        """The mean CPU time, for one split and seed, of the jobs that ``where`` picks."""
-        return float(
-            self.value(
-                "SELECT sum(cpu_seconds) / count(DISTINCT (dataset, split, seed)) FROM runs "
-                f"WHERE regexp_full_match(experiment, '{experiments}') AND {where}"
-            )
+        """The CPU time of the jobs that ``where`` picks, for a split and seed of the mean graph."""
+        by_graph = (
+            "SELECT sum(cpu_seconds) / count(DISTINCT (split, seed)) AS seconds FROM runs "
+            f"WHERE regexp_full_match(experiment, '{experiments}') AND {where} GROUP BY dataset"
         )
+        return float(self.value(f"SELECT avg(seconds) FROM ({by_graph})"))
 
     def claims(self, paper: str) -> str:
         """The claims that were run, each named once, with the columns that any of them fills."""
